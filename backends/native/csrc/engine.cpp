@@ -1,0 +1,30 @@
+#include "engine.h"
+
+#include <exception>
+
+#include "decoder.h"
+
+using namespace taleloom;
+
+const char* tl_kernel_name(int32_t index) {
+  const Kernels* kernels = usable_kernels(index);
+  return kernels ? kernels->name : nullptr;
+}
+
+int64_t tl_page_bytes(int32_t layers, int32_t kv_heads, int32_t head_dim, int32_t format) {
+  return page_bytes(layers, kv_heads, head_dim, format);
+}
+
+void* tl_create(const tl_model* model, int32_t kernel_index, int32_t threads) {
+  try {
+    return new Decoder(*model, *usable_kernels(kernel_index), threads);
+  } catch (const std::exception&) {
+    return nullptr;
+  }
+}
+
+void tl_forward(void* engine, const tl_batch* batch) {
+  static_cast<Decoder*>(engine)->forward(*batch);
+}
+
+void tl_destroy(void* engine) { delete static_cast<Decoder*>(engine); }

@@ -1,0 +1,65 @@
+// The engine's C interface. `abi.py` mirrors these structures field for field.
+// The caller owns every buffer named here, and keeps the model's alive until `tl_destroy`.
+#pragma once
+
+#include <stdint.h>
+
+#ifdef _WIN32
+#define TL_EXPORT extern "C" __declspec(dllexport)
+#else
+#define TL_EXPORT extern "C" __attribute__((visibility("default")))
+#endif
+
+enum tl_kv_format : int32_t { TL_KV_U8, TL_KV_MXINT8, TL_KV_F16, TL_KV_F32 };
+
+// y = x · scale · (code − zero) + bias.
+//
+// Outputs are cut into panels of 64. Inputs are cut into segments that share one scale and zero
+// point, each of one to four blocks of 32. Everything lies in the order it is read.
+struct tl_matrix {
+  // [panel][segment][step][64 outputs][4 bytes]. At 8 bits a step holds four inputs; at 4 bits it
+  // holds eight, the first four in the low nibbles.
+  const uint8_t* codes;
+  const void* scales;    // [panel][segment][64], float16 or float32
+  const uint8_t* zeros;  // [panel][segment][64]
+  const int32_t* order;  // the input at each packed position, −1 for padding; null if unchanged
+  const float* bias;     // [panel][64], or null
+  int32_t inputs, outputs, segments, segment_blocks, bits, scale_bytes;
+};
+
+struct tl_layer {
+  tl_matrix query, key, value, output, gate, up, down;
+  const float *attention_norm, *mlp_norm;
+  const float *query_norm, *key_norm;  // per head, or null
+  int32_t window;                      // how many tokens attention sees; 0 for all
+  int32_t rotary;                      // 0 for a layer without RoPE
+};
+
+struct tl_model {
+  const tl_layer* layers;
+  const float* final_norm;
+  tl_matrix head;
+  uint8_t* pages;  // the KV cache: zeroed pages of `tl_page_bytes` each
+  int32_t layer_count, heads, kv_heads, head_dim, kv_format, max_rows, context_limit;
+  float norm_epsilon;
+};
+
+// One token a row, from any sequences. A row attends to its sequence's slots up to its own.
+struct tl_batch {
+  float* hidden;                // [rows][width]: embeddings on entry, then overwritten
+  const float* rotary;          // [rows][head_dim]: cosines, then sines
+  const int32_t* slots;         // [rows]: the token's index in its sequence
+  const int32_t* page_tables;   // the sequences' page numbers, end to end
+  const int32_t* table_starts;  // [rows]: where the row's sequence begins in `page_tables`
+  const int32_t* wanted;        // [wanted_count], rising: the rows whose logits are wanted
+  float* logits;                // [wanted_count][vocabulary]
+  int32_t rows, wanted_count;
+};
+
+// The name of the index-th kernel set that this processor runs, fastest first; null past the end.
+TL_EXPORT const char* tl_kernel_name(int32_t index);
+TL_EXPORT int64_t tl_page_bytes(int32_t layers, int32_t kv_heads, int32_t head_dim, int32_t format);
+// Null if memory or threads run out. Nothing is allocated after this call.
+TL_EXPORT void* tl_create(const tl_model* model, int32_t kernel_index, int32_t threads);
+TL_EXPORT void tl_forward(void* engine, const tl_batch* batch);
+TL_EXPORT void tl_destroy(void* engine);

@@ -1,0 +1,89 @@
+// What a kernel set provides, and the data that the kernels exchange.
+//
+// Every kernel gives a row the same bits whichever other rows it is computed with: sums run in a
+// fixed order, and the build forbids the compiler to fuse or reorder float arithmetic.
+#pragma once
+
+#include <stddef.h>
+
+#include "engine.h"
+
+namespace taleloom {
+
+constexpr int kBlock = 32;            // values that share an activation scale; tokens in a page
+constexpr int kPanel = 64;            // outputs of a matrix that lie together
+constexpr int kMaxSegmentBlocks = 4;  // see tl_matrix
+constexpr int kMaxHeadDim = 256;
+constexpr int kMaxQueries = 16;  // queries that make one trip through the pages together
+
+// These helpers are static so that no copy compiled for a wider instruction set can be linked
+// into code that runs on a narrower one.
+static constexpr int ceil_div(int a, int b) { return (a + b - 1) / b; }
+static constexpr int lesser(int a, int b) { return a < b ? a : b; }
+static constexpr int greater(int a, int b) { return a > b ? a : b; }
+
+// 32 activations of one row. A matrix's input is laid out as [block][row].
+struct Block {
+  int8_t codes[kBlock];
+  float scale;
+  float sum;  // of the values from the start of the segment to the end of this block
+};
+
+// A page is [layer][KV head][keys, values] records. A record holds 32 tokens as square tiles of 32
+// dimensions each, then their scales (see kernels/cache.h).
+static constexpr size_t record_bytes(int head_dim, int format) {
+  const size_t tiles = ceil_div(head_dim, kBlock), values = tiles * kBlock * kBlock;
+  switch (format) {
+    case TL_KV_U8:
+      return values + 2 * kBlock * sizeof(float);
+    case TL_KV_MXINT8:
+      return values + tiles * kBlock;
+    case TL_KV_F16:
+      return values * sizeof(uint16_t);
+    default:
+      return values * sizeof(float);
+  }
+}
+
+static constexpr size_t page_bytes(int layers, int kv_heads, int head_dim, int format) {
+  return record_bytes(head_dim, format) * 2 * kv_heads * layers;
+}
+
+// One KV head of one layer, across all pages.
+struct HeadCache {
+  uint8_t* keys;  // in page 0
+  uint8_t* values;
+  size_t page_bytes;
+  int head_dim;
+  int format;
+};
+
+// One attention head of one row, which sees slots [first, end) of its sequence.
+struct Query {
+  float* values;  // [head_dim]: the query on entry, the result on return
+  const int32_t* pages;
+  int first, end;
+};
+
+struct Kernels {
+  const char* name;
+  void (*normalise)(const float* x, const float* weight, int size, float epsilon, float* out);
+  void (*rotate)(float* head, const float* rotary, int head_dim);
+  // Rounds one row for `matrix`. `out` points at that row's first block, among `rows` rows.
+  void (*quantise)(const tl_matrix& matrix, const float* x, int rows, Block* out);
+  // out[rows][kPanel] = one panel of x · matrix + bias.
+  void (*multiply)(const tl_matrix& matrix, int panel, const Block* x, int rows, float* out);
+  // gate = silu(gate) · up, for a multiple of kBlock values.
+  void (*activate)(float* gate, const float* up, int size);
+  void (*store)(const HeadCache& cache, int page, int token, const float* key, const float* value);
+  // `scores` has room for kMaxQueries rows of `stride` floats, which covers every page in use.
+  void (*attend)(const HeadCache& cache, const Query* queries, int count, float* scores,
+                 int stride);
+};
+
+extern const Kernels kPlainKernels, kAvx2Kernels, kAvx512Kernels, kNeonKernels;
+
+// The index-th kernel set that this processor runs, fastest first; null past the end.
+const Kernels* usable_kernels(int index);
+
+}  // namespace taleloom

@@ -1,0 +1,17 @@
+// The kernels, written once. Include one header from simd/ first: it picks the instruction set.
+#pragma once
+
+#include "attention.h"
+#include "cache.h"
+#include "linear.h"
+#include "rowwise.h"
+
+namespace taleloom {
+namespace {
+
+constexpr Kernels kernels_named(const char* name) {
+  return {name, normalise, rotate, quantise, multiply, activate, store_token, attend};
+}
+
+}  // namespace
+}  // namespace taleloom

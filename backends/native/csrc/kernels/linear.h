@@ -1,0 +1,220 @@
+// Matrix products of 8-bit activations and 4-bit or 8-bit weights (layout: tl_matrix).
+//
+// Each lane owns one output. Four activations are broadcast to all lanes and multiplied with the
+// lane's four weights, so nothing is ever summed across lanes.
+#pragma once
+
+#include "common.h"
+
+namespace taleloom {
+namespace {
+
+constexpr int kQuad = 4;  // inputs a lane multiplies at once
+constexpr int kBlockQuads = kBlock / kQuad;
+constexpr int kStepBytes = kPanel * kQuad;
+constexpr int kVectorBytes = kLanes * kQuad;
+constexpr int kTileColumns = kTileVectors * kLanes;
+constexpr int kTileBytes = kTileColumns * kQuad;
+constexpr int kCodesAhead = 4096, kScalesAhead = 512;  // prefetch distances, in bytes
+
+void quantise(const tl_matrix& matrix, const float* x, int rows, Block* out) {
+  int position = 0;
+  for (int segment = 0; segment < matrix.segments; ++segment) {
+    float sum = 0;
+    for (int block = 0; block < matrix.segment_blocks; ++block, position += kBlock, out += rows) {
+      float gathered[kBlock];
+      if (matrix.order) {
+        const int32_t* order = matrix.order + position;
+        for (int i = 0; i < kBlock; ++i) gathered[i] = order[i] < 0 ? 0 : x[order[i]];
+      }
+      const float* values = matrix.order ? gathered : x + position;
+      const float peak = block_peak(values);
+      const F inverse = splat(INT8_MAX / peak);
+      F code_sum = splat(0);
+      TL_UNROLL
+      for (int i = 0; i < kBlock; i += kLanes) {
+        const I codes = to_int(load(values + i) * inverse);
+        store_bytes(out->codes + i, codes);
+        code_sum += to_float(codes);
+      }
+      out->scale = peak / INT8_MAX;
+      out->sum = sum += out->scale * total(code_sum);
+    }
+  }
+}
+
+// The three forms in which a tile meets its weights. `get` gives one quad of one block.
+struct Nibbles {
+  static constexpr int kBlockBytes = kBlockQuads / 2 * kStepBytes, kBias = 0;
+  static TL_INLINE I get(const uint8_t* block, int quad) {
+    const I both = load_lanes(block + quad / 2 * kStepBytes);
+    return quad % 2 ? high_nibbles(both) : low_nibbles(both);
+  }
+  static TL_INLINE I dot(I sum, I weights, I x) { return dot_nibbles(sum, weights, x); }
+  static TL_INLINE I finish(I sum) { return widen(sum); }
+};
+
+// One tile's nibbles, unpacked once for many rows.
+struct UnpackedNibbles : Nibbles {
+  static constexpr int kBlockBytes = kBlockQuads * kTileBytes;
+  static TL_INLINE I get(const uint8_t* block, int quad) {
+    return load_lanes(block + quad * kTileBytes);
+  }
+};
+
+struct Bytes {
+  static constexpr int kBlockBytes = kBlockQuads * kStepBytes, kBias = kByteBias;
+  static TL_INLINE I get(const uint8_t* block, int quad) {
+    return load_lanes(block + quad * kStepBytes);
+  }
+  static TL_INLINE I dot(I sum, I weights, I x) { return dot_bytes(sum, weights, x); }
+  static TL_INLINE I finish(I sum) { return sum; }
+};
+
+// One segment of one tile's columns.
+struct Strip {
+  const uint8_t* codes;
+  int blocks;
+  F scales[kTileVectors];
+  F minus_zeros[kTileVectors];
+};
+
+// Adds one strip's products to out[Rows][kPanel]. `on_block` runs before each block.
+template <class Form, int Rows, class OnBlock>
+TL_INLINE void multiply_tile(const Strip& strip, const Block* x, int rows, float* out,
+                             OnBlock on_block) {
+  F sums[Rows][kTileVectors] = {};
+  const uint8_t* codes = strip.codes;
+  for (int block = 0; block < strip.blocks; ++block, codes += Form::kBlockBytes, x += rows) {
+    on_block();
+    I dots[Rows][kTileVectors] = {};
+    TL_UNROLL
+    for (int quad = 0; quad < kBlockQuads; ++quad) {
+      I weights[kTileVectors];
+      TL_UNROLL
+      for (int v = 0; v < kTileVectors; ++v) weights[v] = Form::get(codes + v * kVectorBytes, quad);
+      TL_UNROLL
+      for (int r = 0; r < Rows; ++r) {
+        const I inputs = splat_lane(x[r].codes + quad * kQuad);
+        TL_UNROLL
+        for (int v = 0; v < kTileVectors; ++v) dots[r][v] = Form::dot(dots[r][v], weights[v], inputs);
+      }
+    }
+    TL_UNROLL
+    for (int r = 0; r < Rows; ++r) {
+      TL_UNROLL
+      for (int v = 0; v < kTileVectors; ++v) {
+        sums[r][v] = mul_add(to_float(Form::finish(dots[r][v])), splat(x[r].scale), sums[r][v]);
+      }
+    }
+  }
+  // The zero point leaves once a segment, as zero × the sum of the activations.
+  const Block* last = x - rows;
+  TL_UNROLL
+  for (int r = 0; r < Rows; ++r) {
+    TL_UNROLL
+    for (int v = 0; v < kTileVectors; ++v) {
+      float* cell = out + r * kPanel + v * kLanes;
+      const F centred = mul_add(strip.minus_zeros[v], splat(last[r].sum), sums[r][v]);
+      store(cell, mul_add(centred, strip.scales[v], load(cell)));
+    }
+  }
+}
+
+// Walks one panel in memory order and calls body(strip, x, out, fetch) for each strip.
+// A body calls `fetch` once a block, which keeps the prefetch a steady distance ahead.
+template <class Form, class Body>
+TL_INLINE void for_strips(const tl_matrix& matrix, int panel, const Block* x, int rows, float* out,
+                          Body body) {
+  const int blocks = matrix.segment_blocks;
+  const size_t first = size_t(panel) * matrix.segments;
+  size_t fetched = first * blocks * Form::kBlockBytes + kCodesAhead;
+  const auto fetch = [&, codes = matrix.codes]() __attribute__((always_inline)) {
+    constexpr int kBytes = Form::kBlockBytes * kTileColumns / kPanel;
+    prefetch(codes, fetched, kBytes);
+    fetched += kBytes;
+  };
+  for (size_t segment = first; segment < first + matrix.segments; ++segment, x += blocks * rows) {
+    prefetch(matrix.scales, segment * kPanel * matrix.scale_bytes + kScalesAhead, 2 * kPanel);
+    prefetch(matrix.zeros, segment * kPanel + kScalesAhead, kPanel);
+    for (int column = 0; column < kPanel; column += kTileColumns) {
+      Strip strip;
+      strip.codes = matrix.codes + segment * blocks * Form::kBlockBytes + column * kQuad;
+      strip.blocks = blocks;
+      TL_UNROLL
+      for (int v = 0; v < kTileVectors; ++v) {
+        const size_t at = segment * kPanel + column + v * kLanes;
+        strip.scales[v] = matrix.scale_bytes == sizeof(float)
+                              ? load(static_cast<const float*>(matrix.scales) + at)
+                              : load_halves(static_cast<const uint16_t*>(matrix.scales) + at);
+        strip.minus_zeros[v] = splat(Form::kBias) - to_float(load_bytes(matrix.zeros + at));
+      }
+      body(strip, x, out + column, fetch);
+    }
+  }
+}
+
+// Up to one tile of rows, as in writing: the weights stream straight from memory.
+template <class Form>
+void multiply_few(const tl_matrix& matrix, int panel, const Block* x, int rows, float* out) {
+  for_tiles<kTileRows>(0, rows, [&](auto tile, int) {
+    constexpr int kRows = decltype(tile)::value;
+    for_strips<Form>(matrix, panel, x, kRows, out,
+                     [](const Strip& strip, const Block* inputs, float* cells, auto fetch) {
+                       multiply_tile<Form, kRows>(strip, inputs, kRows, cells, fetch);
+                     });
+  });
+}
+
+template <class Form>
+void multiply_strip(const Strip& strip, const Block* x, int rows, float* out) {
+  for_tiles<kTileRows>(0, rows, [&](auto tile, int row) {
+    multiply_tile<Form, decltype(tile)::value>(strip, x + row, rows, out + row * kPanel, [] {});
+  });
+}
+
+// Many rows, as in reading: each strip serves all of them while it is in the nearest cache.
+void multiply_many_nibbles(const tl_matrix& matrix, int panel, const Block* x, int rows,
+                           float* out) {
+  alignas(kCacheLine) uint8_t unpacked[kMaxSegmentBlocks * UnpackedNibbles::kBlockBytes];
+  const auto body = [&](Strip& strip, const Block* inputs, float* cells, auto fetch) {
+    uint8_t* to = unpacked;
+    for (int block = 0; block < strip.blocks; ++block, strip.codes += Nibbles::kBlockBytes) {
+      fetch();
+      TL_UNROLL
+      for (int quad = 0; quad < kBlockQuads; ++quad) {
+        TL_UNROLL
+        for (int v = 0; v < kTileVectors; ++v, to += kVectorBytes) {
+          store_lanes(to, Nibbles::get(strip.codes + v * kVectorBytes, quad));
+        }
+      }
+    }
+    strip.codes = unpacked;
+    multiply_strip<UnpackedNibbles>(strip, inputs, rows, cells);
+  };
+  for_strips<Nibbles>(matrix, panel, x, rows, out, body);
+}
+
+void multiply_many_bytes(const tl_matrix& matrix, int panel, const Block* x, int rows, float* out) {
+  const auto body = [&](const Strip& strip, const Block* inputs, float* cells, auto fetch) {
+    for (int block = 0; block < strip.blocks; ++block) fetch();
+    multiply_strip<Bytes>(strip, inputs, rows, cells);
+  };
+  for_strips<Bytes>(matrix, panel, x, rows, out, body);
+}
+
+void multiply(const tl_matrix& matrix, int panel, const Block* x, int rows, float* out) {
+  for (int column = 0; column < kPanel; column += kLanes) {
+    const F bias = matrix.bias ? load(matrix.bias + panel * kPanel + column) : splat(0);
+    for (int row = 0; row < rows; ++row) store(out + row * kPanel + column, bias);
+  }
+  const bool few = rows <= kTileRows;
+  if (matrix.bits == 4) {
+    (few ? multiply_few<Nibbles> : multiply_many_nibbles)(matrix, panel, x, rows, out);
+  } else {
+    (few ? multiply_few<Bytes> : multiply_many_bytes)(matrix, panel, x, rows, out);
+  }
+}
+
+}  // namespace
+}  // namespace taleloom

@@ -1,0 +1,5 @@
+#include "simd/neon.h"
+
+#include "kernels/all.h"
+
+const taleloom::Kernels taleloom::kNeonKernels = kernels_named("neon");

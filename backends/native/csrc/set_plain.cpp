@@ -1,0 +1,5 @@
+#include "simd/plain.h"
+
+#include "kernels/all.h"
+
+const taleloom::Kernels taleloom::kPlainKernels = kernels_named("plain");

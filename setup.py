@@ -1,0 +1,42 @@
+"""Builds the native engine as part of the package. Everything else is in pyproject.toml."""
+
+import os
+import runpy
+from pathlib import Path
+
+from setuptools import Extension, setup
+from setuptools.command.bdist_wheel import bdist_wheel
+from setuptools.command.build_ext import build_ext
+
+build_library = runpy.run_path("backends/native/build.py")["build_library"]
+
+
+class BuildEngine(build_ext):
+    """The engine is a plain shared library, loaded with ctypes."""
+
+    def get_ext_filename(self, fullname: str) -> str:
+        return os.path.join(*fullname.split(".")) + (".dll" if os.name == "nt" else ".so")
+
+    def build_extension(self, ext: Extension) -> None:
+        build_library(Path(self.get_ext_fullpath(ext.name)))
+
+
+class AnyPythonWheel(bdist_wheel):
+    """The library uses no Python API, so one wheel a platform serves every Python."""
+
+    def get_tag(self) -> tuple[str, str, str]:
+        return "py3", "none", super().get_tag()[2]
+
+
+def packages_in(layer: str) -> list[str]:
+    return [".".join(["taleloom", *path.parent.parts]) for path in Path(layer).rglob("__init__.py")]
+
+
+LAYERS = ["app", "backends", "ui"]
+
+setup(
+    packages=[package for layer in LAYERS for package in packages_in(layer)],
+    package_dir={f"taleloom.{layer}": layer for layer in LAYERS},
+    ext_modules=[Extension("taleloom.backends.native.libengine", sources=[])],
+    cmdclass={"build_ext": BuildEngine, "bdist_wheel": AnyPythonWheel},
+)
