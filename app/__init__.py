@@ -1,0 +1,1 @@
+"""Writing, with no Qt and no torch."""

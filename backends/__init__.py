@@ -1,0 +1,1 @@
+"""Models, with no knowledge of stories."""

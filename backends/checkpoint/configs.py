@@ -1,0 +1,63 @@
+"""A model folder's JSON files."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from taleloom.backends.errors import TaleloomError
+
+MAX_CONFIG_BYTES = 64 * 2**20
+LFS_POINTER_START = b"version https://git-lfs"
+
+
+def read_config(path: Path) -> dict[str, Any]:
+    """The object in a JSON file, or an empty one if the file is absent."""
+    try:
+        with path.open("rb") as file:
+            data = file.read(min(path.stat().st_size, MAX_CONFIG_BYTES) + 1)
+    except FileNotFoundError:
+        return {}
+    except OSError as error:
+        raise TaleloomError(f"{path} cannot be read: {error.strerror}.") from error
+    if len(data) > MAX_CONFIG_BYTES:
+        raise TaleloomError(f"{path} is larger than the limit of {MAX_CONFIG_BYTES >> 20} MiB.")
+    refuse_lfs_pointer(path, data)
+    try:
+        config = json.loads(_decode(data))
+    except (ValueError, RecursionError) as error:
+        raise TaleloomError(f"{path} is not valid JSON: {error}.") from error
+    if not isinstance(config, dict):
+        raise TaleloomError(f"{path} should hold a JSON object.")
+    return config
+
+
+def _decode(data: bytes) -> str:
+    try:
+        return data.decode(json.detect_encoding(data))
+    except UnicodeDecodeError:
+        return data.decode("cp1252")
+
+
+def refuse_lfs_pointer(path: Path, start: bytes) -> None:
+    """Refuses the stand-in that a clone without Git LFS leaves for a large file."""
+    if start.startswith(LFS_POINTER_START):
+        size = start.rpartition(b"size ")[2].strip()
+        amount = f"its {int(size):,} bytes were" if size.isdigit() else "it was"
+        raise TaleloomError(
+            f"{path} is only a Git LFS pointer: {amount} not downloaded. "
+            "Run 'git lfs pull' in that folder."
+        )
+
+
+def as_int(value: object) -> int | None:
+    """A setting as a whole number, however it was spelled."""
+    try:
+        number = float(str(value))
+    except ValueError:
+        return None
+    return int(number) if number.is_integer() else None
+
+
+def as_bool(value: object) -> bool | None:
+    """A setting as true or false, however it was spelled."""
+    return {"true": True, "1": True, "false": False, "0": False}.get(str(value).lower())

@@ -1,0 +1,105 @@
+"""Reads safetensors files with numpy alone.
+
+The safetensors package has no bfloat16 without torch, and cannot say why a file is unreadable.
+"""
+
+import json
+import math
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+from numpy.typing import NDArray
+
+from taleloom.backends.checkpoint.configs import refuse_lfs_pointer
+from taleloom.backends.errors import TaleloomError
+
+MAX_HEADER_BYTES = 100_000_000  # the format's own limit
+LENGTH_BYTES = 8
+FLOAT_TYPES = {"F16", "BF16", "F32", "F64"}
+NUMPY_TYPES = {
+    "F16": "<f2", "BF16": "<u2", "F32": "<f4", "F64": "<f8", "I8": "i1", "I16": "<i2",
+    "I32": "<i4", "I64": "<i8", "U8": "u1", "U16": "<u2", "U32": "<u4", "BOOL": "?",
+}  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Tensor:
+    """Where one tensor lies."""
+
+    path: Path
+    dtype: str
+    shape: tuple[int, ...]
+    offset: int
+    size: int
+
+    def read(self) -> NDArray[Any]:
+        """The whole tensor. bfloat16 comes as float32."""
+        with self.open() as file:
+            return self._values(file, 0, self.size).reshape(self.shape)
+
+    def read_rows(self, file: BinaryIO, starts: list[int], count: int = 1) -> NDArray[Any]:
+        """`count` rows of a matrix from each of `starts`, out of its open file."""
+        stride = self.size // self.shape[0]
+        parts = [self._values(file, start * stride, count * stride) for start in starts]
+        return np.concatenate(parts).reshape(-1, self.shape[1])
+
+    def open(self) -> BinaryIO:
+        try:
+            return self.path.open("rb")
+        except OSError as error:
+            raise TaleloomError(f"{self.path} cannot be read: {error.strerror}.") from error
+
+    def _values(self, file: BinaryIO, start: int, size: int) -> NDArray[Any]:
+        file.seek(self.offset + start)
+        data = file.read(size)
+        if len(data) != size:
+            raise TaleloomError(f"{self.path} was truncated while in use. Open the model again.")
+        values = np.frombuffer(data, NUMPY_TYPES[self.dtype])
+        if self.dtype == "BF16":
+            return np.left_shift(values, 16, dtype=np.uint32).view(np.float32)
+        return values
+
+
+def read_header(path: Path) -> tuple[dict[str, Tensor], dict[str, Any]]:
+    """A file's tensors and its metadata."""
+    try:
+        file_size = path.stat().st_size
+        with path.open("rb") as file:
+            start = file.read(1024)
+            refuse_lfs_pointer(path, start)
+            length = int.from_bytes(start[:LENGTH_BYTES], "little")
+            if start.startswith(b"GGUF") or length > MAX_HEADER_BYTES:
+                raise TaleloomError(f"{path} is not a safetensors file.")
+            file.seek(LENGTH_BYTES)
+            text = file.read(length)
+    except OSError as error:
+        raise TaleloomError(f"{path} cannot be read: {error.strerror}.") from error
+    data_start = LENGTH_BYTES + length
+    _refuse_truncated(path, file_size, data_start)
+    try:
+        header = json.loads(text)
+        metadata = dict(header.pop("__metadata__", None) or {})
+        tensors = {name: _tensor(path, entry, data_start) for name, entry in header.items()}
+    except (ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:
+        raise TaleloomError(f"{path} has a damaged header. Download it again.") from error
+    _refuse_truncated(path, file_size, max((t.offset + t.size for t in tensors.values()), default=0))
+    return tensors, metadata
+
+
+def _tensor(path: Path, entry: dict[str, Any], data_start: int) -> Tensor:
+    start, end = entry["data_offsets"]
+    dtype, shape = str(entry["dtype"]), tuple(entry["shape"])
+    if not all(isinstance(number, int) and number >= 0 for number in (start, end, *shape)):
+        raise ValueError("not a size")
+    if dtype in NUMPY_TYPES and math.prod(shape) * np.dtype(NUMPY_TYPES[dtype]).itemsize != end - start:
+        raise ValueError("shape and size disagree")
+    return Tensor(path, dtype, shape, data_start + start, end - start)
+
+
+def _refuse_truncated(path: Path, size: int, needed: int) -> None:
+    if size < needed:
+        raise TaleloomError(
+            f"{path} is truncated: it has {size:,} bytes of at least {needed:,}. Download it again."
+        )

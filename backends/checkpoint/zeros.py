@@ -1,0 +1,52 @@
+"""The conventions by which GPTQ files store zero points."""
+
+from enum import Enum
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from taleloom.backends.checkpoint.bits import WORD_BITS, pack, unpack
+from taleloom.backends.checkpoint.declared import Declared
+
+
+class Zeros(Enum):
+    V2 = "the zero point itself"
+    V1 = "one less in each field"
+    V1_BY_WORD = "one less in each field, subtracted from the whole word, so that a 0 borrows"
+
+
+def decode_zeros(packed: NDArray[Any], bits: int, outputs: int, stored: Zeros) -> NDArray[np.uint8]:
+    """`qzeros` as true zero points, [groups, outputs]."""
+    mask = (1 << bits) - 1
+    if stored is Zeros.V1_BY_WORD and WORD_BITS % bits == 0:
+        one_in_each_field = np.uint32((2**WORD_BITS - 1) // mask)
+        packed, stored = packed.view(np.uint32) + one_in_each_field, Zeros.V2
+    fields = unpack(packed.T, bits, outputs).T
+    return fields if stored is Zeros.V2 else (fields + np.uint8(1)) & np.uint8(mask)
+
+
+def _all_fields_are(value: int, packed: NDArray[Any], bits: int, outputs: int) -> bool:
+    words = pack(np.full((outputs, 1), value), bits)[: outputs * bits // WORD_BITS, 0]
+    return bool((packed.view(np.int32)[:, : len(words)] == words).all())
+
+
+def find_convention(
+    layers: list[tuple[NDArray[Any], int, int]], declared: Declared
+) -> tuple[Zeros, list[str]]:
+    """The convention of a checkpoint, given each layer's (qzeros, bits, outputs), and warnings."""
+    labelled_v2 = declared.label("checkpoint_format") == "gptq_v2"
+    # A symmetric model's zero point is always the middle code, which gives the convention away.
+    for stored, less in [(Zeros.V1, 1), (Zeros.V2, 0)]:
+        if all(_all_fields_are(2 ** (bits - 1) - less, z, bits, n) for z, bits, n in layers):
+            if labelled_v2 == (stored is Zeros.V2):
+                return stored, []
+            found, label = ("gptq", "gptq_v2") if labelled_v2 else ("gptq_v2", "gptq")
+            return stored, [f"The zero points are stored as {found}, though labelled {label}."]
+    if labelled_v2:
+        return Zeros.V2, []
+    if "gptqmodel" in declared.writer:
+        return Zeros.V1_BY_WORD, []
+    if all(decode_zeros(z, bits, n, Zeros.V1).all() for z, bits, n in layers):
+        return Zeros.V1, []
+    return Zeros.V1, ["Some zero points wrapped round when saved; some writers damage those."]

@@ -1,0 +1,79 @@
+"""What this computer offers a model."""
+
+import ctypes
+import math
+import os
+import platform
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import psutil
+
+CGROUPS = Path("/sys/fs/cgroup")
+OWN_CGROUPS = Path("/proc/self/cgroup")
+CPUS = Path("/sys/devices/system/cpu")
+
+
+@dataclass(frozen=True)
+class Hardware:
+    arm: bool
+    memory_bytes: int
+    gpu_bytes: int  # 0 without a GPU that torch can use
+
+
+@cache
+def detect_hardware() -> Hardware:
+    return Hardware(
+        arm=platform.machine().lower() in {"aarch64", "arm64"},
+        memory_bytes=psutil.virtual_memory().total,
+        gpu_bytes=_gpu_bytes(),
+    )
+
+
+def _gpu_bytes() -> int:
+    """Asks the driver itself, since importing torch takes seconds."""
+    try:
+        driver = ctypes.CDLL("nvcuda.dll" if os.name == "nt" else "libcuda.so.1")
+    except OSError:
+        return 0
+    from importlib.metadata import version
+
+    size = ctypes.c_size_t()
+    if "+cpu" in version("torch") or driver.cuInit(0):
+        return 0
+    return 0 if driver.cuDeviceTotalMem_v2(ctypes.byref(size), 0) else size.value
+
+
+def default_threads() -> int:
+    """One thread for each physical core that this process may use, within its CPU quota."""
+    return max(1, int(min(_usable_cores(), _cpu_quota())))
+
+
+def _usable_cores() -> int:
+    physical = psutil.cpu_count(logical=False) or os.cpu_count() or 1
+    if not hasattr(os, "sched_getaffinity"):
+        return physical
+    allowed = os.sched_getaffinity(0)
+    siblings = {_read(CPUS / f"cpu{cpu}/topology/thread_siblings_list") for cpu in allowed}
+    return min(physical, len(allowed)) if "" in siblings else len(siblings)
+
+
+def _cpu_quota() -> float:
+    """The tightest limit, in CPUs, on this process's control group or one above it."""
+    limits = [" ".join(_read(CGROUPS / f"cpu/cpu.cfs_{part}_us") for part in ["quota", "period"])]
+    for line in _read(OWN_CGROUPS).splitlines():
+        group = Path(line.split(":", 2)[-1].lstrip("/"))
+        limits += [_read(CGROUPS / level / "cpu.max") for level in [group, *group.parents]]
+    pairs = [limit.partition(" ") for limit in limits]
+    return min(
+        (int(quota) / int(period) for quota, _, period in pairs if quota.isdigit()),
+        default=math.inf,
+    )
+
+
+def _read(path: Path) -> str:
+    try:
+        return path.read_text().strip()
+    except OSError:
+        return ""

@@ -1,0 +1,1 @@
+"""The CPU engine: Python for loading and pages, csrc/ for arithmetic."""

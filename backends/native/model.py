@@ -1,0 +1,159 @@
+"""The native backend: page tables and flat batches around the engine's forward pass."""
+
+import weakref
+from typing import BinaryIO
+
+import numpy as np
+from numpy.typing import NDArray
+
+from taleloom.backends.checkpoint.detect import Checkpoint
+from taleloom.backends.errors import TaleloomError
+from taleloom.backends.model import Feed, Floats, Sequence
+from taleloom.backends.native import abi
+from taleloom.backends.native.architecture import read_architecture
+from taleloom.backends.native.pack_cache import packed_arrays
+from taleloom.backends.native.pages import PagePool, pool_pages
+from taleloom.backends.native.weights import FINAL_NORM, HEAD, Weights
+from taleloom.backends.prefixes import PrefixKeeper
+from taleloom.backends.progress import Progress, ignore_progress
+from taleloom.backends.tokenizer import Tokenizer
+
+PASS_ROWS = 128  # a larger step runs as several passes, with the same result
+IDLE_SEQUENCES = 16
+
+
+class NativeModel(PrefixKeeper):
+    """A `Model` whose logits for a sequence depend on its tokens alone, to the last bit."""
+
+    def __init__(
+        self,
+        checkpoint: Checkpoint,
+        *,
+        kv_cache: str,
+        context_limit: int,
+        threads: int,
+        pages: int | None = None,
+        progress: Progress = ignore_progress,
+    ) -> None:
+        super().__init__(IDLE_SEQUENCES)
+        shape = read_architecture(checkpoint.config)
+        weights = Weights(checkpoint, shape)
+        self.tokenizer = Tokenizer(checkpoint.folder)
+        self.context_limit = context_limit
+        self.vocabulary_size = shape.vocabulary
+        self.kernels = abi.chosen_kernels()
+        self._rotary = shape.rotary
+        self._tables: dict[Sequence, list[int]] = {}
+        self._arrays = packed_arrays(checkpoint, lambda: weights.pack(progress))
+        self._layers = weights.layers(self._arrays)
+        no_room = TaleloomError(
+            f"There is not enough memory for a context of {context_limit:,} tokens. Lower the limit."
+        )
+        try:
+            self.pool = PagePool(pages or pool_pages(context_limit), shape.page_bytes(kv_cache))
+        except (OSError, OverflowError) as error:
+            raise no_room from error
+        description = abi.Model(
+            layers=self._layers,
+            final_norm=abi.address(self._arrays[FINAL_NORM]),
+            head=weights.matrix(HEAD, self._arrays),
+            pages=abi.address(self.pool.memory),
+            layer_count=shape.layers,
+            heads=shape.heads,
+            kv_heads=shape.kv_heads,
+            head_dim=shape.head_dim,
+            kv_format=abi.KV_FORMATS.index(kv_cache),
+            max_rows=PASS_ROWS,
+            context_limit=context_limit,
+            norm_epsilon=shape.norm_epsilon,
+        )
+        # Embeddings stay in the checkpoint: a row at a time is exact, and takes no memory.
+        self._embeddings = weights.embeddings
+        self._embeddings_file = weights.embeddings.open()
+        kernel_index = abi.usable_kernels().index(self.kernels)
+        self._engine = abi.library().tl_create(description, kernel_index, threads)
+        weakref.finalize(self, _release, self._engine, self._embeddings_file).atexit = False
+        if not self._engine:
+            raise no_room
+
+    def reserve(self, feeds: list[Feed]) -> bool:
+        for feed in feeds:
+            table, length = self._tables.setdefault(feed.sequence, []), len(feed.sequence.tokens)
+            while not self.pool.make_writable(table, length, len(feed.tokens)):
+                if not self._evict():
+                    for other in feeds:
+                        self._trim(other.sequence)
+                    return False
+        return True
+
+    def step(self, feeds: list[Feed]) -> Floats:
+        self._check(feeds)
+        if not self.reserve(feeds):
+            raise TaleloomError("The KV cache is full.")
+        tokens, slots, tables, starts, wanted = (list[int]() for _ in range(5))
+        for feed in feeds:
+            length = len(feed.sequence.tokens)
+            tokens += feed.tokens
+            slots += range(length, length + len(feed.tokens))
+            starts += [len(tables)] * len(feed.tokens)
+            tables += self._tables[feed.sequence]
+            wanted += range(len(tokens) - feed.wanted, len(tokens))
+        logits = self._forward(tokens, *(np.array(a, np.int32) for a in [slots, tables, starts, wanted]))
+        for feed in feeds:
+            feed.sequence.tokens += feed.tokens
+        return logits
+
+    def _forward(
+        self,
+        tokens: list[int],
+        slots: NDArray[np.int32],
+        tables: NDArray[np.int32],
+        starts: NDArray[np.int32],
+        wanted: NDArray[np.int32],
+    ) -> Floats:
+        logits = np.empty((len(wanted), self.vocabulary_size), np.float32)
+        for first in range(0, len(tokens), PASS_ROWS):
+            rows = slice(first, first + PASS_ROWS)
+            outputs = slice(*wanted.searchsorted([rows.start, rows.stop]))
+            embedded = self._embeddings.read_rows(self._embeddings_file, tokens[rows])
+            arrays = {
+                "hidden": embedded.astype(np.float32),
+                "rotary": self._rotary.table(slots[rows]),
+                "slots": slots[rows],
+                "page_tables": tables,
+                "table_starts": starts[rows],
+                "wanted": wanted[outputs] - first,
+                "logits": logits[outputs],
+            }
+            batch = abi.Batch(
+                **{name: abi.address(array) for name, array in arrays.items()},
+                rows=len(embedded),
+                wanted_count=len(arrays["wanted"]),
+            )
+            abi.library().tl_forward(self._engine, batch)
+        return logits
+
+    def _check(self, feeds: list[Feed]) -> None:
+        """The engine checks no bounds of its own."""
+        if len({feed.sequence for feed in feeds} & self._open) != len(feeds):
+            raise ValueError("each feed needs an open sequence of its own")
+        for feed in feeds:
+            if len(feed.sequence.tokens) + len(feed.tokens) > self.context_limit:
+                raise ValueError("a sequence would outgrow the context limit")
+            if not 0 <= feed.wanted <= len(feed.tokens):
+                raise ValueError("logits are wanted for tokens that are not fed")
+            if not all(0 <= token < self.vocabulary_size for token in feed.tokens):
+                raise TaleloomError("The model's tokenizer has tokens that its weights lack.")
+
+    def _share(self, source: Sequence, copy: Sequence) -> None:
+        self._tables[copy] = self.pool.share(self._tables.get(source, []), len(source.tokens))
+
+    def _trim(self, sequence: Sequence) -> None:
+        self.pool.trim(self._tables.get(sequence, []), len(sequence.tokens))
+        if not sequence.tokens:
+            self._tables.pop(sequence, None)
+
+
+def _release(engine: int | None, embeddings_file: BinaryIO) -> None:
+    abi.library().tl_destroy(engine)
+    embeddings_file.close()

@@ -1,0 +1,116 @@
+"""Keeps packed weights on disk, so that a second load only maps a file.
+
+A file is its arrays, each on a 64-byte boundary, then a JSON manifest, then the manifest's length
+and CRC-32.
+"""
+
+import hashlib
+import json
+import math
+import mmap
+import struct
+import time
+import zlib
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from taleloom.backends.checkpoint.detect import Checkpoint
+from taleloom.backends.folders import cache_folder, replacing
+from taleloom.backends.native.matrix import Arrays
+
+LAYOUT_VERSION = 1  # raise it when packing changes
+ALIGNMENT = 64
+FOOTER = struct.Struct("<QI")
+ABANDONED_SECONDS = 3600
+
+Packer = Callable[[], Iterable[tuple[str, NDArray[Any]]]]
+
+
+def packed_arrays(checkpoint: Checkpoint, pack: Packer) -> Arrays:
+    """From the cache if it is current, else packed now. Without room on disk, kept in memory."""
+    files = sorted({tensor.path for tensor in checkpoint.tensors.values()})
+    source = files[0].parent.resolve() / files[0].name
+    path = cache_folder() / "packed" / f"{_digest(str(source))}.packed"
+    fingerprint = _digest(
+        [
+            LAYOUT_VERSION,
+            checkpoint.config,
+            checkpoint.zeros.name,
+            [layer.group_size for layer in checkpoint.layers.values()],
+            [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files],
+        ]
+    )
+    with suppress(OSError, ValueError):
+        return _map(path, fingerprint)
+    _prune(path.parent)
+    try:
+        with replacing(path) as temporary:
+            _write(temporary, pack(), {"source": str(source), "fingerprint": fingerprint})
+        return _map(path, fingerprint)
+    except OSError:
+        return dict(pack())
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:32]
+
+
+def _write(path: Path, arrays: Iterable[tuple[str, NDArray[Any]]], about: dict[str, str]) -> None:
+    entries = {}
+    orders: dict[bytes, int] = {}
+    with path.open("wb") as file:
+        for name, array in arrays:
+            file.write(bytes(-file.tell() % ALIGNMENT))
+            offset = file.tell()
+            # Matrices whose orders have one address share their rounded activations.
+            if name.endswith(".order"):
+                offset = orders.setdefault(array.tobytes(), offset)
+            if offset == file.tell():
+                file.write(array.data)
+            entries[name] = [offset, array.dtype.str, array.shape]
+        manifest = json.dumps({**about, "arrays": entries}).encode()
+        file.write(manifest + FOOTER.pack(len(manifest), zlib.crc32(manifest)))
+
+
+def _open(path: Path) -> tuple[mmap.mmap, dict[str, Any]]:
+    with path.open("rb") as file:
+        data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    length, checksum = FOOTER.unpack(data[-FOOTER.size :].rjust(FOOTER.size))
+    manifest = data[max(0, len(data) - FOOTER.size - length) : -FOOTER.size]
+    if zlib.crc32(manifest) != checksum:
+        raise ValueError("damaged manifest")
+    return data, json.loads(manifest)
+
+
+def _map(path: Path, fingerprint: str) -> Arrays:
+    data, manifest = _open(path)
+    if manifest["fingerprint"] != fingerprint:
+        raise ValueError("out of date")
+    if hasattr(mmap, "MADV_HUGEPAGE"):
+        with suppress(OSError):
+            data.madvise(mmap.MADV_HUGEPAGE)
+    arrays = {
+        name: np.frombuffer(data, dtype, math.prod(shape), offset).reshape(shape)
+        for name, (offset, dtype, shape) in manifest["arrays"].items()
+    }
+    for name, order in arrays.items():
+        if name.endswith(".order") and order.max() != np.count_nonzero(order >= 0) - 1:
+            raise ValueError("damaged order")
+    return arrays
+
+
+def _prune(folder: Path) -> None:
+    """Deletes the files of models that are gone, and what a killed packer left."""
+    for path in folder.glob("*.packed"):
+        with suppress(OSError, ValueError):
+            if not Path(_open(path)[1]["source"]).exists():
+                path.unlink()
+    for path in folder.glob("*.partial"):
+        with suppress(OSError):
+            if time.time() - path.stat().st_mtime > ABANDONED_SECONDS:
+                path.unlink()

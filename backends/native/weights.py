@@ -1,0 +1,137 @@
+"""Finds, checks and packs the tensors of a Llama-family checkpoint."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from taleloom.backends.checkpoint.detect import Checkpoint
+from taleloom.backends.checkpoint.gptq import GptqLayer
+from taleloom.backends.checkpoint.tensors import FLOAT_TYPES, Tensor
+from taleloom.backends.errors import TaleloomError
+from taleloom.backends.native import abi, matrix
+from taleloom.backends.native.architecture import Architecture
+from taleloom.backends.progress import Progress
+
+HEAD = "head"
+FINAL_NORM = "final_norm"
+
+
+@dataclass(frozen=True)
+class Linear:
+    weights: GptqLayer | Tensor
+    bias: Tensor | None
+    inputs: int
+    outputs: int
+
+    @property
+    def packed_bytes(self) -> int:
+        if isinstance(self.weights, GptqLayer):
+            return matrix.packed_bytes(self.weights.groups, self.outputs, self.weights.bits)
+        return matrix.packed_bytes(matrix.plain_groups(self.inputs), self.outputs, 8)
+
+
+class Weights:
+    """Every tensor that the engine reads, under the engine's names, such as "3.query".
+
+    The engine trusts its sizes, so all of them are checked here.
+    """
+
+    def __init__(self, checkpoint: Checkpoint, architecture: Architecture) -> None:
+        self._checkpoint = checkpoint
+        self._architecture = architecture
+        self.linears: dict[str, Linear] = {}
+        self.norms: dict[str, Tensor] = {}
+        prefix = "" if "norm.weight" in checkpoint.tensors else "model."
+        for index in range(architecture.layers):
+            layer = f"{prefix}layers.{index}"
+            for part, (name, inputs, outputs) in architecture.matrices().items():
+                self.linears[f"{index}.{part}"] = self._linear(
+                    f"{layer}.{name}", inputs, outputs, biased=part in architecture.biased
+                )
+            for part, (name, size) in architecture.norms().items():
+                self.norms[f"{index}.{part}"] = self._tensor(f"{layer}.{name}.weight", size)
+        self.norms[FINAL_NORM] = self._tensor(f"{prefix}norm.weight", architecture.width)
+
+        head, embeddings = "lm_head", f"{prefix}embed_tokens"
+        if architecture.tied and not {f"{head}.weight", f"{head}.qweight"} & checkpoint.tensors.keys():
+            head = embeddings
+        if architecture.tied and f"{embeddings}.weight" not in checkpoint.tensors:
+            embeddings = head
+        self.embeddings = self._tensor(
+            f"{embeddings}.weight", architecture.vocabulary, architecture.width
+        )
+        self.linears[HEAD] = self._linear(head, architecture.width, architecture.vocabulary)
+
+    @property
+    def packed_bytes(self) -> int:
+        return sum(linear.packed_bytes for linear in self.linears.values())
+
+    def pack(self, progress: Progress) -> Iterator[tuple[str, NDArray[Any]]]:
+        """The engine's arrays, made one matrix at a time."""
+        total, done = self.packed_bytes, 0
+        for name, linear in self.linears.items():
+            progress("Packing the weights (first load only)", done, total)
+            if isinstance(linear.weights, GptqLayer):
+                weights = linear.weights.read(self._checkpoint.zeros)
+            else:
+                weights = matrix.round_plain(linear.weights)
+            if not np.isfinite(weights.scales).all():
+                raise TaleloomError(f"{self._checkpoint.folder} has weights that are not numbers.")
+            arrays = matrix.pack_matrix(weights, linear.bias.read() if linear.bias else None)
+            yield from ((f"{name}.{part}", array) for part, array in arrays.items())
+            done += linear.packed_bytes
+        for name, norm in self.norms.items():
+            yield name, norm.read().astype(np.float32)
+
+    def layers(self, arrays: matrix.Arrays) -> Any:
+        """The engine's array of layers, pointing into what `pack` made."""
+        shape = self._architecture
+        layers = (abi.Layer * shape.layers)()
+        for index, layer in enumerate(layers):
+            for part in shape.matrices():
+                setattr(layer, part, self.matrix(f"{index}.{part}", arrays))
+            for part in shape.norms():
+                setattr(layer, part, abi.address(arrays[f"{index}.{part}"]))
+            layer.window, layer.rotary = shape.windows[index], shape.rotated[index]
+        return layers
+
+    def matrix(self, name: str, arrays: matrix.Arrays) -> abi.Matrix:
+        linear, scales = self.linears[name], arrays[f"{name}.scales"]
+        bits = matrix.stored_bits(getattr(linear.weights, "bits", 8))
+        segments = scales.shape[1]
+        inputs_with_padding = arrays[f"{name}.codes"].shape[1] * 32 // bits
+        parts = ["codes", "scales", "zeros", "order", "bias"]
+        return abi.Matrix(
+            **{part: abi.address(arrays.get(f"{name}.{part}")) for part in parts},
+            inputs=linear.inputs,
+            outputs=linear.outputs,
+            segments=segments,
+            segment_blocks=inputs_with_padding // segments // matrix.BLOCK,
+            bits=bits,
+            scale_bytes=scales.itemsize,
+        )
+
+    def _linear(self, name: str, inputs: int, outputs: int, biased: bool = False) -> Linear:
+        has_bias = biased or f"{name}.bias" in self._checkpoint.tensors
+        bias = self._tensor(f"{name}.bias", outputs) if has_bias else None
+        if layer := self._checkpoint.layers.get(name):
+            self._check_shape(name, (layer.outputs, layer.inputs), (outputs, inputs))
+            return Linear(layer, bias, inputs, outputs)
+        return Linear(self._tensor(f"{name}.weight", outputs, inputs), bias, inputs, outputs)
+
+    def _tensor(self, name: str, *shape: int) -> Tensor:
+        tensor = self._checkpoint.tensors.get(name)
+        if tensor is None or tensor.dtype not in FLOAT_TYPES:
+            raise TaleloomError(f"The weights in {self._checkpoint.folder} lack {name}.")
+        self._check_shape(name, tensor.shape, shape)
+        return tensor
+
+    def _check_shape(self, name: str, found: tuple[int, ...], expected: tuple[int, ...]) -> None:
+        if found != expected:
+            raise TaleloomError(
+                f"{name} in {self._checkpoint.folder} is {list(found)}, "
+                f"but config.json implies {list(expected)}."
+            )

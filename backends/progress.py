@@ -1,0 +1,15 @@
+"""How long work reports on itself."""
+
+from collections.abc import Callable
+
+Progress = Callable[[str, int, int], None]
+"""Called with a stage, the amount done and the total (0 if unknown). It may raise `Cancelled`."""
+
+
+def ignore_progress(stage: str, done: int, total: int) -> None:
+    """The `Progress` of a caller that does not look."""
+
+
+def size_in_words(size: int) -> str:
+    """A number of bytes as people say it."""
+    return f"{size / 1e9:.1f} GB" if size >= 1e9 else f"{size / 1e6:.0f} MB"

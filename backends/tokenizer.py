@@ -1,0 +1,147 @@
+"""Text to tokens, and tokens to the exact bytes that they add to a text."""
+
+import hashlib
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import tokenizers
+
+from taleloom.backends.checkpoint.configs import read_config
+from taleloom.backends.errors import TaleloomError
+from taleloom.backends.folders import cache_folder, replacing
+
+OLDER_FILES = ["tokenizer.model", "spiece.model", "vocab.json"]
+WORD_START = "▁"  # SentencePiece's space
+BYTE_TOKEN = re.compile(r"<0x([0-9A-F]{2})>")
+
+# Byte-level BPE spells a visible Latin-1 byte as itself, and the others as U+0100 onwards.
+_INVISIBLE_BYTES = [*range(0x21), *range(0x7F, 0xA1), 0xAD]
+_BYTE_OF_LETTER = {**{byte: byte for byte in range(0x100)}, **dict(enumerate(_INVISIBLE_BYTES, 0x100))}
+
+
+def tokenizer_file(folder: Path) -> Path:
+    """The file that holds a folder's vocabulary."""
+    for name in ["tokenizer.json", *OLDER_FILES]:
+        if (folder / name).is_file():
+            return folder / name
+    raise TaleloomError(
+        f"{folder} has no tokenizer. Copy tokenizer.json into it from the model's page."
+    )
+
+
+class Tokenizer:
+    """A model's vocabulary, with its special tokens as the folder's files give them."""
+
+    def __init__(self, folder: Path) -> None:
+        self._inner = _load(folder)
+        self._inner.no_padding()
+        self._inner.no_truncation()
+        self._inner.encode_special_tokens = True  # "<|endoftext|>" in a story is only text
+        self._added = self._inner.get_added_tokens_decoder()
+        self._containing: dict[str, list[int]] = {}
+
+        settings = read_config(folder / "tokenizer_config.json")
+        configs = [read_config(folder / name) for name in ["generation_config.json", "config.json"]]
+        named = read_config(folder / "special_tokens_map.json") | settings
+        self.special_ids = frozenset(id_ for id_, token in self._added.items() if token.special)
+        self.eos_ids = frozenset(self._ids_for("eos_token", named, configs))
+        bos = self._ids_for("bos_token", named, configs)
+        self.bos_ids = frozenset(bos)
+
+        sample = self._inner.encode("a")
+        self.start_ids: list[int] = sample.ids[: sample.special_tokens_mask.index(0)]
+        """What the model expects before any text, such as BOS."""
+        if settings.get("add_bos_token") is not None:
+            self.start_ids = bos[:1] if settings["add_bos_token"] else []
+        self.blank_page_ids = self.start_ids or bos[:1] or sorted(self.eos_ids)[:1]
+        """What the model reads when there is no text yet."""
+
+    def encode(self, text: str) -> list[int]:
+        """The tokens of a text, with none added."""
+        whole = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+        ids: list[int] = self._inner.encode_batch_fast([whole], add_special_tokens=False)[0].ids
+        return ids
+
+    @cached_property
+    def pieces(self) -> list[bytes]:
+        """The bytes that each token adds in the middle of a text, leading space included."""
+        vocabulary = self._inner.get_vocab(with_added_tokens=False)
+        pieces = [b""] * (max([*vocabulary.values(), *self._added]) + 1)
+        to_bytes = self._spelling()
+        for token, id_ in vocabulary.items():
+            pieces[id_] = to_bytes(token)
+        for id_, added in self._added.items():
+            is_own_text = added.special or to_bytes is _byte_level_bytes
+            pieces[id_] = added.content.encode() if is_own_text else to_bytes(added.content)
+        return pieces
+
+    def ids_containing(self, characters: str) -> list[int]:
+        """The tokens whose text holds any of these ASCII characters."""
+        if characters not in self._containing:
+            search = re.compile(b"[" + re.escape(characters.encode("ascii")) + b"]").search
+            self._containing[characters] = [i for i, p in enumerate(self.pieces) if search(p)]
+        return self._containing[characters]
+
+    def _spelling(self) -> Callable[[str], bytes]:
+        decoder = self._inner.decoder
+        kind = decoder.__getstate__().decode() if decoder else ""
+        if "ByteLevel" in kind:
+            return _byte_level_bytes
+        if WORD_START in kind:
+            return _sentence_piece_bytes
+        if decoder:
+            return lambda token: str(decoder.decode(["a", token])).removeprefix("a").encode()
+        return lambda token: f" {token}".encode()
+
+    def _ids_for(self, role: str, named: dict[str, Any], configs: list[dict[str, Any]]) -> list[int]:
+        """Every id that some file gives this role, the tokenizer's own word first."""
+        token = named.get(role)
+        text = token.get("content") if isinstance(token, dict) else token
+        ids = [self._inner.token_to_id(text)] if isinstance(text, str) else []
+        for config in configs:
+            value = config.get(f"{role}_id")
+            ids += value if isinstance(value, list) else [value]
+        size = self._inner.get_vocab_size()
+        return [id_ for id_ in ids if isinstance(id_, int) and 0 <= id_ < size]
+
+
+def _byte_level_bytes(token: str) -> bytes:
+    try:
+        return token.translate(_BYTE_OF_LETTER).encode("latin-1")
+    except UnicodeEncodeError:
+        return token.encode()
+
+
+def _sentence_piece_bytes(token: str) -> bytes:
+    byte = BYTE_TOKEN.fullmatch(token)
+    return bytes.fromhex(byte[1]) if byte else token.replace(WORD_START, " ").encode()
+
+
+def _load(folder: Path) -> tokenizers.Tokenizer:
+    path = tokenizer_file(folder)
+    try:
+        if path.name in OLDER_FILES:
+            return _convert(path)
+        return tokenizers.Tokenizer.from_file(str(path))
+    except Exception as error:  # tokenizers raises nothing narrower
+        raise TaleloomError(f"The tokenizer {path} cannot be read: {error}") from error
+
+
+def _convert(path: Path) -> tokenizers.Tokenizer:
+    """Has transformers read an older tokenizer, once: the result is cached."""
+    sources = [path, path.with_name("tokenizer_config.json"), path.with_name("merges.txt")]
+    digest = hashlib.sha256(b"".join(file.read_bytes() for file in sources if file.is_file()))
+    cached = cache_folder() / "tokenizers" / f"{digest.hexdigest()}.json"
+    if cached.is_file():
+        return tokenizers.Tokenizer.from_file(str(cached))
+    from transformers import AutoTokenizer
+
+    loaded: Any = AutoTokenizer.from_pretrained(path.parent, trust_remote_code=False)
+    text = loaded.backend_tokenizer.to_str()
+    with suppress(OSError), replacing(cached) as temporary:
+        temporary.write_text(text, encoding="utf-8")
+    return tokenizers.Tokenizer.from_str(text)

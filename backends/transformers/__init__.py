@@ -1,0 +1,1 @@
+"""Any causal model that transformers knows, plain or GPTQ. All but `support` import torch."""

@@ -1,0 +1,116 @@
+"""The transformers backend. It cannot batch, so it runs its feeds in turn."""
+
+from copy import copy as shallow_copy, deepcopy
+import inspect
+from typing import Any
+
+import numpy as np
+import torch
+from transformers import DynamicCache
+
+from taleloom.backends.checkpoint.detect import Checkpoint
+from taleloom.backends.errors import TaleloomError
+from taleloom.backends.model import Feed, Floats, Sequence
+from taleloom.backends.prefixes import PrefixKeeper
+from taleloom.backends.progress import Progress, ignore_progress
+from taleloom.backends.tokenizer import Tokenizer
+from taleloom.backends.transformers.network import load_network
+
+DTYPES = {"f32": torch.float32, "f16": torch.float16, "bf16": torch.bfloat16}
+IDLE_SEQUENCES = 2  # each holds a whole cache of its own
+ATTENTION_LAYERS = {"full_attention", "sliding_attention", "chunked_attention"}
+CACHE_ARGUMENTS = ["past_key_values", "cache_params", "state"]
+OUT_OF_MEMORY = "The GPU ran out of memory. Lower the context limit, or use the native backend."
+
+
+class TransformersModel(PrefixKeeper):
+    def __init__(
+        self,
+        checkpoint: Checkpoint,
+        *,
+        precision: str,
+        device: str,
+        context_limit: int,
+        threads: int,
+        progress: Progress = ignore_progress,
+    ) -> None:
+        super().__init__(IDLE_SEQUENCES)
+        torch.set_num_threads(threads)
+        self.tokenizer = Tokenizer(checkpoint.folder)
+        self.network = load_network(checkpoint, DTYPES[precision], progress)
+        try:
+            self.network.to(device)
+        except torch.OutOfMemoryError as error:
+            raise TaleloomError(OUT_OF_MEMORY) from error
+        config = self.network.config.get_text_config()
+        self.context_limit = context_limit
+        self.vocabulary_size: int = config.vocab_size
+        self.kernels = f"torch-{device}"
+        self._device = device
+        self._arguments = inspect.signature(self.network.forward).parameters
+        self._cache_argument = next((a for a in CACHE_ARGUMENTS if a in self._arguments), None)
+        # A recurrent state cannot be cut back, so such a model reads again after a rewind.
+        self._rewindable = (
+            self._cache_argument == "past_key_values"
+            and not getattr(self.network, "_is_stateful", False)
+            and set(getattr(config, "layer_types", None) or []) <= ATTENTION_LAYERS
+        )
+        self._caches: dict[Sequence, tuple[Any, int]] = {}  # with the number of tokens in each
+
+    def reserve(self, feeds: list[Feed]) -> bool:
+        return True
+
+    def step(self, feeds: list[Feed]) -> Floats:
+        try:
+            return np.concatenate([self._read(feed) for feed in feeds])
+        except torch.OutOfMemoryError as error:
+            self.forget()
+            raise TaleloomError(OUT_OF_MEMORY) from error
+
+    @torch.inference_mode()
+    def _read(self, feed: Feed) -> Floats:
+        if max(feed.tokens) >= self.vocabulary_size:
+            raise TaleloomError("The model's tokenizer has tokens that its weights lack.")
+        # Taken out while in use: a pass that fails leaves the cache half written.
+        cache, cached = self._caches.pop(feed.sequence, (None, 0))
+        if not self._rewindable and len(feed.tokens) > 1:
+            cache, cached = None, 0
+        tokens = feed.sequence.tokens[cached:] + feed.tokens
+        options: dict[str, Any] = {}
+        if self._cache_argument:
+            # Without a config, every layer keeps all its tokens, sliding windows included.
+            fresh = DynamicCache() if self._rewindable else None
+            options = {self._cache_argument: fresh if cache is None else cache, "use_cache": True}
+        if "logits_to_keep" in self._arguments:
+            options["logits_to_keep"] = max(feed.wanted, 1)
+        output = self.network(torch.tensor([tokens], device=self._device), **options)
+        feed.sequence.tokens += feed.tokens
+        if (cache := output.get(self._cache_argument)) is not None:
+            self._caches[feed.sequence] = cache, len(feed.sequence.tokens)
+        logits = output.logits[0]
+        wanted: Floats = logits[len(logits) - feed.wanted :].float().cpu().numpy()
+        return wanted
+
+    @torch.inference_mode()
+    def _share(self, source: Sequence, copy: Sequence) -> None:
+        if source not in self._caches:
+            return
+        cache, cached = self._caches[source]
+        if self._rewindable:  # its tensors are replaced and never changed, so they can be shared
+            cache = shallow_copy(cache)
+            cache.layers = [shallow_copy(layer) for layer in cache.layers]
+        else:
+            cache = deepcopy(cache)
+        self._caches[copy] = cache, cached
+
+    @torch.inference_mode()
+    def _trim(self, sequence: Sequence) -> None:
+        cache, cached = self._caches.get(sequence, (None, 0))
+        length = len(sequence.tokens)
+        if length >= cached:
+            return
+        if length and self._rewindable:
+            cache.crop(length - cached)
+            self._caches[sequence] = cache, length
+        else:
+            del self._caches[sequence]

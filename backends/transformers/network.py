@@ -1,0 +1,133 @@
+"""Builds a transformers network from a checkpoint's own files, whatever they are called."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import torch
+import transformers
+from safetensors import safe_open
+from transformers.pytorch_utils import Conv1D
+
+from taleloom.backends.checkpoint.detect import Checkpoint
+from taleloom.backends.checkpoint.gptq import PARTS
+from taleloom.backends.errors import Cancelled, TaleloomError
+from taleloom.backends.progress import Progress
+from taleloom.backends.transformers.gptq_linear import GptqLinear
+from taleloom.backends.transformers.support import causal_classes
+
+# Heads that transformers has renamed since the checkpoints were written.
+OLDER_NAMES = {"embed_out": "lm_head"}
+
+
+@contextmanager
+def explained(checkpoint: Checkpoint) -> Iterator[None]:
+    """transformers reports a config that it cannot use with errors of every kind."""
+    transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
+    transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+    try:
+        yield
+    except (TaleloomError, Cancelled):
+        raise
+    except Exception as error:
+        raise TaleloomError(f"transformers cannot load {checkpoint.folder}: {error}") from error
+
+
+def network_class_and_config(checkpoint: Checkpoint) -> tuple[Any, Any]:
+    """Only classes that ship with transformers, and none of a config's requests for other code."""
+    left_out = {"quantization_config", "auto_map", "attn_implementation", "experts_implementation"}
+    settings = {k: v for k, v in checkpoint.config.items() if k.lstrip("_") not in left_out}
+    settings = {k: v for k, v in settings.items() if not k.startswith("_")}
+    config = transformers.CONFIG_MAPPING[checkpoint.model_type].from_dict(settings)
+    network_class = getattr(transformers, causal_classes()[checkpoint.model_type])
+    if not isinstance(config, network_class.config_class):
+        config = config.get_text_config()
+    return network_class, config
+
+
+def read_tensors(checkpoint: Checkpoint, names: Iterable[str]) -> dict[str, torch.Tensor]:
+    names, tensors = list(names), {}
+    for path in {checkpoint.tensors[name].path for name in names}:
+        with safe_open(path, "pt") as file:
+            tensors |= {n: file.get_tensor(n) for n in names if checkpoint.tensors[n].path == path}
+    return tensors
+
+
+def name_in(network: Any, stored: str, known: Iterable[str]) -> str | None:
+    """The network's name for a tensor or layer that a checkpoint has as `stored`."""
+    first, dot, rest = stored.partition(".")
+    options = [stored, f"{network.base_model_prefix}.{stored}", OLDER_NAMES.get(first, first) + dot + rest]
+    return next((name for name in options if name in known), None)
+
+
+def linear_shape(module: torch.nn.Module | None) -> tuple[int, int] | None:
+    """Inputs and outputs, if the module is a linear layer."""
+    if isinstance(module, torch.nn.Linear):
+        return module.in_features, module.out_features
+    return (module.nx, module.nf) if isinstance(module, Conv1D) else None
+
+
+class _Vacancy(torch.nn.Module):
+    """Holds a GPTQ layer's place while transformers loads the rest, so none is made dense."""
+
+    def __init__(self, needs_bias: bool) -> None:
+        super().__init__()
+        self.needs_bias = needs_bias
+
+
+def load_network(checkpoint: Checkpoint, dtype: torch.dtype, progress: Progress) -> Any:
+    with explained(checkpoint):
+        network_class, config = network_class_and_config(checkpoint)
+        places: dict[str, str] = {}
+        if checkpoint.layers:
+            network_class = _with_vacancies(network_class, checkpoint, places)
+        if checkpoint.layers.keys() & {*OLDER_NAMES, *OLDER_NAMES.values()}:
+            config.tie_word_embeddings = False
+        packed = {f"{layer}.{part}" for layer in checkpoint.layers for part in [*PARTS, "bias"]}
+        network, report = network_class.from_pretrained(
+            None,
+            config=config,
+            state_dict=read_tensors(checkpoint, checkpoint.tensors.keys() - packed),
+            dtype=dtype,
+            output_loading_info=True,
+            ignore_mismatched_sizes=True,
+        )
+    missing = sorted(report["missing_keys"]) + [
+        f"{stored}.bias"
+        for stored, place in places.items()
+        if network.get_submodule(place).needs_bias and f"{stored}.bias" not in checkpoint.tensors
+    ]
+    if missing:
+        raise TaleloomError(f"The weights in {checkpoint.folder} lack {missing[0]}.")
+    for name, *_ in report["mismatched_keys"]:
+        raise TaleloomError(f"{name} in {checkpoint.folder} is not the size that config.json implies.")
+    for done, (stored, place) in enumerate(places.items()):
+        progress("Loading the model", done, len(places))
+        bias = checkpoint.tensors.get(f"{stored}.bias")
+        network.set_submodule(place, GptqLinear(checkpoint.layers[stored], checkpoint.zeros, bias))
+    return network.eval()
+
+
+def _with_vacancies(network_class: Any, checkpoint: Checkpoint, places: dict[str, str]) -> Any:
+    """A subclass that leaves out the GPTQ layers, and notes in `places` where each belongs."""
+
+    def build(self: Any, config: Any) -> None:
+        network_class.__init__(self, config)
+        modules = dict(self.named_modules())
+        for stored, layer in checkpoint.layers.items():
+            place = name_in(self, stored, modules)
+            if place is None or linear_shape(modules[place]) != (layer.inputs, layer.outputs):
+                raise TaleloomError(
+                    f"The GPTQ layer {stored} in {checkpoint.folder} fits no linear layer of "
+                    f"transformers' {checkpoint.model_type} model."
+                )
+            self.set_submodule(place, _Vacancy(modules[place].bias is not None))
+            places[stored] = place
+
+    def initialise(self: Any, module: torch.nn.Module) -> None:
+        # A parent's rule may reach into a layer that is not there.
+        if not any(isinstance(child, _Vacancy) for child in module.children()):
+            network_class._init_weights(self, module)
+
+    members = {"__init__": build, "_init_weights": initialise, "__module__": network_class.__module__}
+    return type(network_class.__name__, (network_class,), members)
