@@ -41,6 +41,7 @@ def cached_checkpoint(name: str) -> Checkpoint | None:
 
 def _download(name: str, progress: Progress) -> Path:
     from huggingface_hub import HfApi, errors, hf_hub_download
+    from huggingface_hub.utils import httpx
 
     progress(f"Looking for {name}", 0, 0)
     try:
@@ -63,7 +64,7 @@ def _download(name: str, progress: Progress) -> Path:
         ) from error
     except (errors.RepositoryNotFoundError, errors.HFValidationError) as error:
         raise TaleloomError(f"'{name}' is neither a folder nor a model on Hugging Face.") from error
-    except (OSError, _network_error()) as error:
+    except (OSError, httpx.HTTPError) as error:
         cause = str(error).strip().partition("\n")[0]
         raise TaleloomError(
             f"'{name}' is not a folder, and it could not be downloaded: {cause}"
@@ -82,13 +83,6 @@ def files_to_download(sizes: dict[str, int]) -> dict[str, int]:
 
     needed = [file for file in sizes if "/" not in file and is_needed(PurePosixPath(file))]
     return {file: sizes[file] for file in sorted(needed, key=lambda file: file == "config.json")}
-
-
-def _network_error() -> type[Exception]:
-    from huggingface_hub.utils import httpx
-
-    error: type[Exception] = httpx.HTTPError
-    return error
 
 
 def _bar(progress: Progress, stage: str, before: int, total: int) -> Any:

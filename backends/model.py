@@ -42,6 +42,7 @@ class Model(Protocol):
     tokenizer: Tokenizer
     context_limit: int
     vocabulary_size: int  # the width of a row of logits, which may exceed the tokenizer's size
+    chunk_tokens: int  # how much of a prompt to read in one step
     kernels: str  # what does the arithmetic
 
     def open(self, prompt: Prompt) -> Sequence:

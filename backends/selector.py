@@ -56,8 +56,12 @@ def select(checkpoint: Checkpoint, wishes: Wishes, hardware: Hardware | None = N
         if shape is None:
             raise TaleloomError(f"The native backend cannot run {checkpoint.folder}: {obstacle}.")
         device = "cpu"
-        kv_cache: str = wishes.kv_cache or ("f32" if wishes.accuracy else "f16" if hardware.arm else "u8")
-        memory = Weights(checkpoint, shape).packed_bytes + pages_for(limit) * shape.page_bytes(kv_cache)
+        kv_cache: str = wishes.kv_cache or (
+            "f32" if wishes.accuracy else "f16" if hardware.arm else "u8"
+        )
+        memory = Weights(checkpoint, shape).packed_bytes + pages_for(limit) * shape.page_bytes(
+            kv_cache
+        )
         how = f"on the native engine with its {abi.chosen_kernels()} kernels"
         how += "" if checkpoint.layers else ", packed to 8 bits"
         why = "it is of the Llama family"
@@ -69,7 +73,9 @@ def select(checkpoint: Checkpoint, wishes: Wishes, hardware: Hardware | None = N
         how = f"in transformers on the {'GPU' if fits_gpu else 'CPU'}"
         why = obstacle or "the native engine runs only on a CPU"
         if wishes.kv_cache not in {None, kv_cache}:
-            notes.append(f"Only the native engine has a {wishes.kv_cache} cache; {kv_cache} is used.")
+            notes.append(
+                f"Only the native engine has a {wishes.kv_cache} cache; {kv_cache} is used."
+            )
     if hardware.gpu_bytes and not fits_gpu:
         notes.append("It is too large for the GPU.")
     if device == "cpu" and memory > hardware.memory_bytes:
@@ -79,7 +85,9 @@ def select(checkpoint: Checkpoint, wishes: Wishes, hardware: Hardware | None = N
         f"because {'you asked for that' if wishes.backend else why}."
     )
     threads = wishes.threads or default_threads()
-    return Plan(checkpoint, backend, kv_cache, device, threads, limit, memory, " ".join([reason, *notes]))
+    return Plan(
+        checkpoint, backend, kv_cache, device, threads, limit, memory, " ".join([reason, *notes])
+    )
 
 
 def load(plan: Plan, progress: Progress = ignore_progress) -> Model:

@@ -20,7 +20,10 @@ BYTE_TOKEN = re.compile(r"<0x([0-9A-F]{2})>")
 
 # Byte-level BPE spells a visible Latin-1 byte as itself, and the others as U+0100 onwards.
 _INVISIBLE_BYTES = [*range(0x21), *range(0x7F, 0xA1), 0xAD]
-_BYTE_OF_LETTER = {**{byte: byte for byte in range(0x100)}, **dict(enumerate(_INVISIBLE_BYTES, 0x100))}
+_BYTE_OF_LETTER = {
+    **{byte: byte for byte in range(0x100)},
+    **dict(enumerate(_INVISIBLE_BYTES, 0x100)),
+}
 
 
 def tokenizer_file(folder: Path) -> Path:
@@ -97,7 +100,9 @@ class Tokenizer:
             return lambda token: str(decoder.decode(["a", token])).removeprefix("a").encode()
         return lambda token: f" {token}".encode()
 
-    def _ids_for(self, role: str, named: dict[str, Any], configs: list[dict[str, Any]]) -> list[int]:
+    def _ids_for(
+        self, role: str, named: dict[str, Any], configs: list[dict[str, Any]]
+    ) -> list[int]:
         """Every id that some file gives this role, the tokenizer's own word first."""
         token = named.get(role)
         text = token.get("content") if isinstance(token, dict) else token

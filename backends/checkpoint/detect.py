@@ -62,7 +62,9 @@ def read_checkpoint(path: Path) -> Checkpoint:
     try:
         return _read(*((path, None) if path.is_dir() else (path.parent, path)))
     except OSError as error:
-        raise TaleloomError(f"{error.filename or path} cannot be read: {error.strerror}.") from error
+        raise TaleloomError(
+            f"{error.filename or path} cannot be read: {error.strerror}."
+        ) from error
 
 
 def _read(folder: Path, chosen: Path | None) -> Checkpoint:
@@ -120,7 +122,9 @@ def _conflicts(checkpoint: Checkpoint, declared: Declared) -> list[str]:
     for place, settings in declared.sources.items():
         bits, size = as_int(settings.get("bits")), as_int(settings.get("group_size"))
         if bits and all(layer.bits != bits for layer in layers):
-            notes.append(f"{bits} bits according to {place}, but the tensors have {checkpoint.bits}.")
+            notes.append(
+                f"{bits} bits according to {place}, but the tensors have {checkpoint.bits}."
+            )
         if size and not any(_has_group_size(layer, size) for layer in layers):
             found = checkpoint.group_size
             notes.append(f"Group size {size} according to {place}, but the tensors have {found}.")

@@ -27,7 +27,9 @@ def named_by_configs(declared: Declared) -> str | None:
     method, layout = declared.label("quant_method"), declared.label("checkpoint_format")
     if method not in GPTQ_METHODS:
         return METHODS.get(method, method)
-    if not method and (declared.get("zero_point") is not None or declared.label("version") == "gemm"):
+    if not method and (
+        declared.get("zero_point") is not None or declared.label("version") == "gemm"
+    ):
         return "AWQ"
     if as_bool(declared.get("load_in_4bit")) or as_bool(declared.get("load_in_8bit")):
         return "bitsandbytes"

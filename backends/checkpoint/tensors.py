@@ -84,7 +84,9 @@ def read_header(path: Path) -> tuple[dict[str, Tensor], dict[str, Any]]:
         tensors = {name: _tensor(path, entry, data_start) for name, entry in header.items()}
     except (ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:
         raise TaleloomError(f"{path} has a damaged header. Download it again.") from error
-    _refuse_truncated(path, file_size, max((t.offset + t.size for t in tensors.values()), default=0))
+    _refuse_truncated(
+        path, file_size, max((t.offset + t.size for t in tensors.values()), default=0)
+    )
     return tensors, metadata
 
 
@@ -93,7 +95,10 @@ def _tensor(path: Path, entry: dict[str, Any], data_start: int) -> Tensor:
     dtype, shape = str(entry["dtype"]), tuple(entry["shape"])
     if not all(isinstance(number, int) and number >= 0 for number in (start, end, *shape)):
         raise ValueError("not a size")
-    if dtype in NUMPY_TYPES and math.prod(shape) * np.dtype(NUMPY_TYPES[dtype]).itemsize != end - start:
+    if (
+        dtype in NUMPY_TYPES
+        and math.prod(shape) * np.dtype(NUMPY_TYPES[dtype]).itemsize != end - start
+    ):
         raise ValueError("shape and size disagree")
     return Tensor(path, dtype, shape, data_start + start, end - start)
 

@@ -10,7 +10,12 @@ from taleloom.backends.native.rotary import Rotary, make_rotary
 
 MAX_LAYERS = 1024
 _LLAMA = {"rope_theta": 1e4, "rms_norm_eps": 1e-6, "max_position_embeddings": 2048}
-_QWEN = {**_LLAMA, "max_position_embeddings": 32768, "sliding_window": 4096, "max_window_layers": 28}
+_QWEN = {
+    **_LLAMA,
+    "max_position_embeddings": 32768,
+    "sliding_window": 4096,
+    "max_window_layers": 28,
+}
 DEFAULTS: dict[str, dict[str, Any]] = {
     "llama": _LLAMA,
     "mistral": {**_LLAMA, "max_position_embeddings": 131072, "sliding_window": 4096},
@@ -49,7 +54,9 @@ class Architecture:
 
     def page_bytes(self, kv_cache: str) -> int:
         kv_format = abi.KV_FORMATS.index(kv_cache)
-        return int(abi.library().tl_page_bytes(self.layers, self.kv_heads, self.head_dim, kv_format))
+        return int(
+            abi.library().tl_page_bytes(self.layers, self.kv_heads, self.head_dim, kv_format)
+        )
 
     def matrices(self) -> dict[str, tuple[str, int, int]]:
         """A layer's matrices: the checkpoint's name for each, its inputs and its outputs."""
@@ -143,4 +150,6 @@ def _biased(family: str, config: dict[str, Any]) -> frozenset[str]:
     if family == "qwen2":
         return frozenset(["query", "key", "value"])
     attention = ["query", "key", "value", "output"] if as_bool(config.get("attention_bias")) else []
-    return frozenset(attention + (["gate", "up", "down"] if as_bool(config.get("mlp_bias")) else []))
+    return frozenset(
+        attention + (["gate", "up", "down"] if as_bool(config.get("mlp_bias")) else [])
+    )

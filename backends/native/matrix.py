@@ -42,7 +42,10 @@ def plain_groups(inputs: int) -> NDArray[np.int32]:
 def _segment_size(sizes: NDArray[np.intp], bits: int) -> tuple[int, int]:
     """The fewest bits that an output can take, and the size of segment that gives them."""
     return min(
-        (int(np.ceil(sizes / size).sum()) * (size * stored_bits(bits) + SEGMENT_OVERHEAD_BITS), size)
+        (
+            int(np.ceil(sizes / size).sum()) * (size * stored_bits(bits) + SEGMENT_OVERHEAD_BITS),
+            size,
+        )
         for size in range(BLOCK, BLOCK * MAX_SEGMENT_BLOCKS + 1, BLOCK)
     )
 
@@ -106,7 +109,9 @@ def round_plain(tensor: Tensor) -> Quantised:
     with tensor.open() as file:
         for start in range(0, outputs, ROUNDING_ROWS):
             rows = tensor.read_rows(file, [start], min(ROUNDING_ROWS, outputs - start))
-            padded = np.pad(rows.astype(np.float32, copy=False), [(0, 0), (0, -inputs % PLAIN_GROUP)])
+            padded = np.pad(
+                rows.astype(np.float32, copy=False), [(0, 0), (0, -inputs % PLAIN_GROUP)]
+            )
             values = padded.reshape(len(rows), count, PLAIN_GROUP)
             # Rounding the scale up keeps every code in range.
             peaks = np.abs(values).max(axis=2) / (PLAIN_ZERO - 1)

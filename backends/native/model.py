@@ -41,6 +41,7 @@ class NativeModel(PrefixKeeper):
         self.tokenizer = Tokenizer(checkpoint.folder)
         self.context_limit = context_limit
         self.vocabulary_size = shape.vocabulary
+        self.chunk_tokens = PASS_ROWS
         self.kernels = abi.chosen_kernels()
         self._rotary = shape.rotary
         self._tables: dict[Sequence, list[int]] = {}
@@ -98,7 +99,9 @@ class NativeModel(PrefixKeeper):
             starts += [len(tables)] * len(feed.tokens)
             tables += self._tables[feed.sequence]
             wanted += range(len(tokens) - feed.wanted, len(tokens))
-        logits = self._forward(tokens, *(np.array(a, np.int32) for a in [slots, tables, starts, wanted]))
+        logits = self._forward(
+            tokens, *(np.array(a, np.int32) for a in [slots, tables, starts, wanted])
+        )
         for feed in feeds:
             feed.sequence.tokens += feed.tokens
         return logits

@@ -81,4 +81,6 @@ def _yarn(frequencies: Frequencies, rope: dict[str, Any], limit: int) -> Rotary:
     usual = magnitude(1)
     if rope.get("mscale") and rope.get("mscale_all_dim"):
         usual = magnitude(rope["mscale"]) / magnitude(rope["mscale_all_dim"])
-    return Rotary(_slow_down(frequencies, factor, share), float(rope.get("attention_factor") or usual))
+    return Rotary(
+        _slow_down(frequencies, factor, share), float(rope.get("attention_factor") or usual)
+    )

@@ -56,7 +56,10 @@ class Weights:
         self.norms[FINAL_NORM] = self._tensor(f"{prefix}norm.weight", architecture.width)
 
         head, embeddings = "lm_head", f"{prefix}embed_tokens"
-        if architecture.tied and not {f"{head}.weight", f"{head}.qweight"} & checkpoint.tensors.keys():
+        if (
+            architecture.tied
+            and not {f"{head}.weight", f"{head}.qweight"} & checkpoint.tensors.keys()
+        ):
             head = embeddings
         if architecture.tied and f"{embeddings}.weight" not in checkpoint.tensors:
             embeddings = head

@@ -17,6 +17,7 @@ from taleloom.backends.tokenizer import Tokenizer
 from taleloom.backends.transformers.network import load_network
 
 DTYPES = {"f32": torch.float32, "f16": torch.float16, "bf16": torch.bfloat16}
+CHUNK_TOKENS = {"cpu": 256, "cuda": 1024}
 IDLE_SEQUENCES = 2  # each holds a whole cache of its own
 ATTENTION_LAYERS = {"full_attention", "sliding_attention", "chunked_attention"}
 CACHE_ARGUMENTS = ["past_key_values", "cache_params", "state"]
@@ -45,6 +46,7 @@ class TransformersModel(PrefixKeeper):
         config = self.network.config.get_text_config()
         self.context_limit = context_limit
         self.vocabulary_size: int = config.vocab_size
+        self.chunk_tokens = CHUNK_TOKENS[device]
         self.kernels = f"torch-{device}"
         self._device = device
         self._arguments = inspect.signature(self.network.forward).parameters

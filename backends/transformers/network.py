@@ -56,7 +56,11 @@ def read_tensors(checkpoint: Checkpoint, names: Iterable[str]) -> dict[str, torc
 def name_in(network: Any, stored: str, known: Iterable[str]) -> str | None:
     """The network's name for a tensor or layer that a checkpoint has as `stored`."""
     first, dot, rest = stored.partition(".")
-    options = [stored, f"{network.base_model_prefix}.{stored}", OLDER_NAMES.get(first, first) + dot + rest]
+    options = [
+        stored,
+        f"{network.base_model_prefix}.{stored}",
+        OLDER_NAMES.get(first, first) + dot + rest,
+    ]
     return next((name for name in options if name in known), None)
 
 
@@ -100,7 +104,9 @@ def load_network(checkpoint: Checkpoint, dtype: torch.dtype, progress: Progress)
     if missing:
         raise TaleloomError(f"The weights in {checkpoint.folder} lack {missing[0]}.")
     for name, *_ in report["mismatched_keys"]:
-        raise TaleloomError(f"{name} in {checkpoint.folder} is not the size that config.json implies.")
+        raise TaleloomError(
+            f"{name} in {checkpoint.folder} is not the size that config.json implies."
+        )
     for done, (stored, place) in enumerate(places.items()):
         progress("Loading the model", done, len(places))
         bias = checkpoint.tensors.get(f"{stored}.bias")
@@ -129,5 +135,9 @@ def _with_vacancies(network_class: Any, checkpoint: Checkpoint, places: dict[str
         if not any(isinstance(child, _Vacancy) for child in module.children()):
             network_class._init_weights(self, module)
 
-    members = {"__init__": build, "_init_weights": initialise, "__module__": network_class.__module__}
+    members = {
+        "__init__": build,
+        "_init_weights": initialise,
+        "__module__": network_class.__module__,
+    }
     return type(network_class.__name__, (network_class,), members)

@@ -1,0 +1,79 @@
+"""What goes into the generation loop, what comes out, and where hooks meet it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from taleloom.app.settings import Writing
+from taleloom.backends.model import Floats, Prompt
+
+Finish = Literal["length", "eos", "stop", "line", "stopped", "halted", "banned", "full"]
+
+
+@dataclass
+class Passage:
+    """One alternative. `tokens` never holds EOS, and may run past a `text` that was cut."""
+
+    text: str = ""
+    tokens: list[int] = field(default_factory=list)
+    finish: Finish | None = None
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """A stopper's word on a passage. Text from `keep` on is cut if it finishes, else held back."""
+
+    finish: Finish | None = None
+    keep: int | None = None
+
+
+Stopper = Callable[[Passage], Verdict | None]
+"""Asked about each passage on its own: after every token, and before every step."""
+
+
+@dataclass
+class Turn:
+    """What a hook sees before each token, with a row for each alternative.
+
+    Finished rows are padded: zeros in `logits`, EOS in `generated`.
+    """
+
+    logits: Floats  # before bans and samplers; a hook may change them
+    generated: list[list[int]]
+    prompt: Prompt  # a hook may set another; the passages go on after it from the next token
+    halt: bool = False  # a hook may set it, to end every passage after this token
+
+
+Hook = Callable[[Turn], None]
+
+
+@dataclass(frozen=True)
+class Request:
+    prompt: Prompt
+    settings: Writing
+    hooks: Sequence[Hook] = ()
+    stoppers: Sequence[Stopper] = ()  # besides those that the settings imply
+    space_typed: bool = False  # the text ends in a space that the prompt leaves out
+    blank_page: bool = False  # there is no text yet, so no space can belong before the first word
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The model has read this much of a request's prompt."""
+
+    request: Request
+    done: int
+    total: int
+
+
+@dataclass(frozen=True)
+class Written:
+    """An alternative has grown by `text`, which will not be taken back, or has finished."""
+
+    request: Request
+    index: int
+    text: str
+    finish: Finish | None
+
+
+Event = Reading | Written

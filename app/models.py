@@ -1,0 +1,51 @@
+"""Opens the model that a writer names."""
+
+import os
+from dataclasses import dataclass
+
+from taleloom.app.preferences import recall, remember
+from taleloom.backends.hub import find_checkpoint
+from taleloom.backends.model import Model
+from taleloom.backends.progress import Progress, ignore_progress
+from taleloom.backends.selector import Plan, Wishes, load, select
+
+
+@dataclass(frozen=True)
+class Starter:
+    name: str
+    download_bytes: int
+    about: str
+
+
+STARTERS = [
+    Starter("HuggingFaceTB/SmolLM2-360M", 727_000_000, "Quick on any computer"),
+    Starter("HuggingFaceTB/SmolLM2-1.7B-Instruct", 3_426_000_000, "Better prose, but slower"),
+]
+
+
+@dataclass(frozen=True)
+class LoadedModel:
+    name: str
+    plan: Plan
+    model: Model
+
+
+def model_name(given: str | None) -> str:
+    """The one given, else the last one used, else the starter. A path is made absolute."""
+    name = given if given is not None else recall("last_model") or STARTERS[0].name
+    path = os.path.expanduser(name)
+    return os.path.abspath(path) if os.path.exists(path) else name
+
+
+def plan_model(name: str, wishes: Wishes, progress: Progress = ignore_progress) -> Plan:
+    return select(find_checkpoint(name, progress), wishes)
+
+
+def open_model(
+    given: str | None, wishes: Wishes, progress: Progress = ignore_progress
+) -> LoadedModel:
+    name = model_name(given)
+    plan = plan_model(name, wishes, progress)
+    loaded = LoadedModel(name, plan, load(plan, progress))
+    remember("last_model", name)
+    return loaded

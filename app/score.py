@@ -1,0 +1,41 @@
+"""Perplexity: how well a model predicts a text."""
+
+import math
+
+import numpy as np
+
+from taleloom.backends.errors import TaleloomError
+from taleloom.backends.model import Feed, Model, Prompt
+from taleloom.backends.progress import Progress, ignore_progress
+
+CHARACTERS_PER_TOKEN = 64  # far more than any real text averages
+
+
+def first_tokens(model: Model, text: str, count: int) -> list[int]:
+    return model.tokenizer.encode(text[: (count + 16) * CHARACTERS_PER_TOKEN])[:count]
+
+
+def perplexity(model: Model, tokens: list[int], progress: Progress = ignore_progress) -> float:
+    """Of every token but the first, read as one sequence."""
+    if len(tokens) < 2:
+        raise TaleloomError("The text is too short to score: it needs at least two tokens.")
+    if len(tokens) > model.context_limit:
+        raise TaleloomError(
+            f"{len(tokens):,} tokens do not fit the context limit of {model.context_limit:,}."
+        )
+    sequence = model.open(Prompt([]))
+    surprise = 0.0
+    try:
+        for start in range(0, len(tokens) - 1, model.chunk_tokens):
+            progress("Scoring", start, len(tokens))
+            following = tokens[start + 1 : start + 1 + model.chunk_tokens]
+            chunk = tokens[start : start + len(following)]
+            logits = model.step([Feed(sequence, chunk, wanted=len(chunk))])
+            logits -= logits.max(axis=1, keepdims=True)
+            chosen = logits[np.arange(len(chunk)), following]
+            surprise += float((np.log(np.exp(logits).sum(axis=1)) - chosen).sum())
+    finally:
+        model.close(sequence)
+    if not math.isfinite(surprise):
+        raise TaleloomError("The model's output is not a number; its weights may be damaged.")
+    return math.exp(min(surprise / (len(tokens) - 1), 700))

@@ -1,0 +1,1 @@
+"""A story: its passages, and the file that holds them."""

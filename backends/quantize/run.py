@@ -1,0 +1,107 @@
+"""Quantises a model block by block, in a way that can be interrupted and resumed."""
+
+import shutil
+from collections.abc import Callable
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors import safe_open
+from safetensors.torch import save
+
+from taleloom.backends.checkpoint.configs import read_config
+from taleloom.backends.checkpoint.detect import Checkpoint
+from taleloom.backends.checkpoint.gptq import Quantised
+from taleloom.backends.errors import TaleloomError
+from taleloom.backends.folders import replacing
+from taleloom.backends.progress import Progress
+from taleloom.backends.quantize.blocks import Blocks
+from taleloom.backends.quantize.output import write_folder, write_json, write_layers
+from taleloom.backends.quantize.recipe import Recipe
+from taleloom.backends.quantize.solver import dequantise, solve
+
+WORK_FOLDER = "unfinished"
+Samples = list[list[int]]  # of equal length
+
+
+def quantize(
+    source: Checkpoint,
+    out: Path,
+    recipe: Recipe,
+    calibration: Samples | Callable[[], Samples],
+    threads: int,
+    progress: Progress,
+) -> None:
+    """`calibration` is the samples, or a function that is asked for them once over all resumptions."""
+    torch.set_num_threads(threads)
+    work = out / WORK_FOLDER
+    blocks = Blocks(source)
+    samples = _start(source, work, recipe, calibration)
+    parts = [work / f"layer-{index}.safetensors" for index in range(len(blocks))]
+    state = work / "activations.safetensors"
+    with torch.no_grad():
+        hidden, first = blocks.embed(samples), 0
+        if state.exists():
+            with safe_open(state, "pt") as file:
+                hidden, first = file.get_tensor("hidden").clone(), int(file.metadata()["next"])
+        for index in range(first, len(blocks)):
+            progress("Quantising layers", index, len(blocks))
+            with blocks.loaded(index):
+                write_layers(parts[index], _quantize_block(blocks, index, hidden, recipe), recipe)
+                for sample in hidden:
+                    sample.copy_(blocks.run(index, sample))
+            with replacing(state) as temporary:
+                temporary.write_bytes(save({"hidden": hidden}, {"next": str(index + 1)}))
+    progress("Quantising layers", len(blocks), len(blocks))
+    write_folder(out, source, parts, recipe)
+    shutil.rmtree(work)
+
+
+def _start(
+    source: Checkpoint, work: Path, recipe: Recipe, calibration: Samples | Callable[[], Samples]
+) -> Samples:
+    """Claims the output folder, or checks that what is in it belongs to this very job."""
+    out, record = work.parent, work / "job.json"
+    files = sorted({tensor.path for tensor in source.tensors.values()})
+    job: dict[str, Any] = {
+        "source": {str(file.resolve()): file.stat().st_mtime_ns for file in files},
+        "recipe": asdict(recipe),
+        "given_samples": None if callable(calibration) else calibration,
+    }
+    if earlier := read_config(record) if record.is_file() else None:
+        samples: Samples = earlier.pop("samples")
+        if earlier != job:
+            raise TaleloomError(
+                f"{out} holds an unfinished run with another model or other settings. "
+                "Repeat that command, or choose another folder."
+            )
+        return samples
+    if out.exists() and (not out.is_dir() or any(path != work for path in out.iterdir())):
+        raise TaleloomError(f"{out} already exists and is not empty. Choose a new folder.")
+    work.mkdir(parents=True, exist_ok=True)
+    samples = calibration() if callable(calibration) else calibration
+    write_json(record, job | {"samples": samples})
+    return samples
+
+
+def _quantize_block(
+    blocks: Blocks, index: int, hidden: torch.Tensor, recipe: Recipe
+) -> dict[str, Quantised]:
+    """Each stage is calibrated on what the stages already quantised give it."""
+    done = {}
+    for stage in blocks.stages(index, hidden[0]):
+        hessian = blocks.hessian(index, next(iter(stage.values())), hidden)
+        # GPT-2's Conv1D is already [inputs, outputs].
+        views = [m.weight.T if isinstance(m, torch.nn.Linear) else m.weight for m in stage.values()]
+        joint, end = solve(torch.cat(views, dim=1), hessian, recipe), 0
+        for name, view in zip(stage, views, strict=True):
+            columns = slice(end, end := end + view.shape[1])
+            done[name] = replace(
+                joint,
+                codes=joint.codes[:, columns],
+                zeros=joint.zeros[:, columns],
+                scales=joint.scales[:, columns],
+            )
+            view.copy_(dequantise(done[name]))
+    return done

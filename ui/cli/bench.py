@@ -1,0 +1,30 @@
+"""taleloom bench"""
+
+from dataclasses import asdict
+from typing import Annotated
+
+import typer
+
+from taleloom.app.bench import measure, peak_memory_bytes
+from taleloom.ui.cli.options import Given, JsonFlag, ModelFlag, running_flags
+from taleloom.ui.cli.output import load_with_progress, report
+
+
+@running_flags
+def bench(
+    running: Given,
+    context: Annotated[int, typer.Option(min=1, help="Prompt tokens to read.")] = 512,
+    tokens: Annotated[int, typer.Option(min=2, help="Tokens to write for each passage.")] = 64,
+    count: Annotated[int, typer.Option(min=1, help="Passages to write at once.")] = 1,
+    model: ModelFlag = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Time reading and writing, after a warm-up and with nothing cached."""
+    loaded = load_with_progress(model, running)
+    result = asdict(measure(loaded.model, context, tokens, count)) | {
+        "peak_memory_bytes": peak_memory_bytes(),
+        "kernels": loaded.model.kernels,
+        "threads": loaded.plan.threads,
+        "backend": loaded.plan.backend,
+    }
+    report(result, as_json)

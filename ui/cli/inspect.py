@@ -1,0 +1,35 @@
+"""taleloom inspect"""
+
+from typing import Annotated
+
+import typer
+
+from taleloom.app.models import model_name, plan_model
+from taleloom.app.settings import Running
+from taleloom.ui.cli.options import MODEL_HELP, Given, JsonFlag, ModelFlag, running_flags
+from taleloom.ui.cli.output import progress_bar, report
+
+
+@running_flags
+def inspect(
+    running: Given,
+    name: Annotated[str | None, typer.Argument(metavar="[MODEL]", help=MODEL_HELP)] = None,
+    model: ModelFlag = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Say what a model is and how it would run."""
+    with progress_bar() as progress:
+        plan = plan_model(model_name(model if name is None else name), Running(**running), progress)
+    checkpoint = plan.checkpoint
+    result = {
+        "format": checkpoint.format,
+        "bits": checkpoint.bits,
+        "group_size": checkpoint.group_size,
+        "act_order": checkpoint.act_order,
+        "backend": plan.backend,
+        "kv_cache": plan.kv_cache,
+        "context_limit": plan.context_limit,
+        "memory_bytes": plan.memory_bytes,
+        "reason": plan.reason,
+    }
+    report(result, as_json)

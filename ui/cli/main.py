@@ -1,0 +1,61 @@
+"""The `taleloom` command."""
+
+import io
+import os
+import sys
+from pathlib import Path
+
+import typer
+
+from taleloom.app.story.file import SUFFIX
+from taleloom.backends.errors import TaleloomError
+from taleloom.ui.cli.bench import bench
+from taleloom.ui.cli.inspect import inspect
+from taleloom.ui.cli.quantize import quantize
+from taleloom.ui.cli.score import score
+from taleloom.ui.cli.window import window
+from taleloom.ui.cli.write import write
+
+EXPECTED_FAILURE = 2
+COMMANDS = [window, write, inspect, quantize, score, bench]
+
+app = typer.Typer(
+    help="Write fiction with a language model that runs on your own computer.",
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in COMMANDS:
+    app.command()(command)
+
+
+def main(arguments: list[str] | None = None) -> int:
+    for stream in [sys.stdout, sys.stderr]:
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    arguments = sys.argv[1:] if arguments is None else arguments
+    if not arguments or _is_for_the_window(arguments[0]):
+        arguments = [window.__name__, *arguments]
+    try:
+        return app(arguments, prog_name="taleloom", standalone_mode=False) or 0
+    except TaleloomError as error:
+        return _fail(str(error))
+    except typer.TyperException as error:
+        return _fail(error.format_message())
+    except OSError as error:
+        return _fail(f"{error.filename}: {error.strerror}." if error.filename else str(error))
+    except MemoryError:
+        return _fail("There is not enough memory.")
+
+
+def _is_for_the_window(first: str) -> bool:
+    """Anything else is a command, or a slip that should not become a story file."""
+    if first in {"-h", "--help", *(command.__name__ for command in COMMANDS)}:
+        return False
+    return first.startswith("-") or Path(first).suffix.lower() == SUFFIX or os.path.isfile(first)
+
+
+def _fail(message: str) -> int:
+    print("taleloom:", " ".join(message.split()), file=sys.stderr)
+    return EXPECTED_FAILURE

@@ -1,0 +1,58 @@
+"""Flags that several commands share, and flags made from declared settings."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from dataclasses import Field, fields
+from typing import Annotated, Any, get_origin
+
+import typer
+
+from taleloom.app.settings import Running
+
+Command = Callable[..., None]
+Given = dict[str, Any]
+
+MODEL_HELP = "A folder or a Hugging Face name; by default the last one used, else the starter."
+ModelFlag = Annotated[str | None, typer.Option("--model", metavar="MODEL", help=MODEL_HELP)]
+JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
+
+
+def setting_flags(parameter: str, group: Any, *left_out: str) -> Callable[[Command], Command]:
+    """Gives a command a flag for each setting. It gets those that were used as one dictionary."""
+    declared = [field for field in fields(group) if field.name not in left_out]
+
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def run(**arguments: Any) -> None:
+            values = {field.name: arguments.pop(field.name) for field in declared}
+            given = {
+                name: tuple(value) if isinstance(value, list) else value
+                for name, value in values.items()
+                if value is not None
+            }
+            command(**arguments, **{parameter: given})
+
+        own = [p for p in inspect.signature(command).parameters.values() if p.name != parameter]
+        parameters = own + [_flag(field) for field in declared]
+        run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        run.__annotations__ = {p.name: p.annotation for p in parameters}
+        return run
+
+    return decorate
+
+
+def _flag(field: Field[Any]) -> inspect.Parameter:
+    kind: Any = list[str] if get_origin(field.type) is tuple else field.type
+    shown = str(field.default) if type(field.default) in (int, float) else False
+    flag = "--" + field.name.replace("_", "-")
+    option = typer.Option(flag, help=field.metadata["about"], show_default=shown)
+    return inspect.Parameter(
+        field.name,
+        inspect.Parameter.KEYWORD_ONLY,
+        default=None,
+        annotation=Annotated[kind | None, option],
+    )
+
+
+running_flags = setting_flags("running", Running)

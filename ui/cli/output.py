@@ -1,0 +1,77 @@
+"""Results go to standard output, and progress to standard error."""
+
+import json
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from taleloom.app.models import LoadedModel, open_model
+from taleloom.app.settings import Running
+from taleloom.backends.progress import Progress
+from taleloom.ui.cli.options import Given
+
+LOGGED_STEPS = 10
+
+
+def report(result: dict[str, Any], as_json: bool) -> None:
+    if as_json:
+        print(json.dumps(result, ensure_ascii=False))
+        return
+    width = max(map(len, result))
+    for key, value in result.items():
+        if value is not None:
+            print(f"{key.replace('_', ' '):{width}}  {_in_words(value)}")
+
+
+def _in_words(value: object) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, float):
+        return f"{value:,.2f}"
+    return f"{value:,}" if isinstance(value, int) else str(value)
+
+
+@contextmanager
+def progress_bar() -> Iterator[Progress]:
+    """A bar on a terminal; elsewhere a line for each tenth of a stage that can be counted."""
+    if not sys.stderr.isatty():
+        yield _progress_log()
+        return
+    from rich import console, progress
+
+    columns = [
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.TaskProgressColumn(),
+        progress.TimeRemainingColumn(),
+    ]
+    terminal = console.Console(stderr=True)
+    with progress.Progress(
+        *columns, console=terminal, transient=True, redirect_stdout=False
+    ) as bar:
+
+        def show(stage: str, done: int, total: int) -> None:
+            if bar.tasks and bar.tasks[0].description != stage:
+                bar.remove_task(bar.task_ids[0])
+            if not bar.tasks:
+                bar.add_task(stage, total=total or None)
+            bar.update(bar.task_ids[0], completed=done, total=total or None)
+
+        yield show
+
+
+def _progress_log() -> Progress:
+    logged: set[tuple[str, int]] = set()
+
+    def log(stage: str, done: int, total: int) -> None:
+        if total and (step := (stage, done * LOGGED_STEPS // total)) not in logged:
+            logged.add(step)
+            print(f"{stage}: {done / total:.0%}", file=sys.stderr, flush=True)
+
+    return log
+
+
+def load_with_progress(name: str | None, running: Given) -> LoadedModel:
+    with progress_bar() as progress:
+        return open_model(name, Running(**running), progress)

@@ -1,0 +1,40 @@
+"""taleloom quantize"""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from taleloom.app.quantize import quantize_model
+from taleloom.app.settings import Running
+from taleloom.backends.quantize.recipe import Recipe
+from taleloom.ui.cli.options import Given, JsonFlag, running_flags
+from taleloom.ui.cli.output import progress_bar, report
+
+
+@running_flags
+def quantize(
+    running: Given,
+    model: Annotated[str, typer.Argument(help="Plain weights: a folder or a Hugging Face name.")],
+    out: Annotated[Path, typer.Argument(help="The folder to write.")],
+    bits: Annotated[int, typer.Option(help="2, 3, 4 or 8.")] = Recipe.bits,
+    group_size: Annotated[
+        int, typer.Option(help="Inputs that share a scale; -1 for all.")
+    ] = Recipe.group_size,
+    act_order: Annotated[
+        bool, typer.Option("--act-order", help="Group the inputs by how active they are.")
+    ] = False,
+    asymmetric: Annotated[
+        bool, typer.Option("--asymmetric", help="Fit zero points too. Writes the gptq_v2 format.")
+    ] = False,
+    calibration: Annotated[
+        Path | None, typer.Option(help="A text file; without one, the model writes its own.")
+    ] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Write a GPTQ folder. If it is interrupted, the same command resumes it."""
+    recipe = Recipe(bits, group_size, act_order, asymmetric)
+    with progress_bar() as progress:
+        quantize_model(model, out, recipe, calibration, Running(**running), progress)
+    report({"folder": str(out), **asdict(recipe)}, as_json)

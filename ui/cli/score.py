@@ -1,0 +1,36 @@
+"""taleloom score"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from taleloom.app.score import first_tokens, perplexity
+from taleloom.app.settings import MAX_TOKENS
+from taleloom.app.text_files import read_text
+from taleloom.ui.cli.options import Given, JsonFlag, ModelFlag, running_flags
+from taleloom.ui.cli.output import load_with_progress, progress_bar, report
+
+DEFAULT_TOKENS = 1024
+
+
+@running_flags
+def score(
+    running: Given,
+    file: Annotated[Path, typer.Argument(help="A text file.")],
+    tokens: Annotated[
+        int | None,
+        typer.Option(min=2, max=MAX_TOKENS, help="How many tokens; by default 1,024 if they fit."),
+    ] = None,
+    model: ModelFlag = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Measure a model's perplexity on the start of a file."""
+    text = read_text(file)
+    loaded = load_with_progress(model, running)
+    ids = first_tokens(
+        loaded.model, text, tokens or min(DEFAULT_TOKENS, loaded.model.context_limit)
+    )
+    with progress_bar() as progress:
+        value = perplexity(loaded.model, ids, progress)
+    report({"perplexity": value, "tokens": len(ids), "backend": loaded.plan.backend}, as_json)

@@ -1,0 +1,21 @@
+"""taleloom [STORY]"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from taleloom.app.settings import Running
+from taleloom.ui.cli.options import Given, ModelFlag, running_flags
+
+
+@running_flags
+def window(
+    running: Given,
+    story: Annotated[Path | None, typer.Argument(help="By default the last one.")] = None,
+    model: ModelFlag = None,
+) -> None:
+    """Open the window. This is what `taleloom` or `taleloom STORY` does."""
+    from taleloom.ui.desktop.launch import launch
+
+    launch(story, model, Running(**running))
