@@ -37,6 +37,8 @@ LAYERS = ["app", "backends", "ui"]
 setup(
     packages=[package for layer in LAYERS for package in packages_in(layer)],
     package_dir={f"taleloom.{layer}": layer for layer in LAYERS},
+    package_data={"taleloom.ui.desktop": ["*.txt"]},
+    include_package_data=False,
     ext_modules=[Extension("taleloom.backends.native.libengine", sources=[])],
     cmdclass={"build_ext": BuildEngine, "bdist_wheel": AnyPythonWheel},
 )

@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from itertools import cycle, islice
 from pathlib import Path
 
-
 from taleloom.app.generation.request import Request
 from taleloom.app.generation.scheduler import Scheduler
 from taleloom.app.settings import Writing

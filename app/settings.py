@@ -1,7 +1,4 @@
-"""Every setting, declared once. Flags, their help and their checks derive from these fields.
-
-They are dataclasses because importing pydantic would add to every start.
-"""
+"""Every setting, declared once. Flags, their help and their checks derive from these fields."""
 
 from dataclasses import Field, dataclass, field, fields
 from typing import Any, Self

@@ -1,7 +1,8 @@
 """The transformers backend. It cannot batch, so it runs its feeds in turn."""
 
-from copy import copy as shallow_copy, deepcopy
 import inspect
+from copy import copy as shallow_copy
+from copy import deepcopy
 from typing import Any
 
 import numpy as np

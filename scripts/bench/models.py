@@ -1,0 +1,45 @@
+"""One model in each engine's 4-bit format."""
+
+import sys
+from pathlib import Path
+
+from bench.workshop import CACHE, ROOT, llama_cpp_source, llama_cpp_tool, once, openvino_python, run
+from taleloom.backends.hub import find_checkpoint
+
+GROUP_SIZE = 128
+
+
+def plain(name: str) -> Path:
+    return find_checkpoint(name).folder
+
+
+def made(name: str, kind: str) -> Path:
+    return CACHE / "models" / f"{Path(name).name}-{kind}"
+
+
+def rounded_gptq(name: str) -> Path:
+    def make(out: Path) -> None:
+        command = (sys.executable, "-m", "bench.round_to_gptq", plain(name), out, str(GROUP_SIZE))
+        run(*command, PYTHONPATH=str(ROOT / "scripts"))
+
+    return once(made(name, "rounded-gptq"), make)
+
+
+def gguf_q4_0(name: str) -> Path:
+    def make(out: Path) -> None:
+        halves = out.with_suffix(".f16")
+        convert = llama_cpp_source() / "convert_hf_to_gguf.py"
+        run(sys.executable, convert, plain(name), "--outtype", "f16", "--outfile", halves)
+        run(llama_cpp_tool("llama-quantize"), halves, out, "Q4_0")
+        halves.unlink()
+
+    return once(made(name, "q4_0.gguf"), make)
+
+
+def openvino_int4(name: str) -> Path:
+    def make(out: Path) -> None:
+        export = (openvino_python().with_name("optimum-cli"), "export", "openvino")
+        int4 = ["--weight-format", "int4", "--group-size", str(GROUP_SIZE), "--ratio", "1", "--sym"]
+        run(*export, "--model", plain(name), "--task", "text-generation-with-past", *int4, out)
+
+    return once(made(name, "openvino-int4"), make)

@@ -1,0 +1,50 @@
+"""Starts Qt, or says what it lacks."""
+
+import os
+import signal
+import sys
+from pathlib import Path
+
+from taleloom.app.settings import Running
+from taleloom.backends.errors import TaleloomError
+
+QT_PACKAGES = Path(__file__).with_name("debian-packages.txt").read_text().split()
+INSTALL_QT = f"On Debian or Ubuntu, run: sudo apt-get install {' '.join(QT_PACKAGES)}"
+NO_DISPLAY = (
+    "Run it on a desktop or over 'ssh -X', or write in the terminal: "
+    'taleloom write "Once upon a time"'
+)
+
+
+def launch(story_path: Path | None, model: str | None, running: Running) -> None:
+    screens = ["DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"]
+    if sys.platform == "linux" and not any(map(os.environ.get, screens)):
+        raise TaleloomError(f"There is no display for the window. {NO_DISPLAY}")
+    try:
+        from PySide6.QtCore import QTimer, QtMsgType, qInstallMessageHandler
+        from PySide6.QtWidgets import QApplication
+    except ImportError as error:
+        raise TaleloomError(f"Qt lacks a system library ({error}). {INSTALL_QT}") from error
+    from taleloom.ui.desktop.window import Window
+
+    heard: list[str] = []
+
+    def explain_failure(kind: QtMsgType, context: object, message: str) -> None:
+        """Qt aborts the process when this returns from a fatal message."""
+        heard.append(message)
+        if kind == QtMsgType.QtFatalMsg:
+            no_display = any("connect to display" in line for line in heard)
+            cause = f"The display does not answer. {NO_DISPLAY}"
+            cause = cause if no_display else f"Qt lacks a system library. {INSTALL_QT}"
+            print(f"taleloom: {cause}", file=sys.stderr, flush=True)
+            os._exit(2)
+
+    qInstallMessageHandler(explain_failure)
+    application = QApplication(["taleloom"])
+    qInstallMessageHandler(None)
+    application.setApplicationName("Taleloom")
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # the story is on disk at every moment
+    window = Window(story_path, running)
+    window.show()
+    QTimer.singleShot(0, lambda: window.start(model))
+    application.exec()
