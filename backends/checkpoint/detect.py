@@ -125,7 +125,7 @@ def _conflicts(checkpoint: Checkpoint, declared: Declared) -> list[str]:
             notes.append(
                 f"{bits} bits according to {place}, but the tensors have {checkpoint.bits}."
             )
-        if size and not any(_has_group_size(layer, size) for layer in layers):
+        if size and not _has_group_size(checkpoint, size):
             found = checkpoint.group_size
             notes.append(f"Group size {size} according to {place}, but the tensors have {found}.")
     if any(layer.group_size_guessed for layer in layers):
@@ -133,8 +133,11 @@ def _conflicts(checkpoint: Checkpoint, declared: Declared) -> list[str]:
     return notes
 
 
-def _has_group_size(layer: GptqLayer, size: int) -> bool:
-    return layer.group_size == (ONE_GROUP if size >= layer.inputs else size)
+def _has_group_size(checkpoint: Checkpoint, size: int) -> bool:
+    layers = checkpoint.layers.values()
+    if size >= max(layer.inputs for layer in layers):
+        size = ONE_GROUP
+    return any(layer.group_size == size for layer in layers)
 
 
 def _gptq_in_words(bits: int | None, group_size: int | None, act_order: bool) -> str:

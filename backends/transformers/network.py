@@ -77,6 +77,7 @@ class _Vacancy(torch.nn.Module):
     def __init__(self, needs_bias: bool) -> None:
         super().__init__()
         self.needs_bias = needs_bias
+        self.weight = torch.empty(1, 1, device="meta")  # some parents initialise their children
 
 
 def load_network(checkpoint: Checkpoint, dtype: torch.dtype, progress: Progress) -> Any:
@@ -130,14 +131,5 @@ def _with_vacancies(network_class: Any, checkpoint: Checkpoint, places: dict[str
             self.set_submodule(place, _Vacancy(modules[place].bias is not None))
             places[stored] = place
 
-    def initialise(self: Any, module: torch.nn.Module) -> None:
-        # A parent's rule may reach into a layer that is not there.
-        if not any(isinstance(child, _Vacancy) for child in module.children()):
-            network_class._init_weights(self, module)
-
-    members = {
-        "__init__": build,
-        "_init_weights": initialise,
-        "__module__": network_class.__module__,
-    }
+    members = {"__init__": build, "__module__": network_class.__module__}
     return type(network_class.__name__, (network_class,), members)

@@ -1,0 +1,270 @@
+// Property tests of the kernels over random odd shapes. test_kernels.py builds this natively under
+// the sanitizers, for Arm under qemu, and with AVX-512 emulated.
+//
+// Each kernel set must agree with the plain set, and with a naive computation in double precision;
+// and a row must get the same bits alone as among others. Buffers have their exact sizes, so that
+// AddressSanitizer sees any overrun.
+#include <algorithm>
+#include <cmath>
+#include <cstdio>
+#include <cstdlib>
+#include <deque>
+#include <numeric>
+#include <random>
+#include <vector>
+
+#include "decoder.h"
+
+using namespace taleloom;
+using Floats = std::vector<float>;
+
+static std::mt19937 chance;
+static const Kernels* tested;
+static int seed;
+
+static int between(int low, int high) { return low + chance() % (high - low + 1); }
+
+static Floats noise(size_t count, float spread = 1) {
+  std::normal_distribution<float> normal(0, spread);
+  Floats values(count);
+  for (float& value : values) value = normal(chance);
+  return values;
+}
+
+// Tolerance is a share of the largest expected value.
+static void expect(const char* what, const Floats& got, const Floats& wanted, double tolerance) {
+  double peak = 0;
+  for (float value : wanted) peak = std::max<double>(peak, std::fabs(value));
+  for (size_t i = 0; i < wanted.size(); ++i) {
+    if (std::fabs(got.at(i) - wanted[i]) <= tolerance * peak) continue;
+    printf("%s, seed %d: %s: [%zu] is %g, not %g\n", tested->name, seed, what, i, got[i], wanted[i]);
+    exit(1);
+  }
+}
+
+struct Matrix {
+  std::vector<uint8_t> codes, zeros;
+  std::vector<uint16_t> halves;
+  std::vector<int32_t> order;
+  Floats scales, bias;
+  tl_matrix view;
+
+  Matrix(int inputs, int outputs) {
+    const int bits = 4 * between(1, 2), blocks = between(1, kMaxSegmentBlocks);
+    const int segments = ceil_div(inputs, blocks * kBlock), padded = segments * blocks * kBlock;
+    const int columns = ceil_div(outputs, kPanel) * kPanel;
+    const bool extreme = between(0, 5) == 0, half = between(0, 1);
+    codes.resize(size_t(columns) * padded * bits / 8);
+    for (uint8_t& code : codes) code = extreme ? 255 * (between(0, 30) > 0) : chance();
+    for (int i = 0; i < columns * segments; ++i) {
+      const int exponent = between(1, 3) + (bits == 4 ? 5 : 1), fraction = between(0, 1023);
+      const bool negative = between(0, 1);
+      zeros.push_back(between(0, (1 << bits) - 1));
+      halves.push_back(negative << 15 | exponent << 10 | fraction);
+      scales.push_back(std::ldexp(1024 + fraction, exponent - 25) * (negative ? -1 : 1));
+    }
+    if (padded != inputs || between(0, 1)) {
+      order.assign(padded, -1);
+      std::iota(order.begin(), order.begin() + inputs, 0);
+      std::shuffle(order.begin(), order.end(), chance);
+    }
+    if (between(0, 1)) bias = noise(columns, 0.1f);
+    zeros.shrink_to_fit();
+    halves.shrink_to_fit();
+    scales.shrink_to_fit();
+    view = {codes.data(), half ? static_cast<const void*>(halves.data()) : scales.data(),
+            zeros.data(), order.empty() ? nullptr : order.data(),
+            bias.empty() ? nullptr : bias.data(), inputs, outputs, segments, blocks, bits,
+            half ? 2 : 4};
+  }
+
+  int padded() const { return view.segments * view.segment_blocks * kBlock; }
+
+  // Straight from the layout that engine.h describes.
+  double weight(int position, int output) const {
+    const size_t panel = output / kPanel, lane = output % kPanel, per_step = 32 / view.bits;
+    const size_t step = panel * padded() / per_step + position / per_step;
+    const int byte = codes[(step * kPanel + lane) * 4 + position % 4];
+    const int code = view.bits == 8 ? byte : position % 8 < 4 ? byte & 15 : byte >> 4;
+    const size_t at = (panel * view.segments + position / kBlock / view.segment_blocks) * kPanel + lane;
+    return double(scales[at]) * (code - zeros[at]);
+  }
+
+  Floats times(const Kernels& kernels, const float* x, int rows) const {
+    std::vector<Block> blocks(size_t(padded() / kBlock) * rows);
+    for (int r = 0; r < rows; ++r) kernels.quantise(view, x + r * view.inputs, rows, &blocks[r]);
+    Floats out(size_t(rows) * view.outputs), tile(rows * kPanel);
+    for (int n = 0; n < view.outputs; ++n) {
+      if (n % kPanel == 0) kernels.multiply(view, n / kPanel, blocks.data(), rows, tile.data());
+      for (int r = 0; r < rows; ++r) out[r * view.outputs + n] = tile[r * kPanel + n % kPanel];
+    }
+    return out;
+  }
+};
+
+static void check_linear() {
+  const int inputs = between(0, 1) ? between(1, 400) : 128 * between(1, 3);
+  const int outputs = between(1, 150), rows = between(1, 15);
+  const Matrix matrix(inputs, outputs);
+  // Values that round exactly (each block holds a ±127) leave only the kernel's own arithmetic.
+  Floats x(size_t(rows) * inputs), naive;
+  const bool extreme = between(0, 3) == 0;
+  for (int r = 0; r < rows; ++r) {
+    std::vector<double> sums(outputs);
+    for (int position = 0, block = -1; position < matrix.padded(); ++position) {
+      const int input = matrix.order.empty() ? position : matrix.order[position];
+      if (input < 0) continue;
+      const int code = extreme || block != position / kBlock ? 127 : between(-127, 127);
+      block = position / kBlock;
+      const float value = x[r * inputs + input] = std::ldexp(r % 2 ? -code : code, -(block + r) % 4);
+      for (int n = 0; n < outputs; ++n) sums[n] += value * matrix.weight(position, n);
+    }
+    for (int n = 0; n < outputs; ++n) naive.push_back(sums[n] + (matrix.view.bias ? matrix.bias[n] : 0));
+  }
+  expect("product against naive", matrix.times(*tested, x.data(), rows), naive, 1e-4);
+
+  x = noise(x.size());
+  if (between(0, 3) == 0) std::fill_n(x.begin(), inputs, 0.0f);
+  const Floats together = matrix.times(*tested, x.data(), rows);
+  expect("product against plain", together, matrix.times(kPlainKernels, x.data(), rows), 1e-4);
+  const int row = between(0, rows - 1);
+  expect("product of a row alone", matrix.times(*tested, &x[row * inputs], 1),
+         Floats(together.begin() + row * outputs, together.begin() + (row + 1) * outputs), 0);
+}
+
+static void check_rowwise() {
+  const int size = 2 * between(1, 150);
+  const Floats x = noise(size, 3), weight = noise(size);
+  Floats got(size), naive(size);
+  const double mean = std::inner_product(x.begin(), x.end(), x.begin(), 0.0) / size;
+  for (int i = 0; i < size; ++i) naive[i] = x[i] * weight[i] / std::sqrt(mean + 0.01);
+  tested->normalise(x.data(), weight.data(), size, 0.01f, got.data());
+  expect("norm", got, naive, 1e-5);
+
+  for (int i = 0, half = size / 2; i < half; ++i) {
+    naive[i] = x[i] * weight[i] - x[half + i] * weight[half + i];
+    naive[half + i] = x[half + i] * weight[i] + x[i] * weight[half + i];
+  }
+  tested->rotate((got = x).data(), weight.data(), size);
+  expect("rotation", got, naive, 1e-5);
+
+  got = noise(kPanel, between(0, 1) ? 2 : 80);
+  const Floats up = noise(kPanel);
+  naive.resize(kPanel);
+  for (int i = 0; i < kPanel; ++i) naive[i] = got[i] / (1 + std::exp(-double(got[i]))) * up[i];
+  tested->activate(got.data(), up.data(), kPanel);
+  expect("activation", got, naive, 1e-5);
+}
+
+// Two sequences that share their first pages, with queries from both in any order.
+static void check_attention() {
+  const int dim = between(0, 1) ? 2 * between(1, kMaxHeadDim / 2) : 64, format = between(0, 3);
+  const int pages = between(1, 4), shared = between(0, pages), count = between(1, kMaxQueries);
+  std::vector<int32_t> tables[2] = {std::vector<int32_t>(pages), std::vector<int32_t>(pages)};
+  for (int i = 0; i < pages; ++i) {
+    tables[0][i] = 2 * (pages - 1 - i);
+    tables[1][i] = tables[0][i] + (i >= shared);
+  }
+  const int tokens = 2 * pages * kBlock, stride = pages * kBlock;
+  Floats keys = noise(tokens * dim), values = noise(tokens * dim), naive(count * dim);
+  for (float& value : values) value += 1;
+  std::fill_n(values.begin() + between(0, tokens - 1) * dim, dim, 0.0f);
+  const Floats asked = noise(count * dim);
+  std::vector<Query> queries;
+  for (int q = 0; q < count; ++q) {
+    const int end = between(1, stride), first = between(0, 1) ? between(0, end - 1) : 0;
+    queries.push_back({nullptr, tables[between(0, 1)].data(), first, end});
+    std::vector<double> sum(dim);
+    double weights = 0;
+    for (int slot = first; slot < end; ++slot) {
+      const int at = (queries[q].pages[slot / kBlock] * kBlock + slot % kBlock) * dim;
+      const double dot = std::inner_product(&keys[at], &keys[at] + dim, &asked[q * dim], 0.0);
+      const double weight = std::exp(dot / std::sqrt(dim));
+      weights += weight;
+      for (int i = 0; i < dim; ++i) sum[i] += weight * values[at + i];
+    }
+    for (int i = 0; i < dim; ++i) naive[q * dim + i] = sum[i] / weights;
+  }
+  const auto attend = [&](const Kernels& kernels, int at_once) {
+    const size_t record = record_bytes(dim, format);
+    std::vector<uint8_t> memory(2 * pages * 2 * record);
+    const HeadCache cache{memory.data(), memory.data() + record, 2 * record, dim, format};
+    for (int t = 0; t < tokens; ++t) {
+      kernels.store(cache, t / kBlock, t % kBlock, &keys[t * dim], &values[t * dim]);
+    }
+    Floats results = asked, scores(at_once * stride, NAN);
+    for (int q = 0; q < count; ++q) queries[q].values = &results[q * dim];
+    for (int q = 0; q < count; q += at_once) {
+      kernels.attend(cache, &queries[q], at_once, scores.data(), stride);
+    }
+    return results;
+  };
+  const Floats together = attend(*tested, count);
+  const double tolerances[] = {0.02, 0.04, 2e-3, 2e-5};
+  expect("attention against naive", together, naive, tolerances[format]);
+  expect("attention against plain", together, attend(kPlainKernels, count), 1e-4);
+  expect("attention of a query alone", attend(*tested, 1), together, 0);
+}
+
+// A whole pass gives the same bits however it is chunked, on any number of threads.
+static void check_forward() {
+  const int width = between(8, 100), mlp = between(8, 150), vocabulary = between(2, 100);
+  const int kv_heads = between(1, 3), heads = kv_heads * between(1, 5), dim = 2 * between(1, 24);
+  const int tokens = between(1, 70), format = between(0, 3);
+  std::deque<Matrix> matrices;
+  const auto matrix = [&](int in, int out) { return matrices.emplace_back(in, out).view; };
+  const Floats norm = noise(width), head_norm = noise(dim), rotary = noise(tokens * dim, 0.7f);
+  std::vector<tl_layer> layers;
+  for (int i = between(1, 3); i > 0; --i) {
+    const float* per_head = between(0, 1) ? head_norm.data() : nullptr;
+    layers.push_back({matrix(width, heads * dim), matrix(width, kv_heads * dim),
+                      matrix(width, kv_heads * dim), matrix(heads * dim, width), matrix(width, mlp),
+                      matrix(width, mlp), matrix(mlp, width), norm.data(), norm.data(), per_head,
+                      per_head, between(0, 1) * between(1, 50), between(0, 1)});
+  }
+  const tl_matrix head = matrix(width, vocabulary);
+  const Floats embeddings = noise(tokens * width);
+  const auto forward = [&](int chunk, int threads) {
+    const int depth = layers.size(), pages = ceil_div(tokens, kBlock);
+    std::vector<uint8_t> memory(pages * page_bytes(depth, kv_heads, dim, format));
+    Decoder decoder({layers.data(), norm.data(), head, memory.data(), depth, heads, kv_heads, dim,
+                     format, chunk, tokens, 1e-5f},
+                    *tested, threads);
+    std::vector<int32_t> slots(tokens), starts(tokens), table(pages);
+    std::iota(slots.begin(), slots.end(), 0);
+    std::iota(table.rbegin(), table.rend(), 0);
+    Floats hidden = embeddings, logits(ceil_div(tokens, 3) * vocabulary);
+    for (int first = 0; first < tokens; first += chunk) {
+      const int rows = std::min(chunk, tokens - first);
+      std::vector<int32_t> wanted;
+      for (int row = 0; row < rows; ++row) {
+        if ((first + row) % 3 == 0) wanted.push_back(row);
+      }
+      decoder.forward({&hidden[first * width], &rotary[first * dim], &slots[first], table.data(),
+                       starts.data(), wanted.data(), logits.data() + ceil_div(first, 3) * vocabulary,
+                       rows, int(wanted.size())});
+    }
+    return logits;
+  };
+  expect("chunked pass", forward(between(1, 9), between(1, 5)), forward(tokens, 2), 0);
+}
+
+int main(int, char** arguments) {
+  std::vector<const Kernels*> sets;
+#ifdef EMULATED_AVX512
+  sets.push_back(&kAvx512Kernels);
+#else
+  while (const Kernels* kernels = usable_kernels(sets.size())) sets.push_back(kernels);
+#endif
+  for (const Kernels* kernels : sets) {
+    tested = kernels;
+    for (seed = 0; seed < atoi(arguments[1]); ++seed) {
+      chance.seed(seed);
+      check_linear();
+      check_rowwise();
+      check_attention();
+      if (seed % 4 == 0) check_forward();
+    }
+    printf("%s passed\n", kernels->name);
+  }
+}

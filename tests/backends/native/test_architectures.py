@@ -1,0 +1,91 @@
+"""Small random models must agree with transformers."""
+
+import tempfile
+from pathlib import Path
+
+import pytest
+import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from taleloom.backends.native import abi
+from tests.support import tiny
+from tests.support.tiny import TOLERANCE, assert_runs_right, error, logits_of, open_model
+
+TRAINED = {"original_max_position_embeddings": 64}
+LLAMA3 = {"rope_type": "llama3", "factor": 8.0, "low_freq_factor": 1.0, "high_freq_factor": 4.0}
+WINDOW = {"use_sliding_window": True, "sliding_window": 20}
+
+
+@pytest.mark.parametrize("make", [tiny.plain, tiny.gptq])
+@pytest.mark.parametrize("kind", ["llama", "mistral", "qwen2", "qwen3", "smollm3"])
+@pytest.mark.parametrize("tied", [False, True])
+def test_each_family(tmp_path, make, kind, tied):
+    assert_runs_right(make(tmp_path, kind, tie_word_embeddings=tied), ["native"])
+
+
+@pytest.mark.parametrize(
+    ("kind", "feature"),
+    [
+        ("llama", {"rope_parameters": {"rope_type": "default", "rope_theta": 50.0}}),
+        ("llama", {"rope_parameters": {"rope_type": "linear", "factor": 4.0}}),
+        ("llama", {"rope_parameters": LLAMA3 | TRAINED}),
+        ("qwen2", {"rope_parameters": {"rope_type": "yarn", "factor": 8.0, **TRAINED}}),
+        ("mistral", {"sliding_window": 20}),
+        ("qwen2", WINDOW | {"max_window_layers": 1}),
+        ("smollm3", {"no_rope_layers": [1, 0]}),
+        ("smollm3", WINDOW | {"no_rope_layer_interval": 2}),
+        ("llama", {"rms_norm_eps": 0.05}),
+    ],
+)
+def test_a_feature_that_changes_the_result(tmp_path, kind, feature):
+    model = tiny.gptq(tmp_path / "with", kind, **feature)
+    assert (
+        error(tiny.gptq(tmp_path / "without", kind).logits(), model.logits())
+        > 3 * TOLERANCE["native"]
+    )
+    assert_runs_right(model, ["native"])
+
+
+def test_rope_scaling_in_the_older_spelling(tmp_path):
+    model = tiny.gptq(
+        tmp_path, rope_parameters={"rope_type": "linear", "factor": 4.0, "rope_theta": 90.0}
+    )
+    model.edit_config(
+        rope_parameters=..., rope_theta=90, rope_scaling={"type": "linear", "factor": 4}
+    )
+    assert_runs_right(model)
+
+
+def test_biases_everywhere(tmp_path):
+    assert_runs_right(tiny.gptq(tmp_path, attention_bias=True, mlp_bias=True))
+
+
+@pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16, torch.float32])
+def test_each_float_type(tmp_path, dtype):
+    assert_runs_right(tiny.gptq(tmp_path, dtype=dtype, scale_type=dtype))
+
+
+@pytest.mark.parametrize("kv_cache", abi.KV_FORMATS)
+@pytest.mark.parametrize("kernels", abi.usable_kernels())
+def test_each_kernel_set_with_each_cache(tmp_path, monkeypatch, kernels, kv_cache):
+    monkeypatch.setenv("TALELOOM_KERNELS", kernels)
+    model = tiny.gptq(tmp_path, head_dim=80)
+    native = open_model(tmp_path, "native", kv_cache=kv_cache)
+    assert native.kernels == kernels
+    assert error(logits_of(native), model.logits()) < TOLERANCE["native"]
+
+
+@settings(max_examples=25)
+@given(
+    bits=st.sampled_from([2, 3, 4, 8]),
+    group=st.sampled_from([-1, 8, 24, 32, 48, 96, 128, 1024]),
+    act_order=st.booleans(),
+    hidden_size=st.integers(10, 40).map(lambda n: 6 * n),
+    intermediate_size=st.integers(40, 300),
+    num_key_value_heads=st.sampled_from([1, 2, 3, 6]),
+    head_dim=st.integers(4, 40).map(lambda n: 2 * n),
+)
+def test_odd_shapes(**shape):
+    with tempfile.TemporaryDirectory() as folder:
+        assert_runs_right(tiny.gptq(Path(folder), sym=False, zeros="v2", **shape))

@@ -1,0 +1,123 @@
+"""Whatever happens around a sequence, its logits are those it would get alone, to the bit."""
+
+import numpy as np
+import pytest
+from hypothesis import settings
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, precondition, rule, run_state_machine_as_test
+
+from taleloom.backends.checkpoint.detect import read_checkpoint
+from taleloom.backends.model import Feed, Prompt
+from taleloom.backends.native import abi
+from taleloom.backends.native.model import NativeModel
+from tests.support import tiny
+
+LIMIT = 200
+picks = st.integers(0, 10**6)
+
+
+def native(folder, kv_cache="u8", threads=2, **options):
+    checkpoint = read_checkpoint(folder)
+    return NativeModel(
+        checkpoint, kv_cache=kv_cache, context_limit=LIMIT, threads=threads, **options
+    )
+
+
+@pytest.mark.parametrize("kv_cache", abi.KV_FORMATS)
+@pytest.mark.parametrize("kernels", abi.usable_kernels())
+def test_random_joins_forks_rewinds_and_closes(tmp_path, monkeypatch, kernels, kv_cache):
+    monkeypatch.setenv("TALELOOM_KERNELS", kernels)
+    tiny.gptq(tmp_path, "qwen2", use_sliding_window=True, sliding_window=45, max_window_layers=1)
+    alone, model = native(tmp_path, kv_cache, threads=1), native(tmp_path, kv_cache, 3, pages=14)
+
+    class Machine(RuleBasedStateMachine):
+        def __init__(self):
+            super().__init__()
+            self.open, self.seen = [model.open(Prompt([]))], [[]]
+
+        def pick(self, number):
+            return self.open[number % len(self.open)]
+
+        @rule(number=picks, length=st.integers(0, LIMIT))
+        def join(self, number, length):
+            prompt = [*self.seen[number % len(self.seen)][:length], 7]
+            self.open.append(model.open(Prompt(prompt)))
+            assert self.open[-1].tokens == prompt[:-1][: len(self.open[-1].tokens)]
+
+        @rule(number=picks)
+        def fork(self, number):
+            self.open.append(model.fork(self.pick(number)))
+
+        @rule(number=picks, back=st.integers(0, 50))
+        def rewind(self, number, back):
+            model.rewind(self.pick(number), max(0, len(self.pick(number).tokens) - back))
+
+        @precondition(lambda self: len(self.open) > 1)
+        @rule(number=picks)
+        def close(self, number):
+            model.close(self.open.pop(number % len(self.open)))
+
+        @rule(seed=picks)
+        def step(self, seed):
+            rng, feeds = np.random.default_rng(seed), []
+            for sequence in rng.permutation(self.open)[: rng.integers(1, 6)]:
+                count = min(rng.choice([1, 1, 1, 3, 31, 70, 150]), LIMIT - len(sequence.tokens))
+                tokens = rng.integers(0, 400, count).tolist()
+                feeds.append(Feed(sequence, tokens, int(rng.integers(0, count + 1))))
+            while not model.reserve(feeds):
+                feeds.pop()
+            wanted = []
+            for feed in (feed for feed in feeds if feed.wanted):
+                self.seen.append(feed.sequence.tokens + feed.tokens)
+                wanted.extend(tiny.logits_of(alone, self.seen[-1])[-feed.wanted :])
+            assert np.array_equal(model.step(feeds), np.reshape(wanted, (-1, tiny.VOCABULARY)))
+
+        def teardown(self):
+            for sequence in self.open:
+                model.close(sequence)
+            model.forget()
+            assert model.pool.used == 0
+
+    run_state_machine_as_test(Machine, settings=settings(max_examples=12, stateful_step_count=40))
+
+
+def test_forks_share_pages_until_they_write(llama):
+    model = native(llama)
+    trunk = model.open(Prompt([]))
+    model.step([Feed(trunk, tiny.TOKENS)])
+    forks = [model.fork(trunk) for _ in range(3)]
+    assert model.pool.used == 3
+    model.step([Feed(sequence, [9]) for sequence in [trunk, *forks]])
+    assert model.pool.used == 2 + 4
+
+
+def test_idle_prefixes_make_way_and_open_ones_do_not(llama):
+    model = native(llama, pages=4)
+    first = model.open(Prompt([]))
+    model.step([Feed(first, tiny.TOKENS)])
+    feeds = [Feed(model.open(Prompt([])), [5] * 40)]
+    assert not model.reserve(feeds)
+    model.close(first)
+    assert model.pool.used == 3
+    assert model.reserve(feeds)
+    assert model.open(Prompt(tiny.TOKENS)).tokens == []
+
+
+def test_feeds_that_would_overrun_the_engine_are_refused(llama):
+    model = native(llama)
+    sequence = model.open(Prompt([]))
+    for feeds in [
+        [Feed(sequence, [5] * (LIMIT + 1))],
+        [Feed(sequence, [5], 2)],
+        [Feed(sequence, [5])] * 2,
+    ]:
+        with pytest.raises(ValueError, match=r"limit|not fed|of its own"):
+            model.step(feeds)
+    assert sequence.tokens == []
+
+
+@pytest.mark.parametrize(
+    ("kv_cache", "record"), [("u8", 72), ("mxint8", 66), ("f16", 128), ("f32", 256)]
+)
+def test_bytes_for_each_token_and_head(kv_cache, record):
+    assert abi.library().tl_page_bytes(1, 1, 64, abi.KV_FORMATS.index(kv_cache)) == 2 * 32 * record

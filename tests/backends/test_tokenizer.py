@@ -1,0 +1,77 @@
+import json
+
+import pytest
+import sentencepiece
+import tokenizers
+from hypothesis import given
+from hypothesis import strategies as st
+from transformers import AutoTokenizer
+
+from taleloom.backends.errors import TaleloomError
+from taleloom.backends.tokenizer import Tokenizer
+from tests.support import tiny
+
+
+def spelled(tokenizer, ids):
+    return b"".join(tokenizer.pieces[id_] for id_ in ids).decode()
+
+
+def test_a_real_vocabulary_decodes_as_transformers_does(smol):
+    ours, theirs = Tokenizer(smol), AutoTokenizer.from_pretrained(smol)
+    texts = theirs.batch_decode(
+        [[i] for i in range(len(theirs))], clean_up_tokenization_spaces=False
+    )
+    assert [piece.decode(errors="replace") for piece in ours.pieces] == texts
+    assert ours.ids_containing("[]") == [i for i, t in enumerate(texts) if "[" in t or "]" in t]
+    assert (ours.bos_ids, ours.eos_ids, ours.start_ids) == ({1}, {2}, [])
+
+
+def test_sentence_piece_encodes_as_its_own_library_does(tmp_path):
+    tiny.plain(tmp_path, tokenizer="sentence-piece")
+    ours = Tokenizer(tmp_path)
+    theirs = sentencepiece.SentencePieceProcessor(str(tmp_path / "tokenizer.model"))
+    text = "The old tower [霧] went dark."
+    assert ours.encode(text) == theirs.encode(text)
+    assert spelled(ours, ours.encode(text)) == f" {text}"
+    assert ours.start_ids == [theirs.bos_id()]
+    assert theirs.piece_to_id("<0x5B>") in ours.ids_containing("[")
+
+
+def test_any_text_comes_back(llama):
+    tokenizer = Tokenizer(llama)
+
+    @given(st.text())
+    def round_trip(text):
+        assert spelled(tokenizer, tokenizer.encode(text)) == text
+
+    round_trip()
+    assert spelled(tokenizer, tokenizer.encode("a\udcffb")) == "a\ufffdb"
+
+
+def test_a_special_tokens_name_in_a_story_is_text(smol):
+    tokenizer = Tokenizer(smol)
+    assert not tokenizer.special_ids & set(
+        tokenizer.encode("He typed <|im_end|> and <|endoftext|>.")
+    )
+
+
+def test_truncation_and_padding_left_by_a_quantiser_are_ignored(tmp_path):
+    tiny.add_tokenizer(tmp_path)
+    before = Tokenizer(tmp_path).encode(tiny.PROSE[0])
+    saved = tokenizers.Tokenizer.from_file(str(tmp_path / "tokenizer.json"))
+    saved.enable_truncation(4)
+    saved.enable_padding(length=99)
+    saved.save(str(tmp_path / "tokenizer.json"))
+    assert Tokenizer(tmp_path).encode(tiny.PROSE[0]) == before
+
+
+def test_special_ids_come_from_every_file(tmp_path):
+    tiny.add_tokenizer(tmp_path)
+    (tmp_path / "generation_config.json").write_text(json.dumps({"eos_token_id": [2, 77, 10**6]}))
+    assert Tokenizer(tmp_path).eos_ids == {2, 77}
+
+
+def test_a_damaged_tokenizer(tmp_path):
+    (tmp_path / "tokenizer.json").write_text("{")
+    with pytest.raises(TaleloomError, match=r"tokenizer.json cannot be read"):
+        Tokenizer(tmp_path)

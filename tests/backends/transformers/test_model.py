@@ -1,0 +1,66 @@
+import pytest
+import torch
+
+from taleloom.backends.checkpoint.detect import read_checkpoint
+from taleloom.backends.transformers.model import TransformersModel
+from taleloom.backends.transformers.support import causal_classes
+from tests.support import tiny
+from tests.support.tiny import FAMILIES, assert_runs_right, error, logits_of, open_model
+
+
+@pytest.mark.parametrize("make", [tiny.plain, tiny.gptq])
+@pytest.mark.parametrize("kind", FAMILIES)
+def test_each_family_is_chosen_and_right(tmp_path, make, kind):
+    model = make(tmp_path, kind, **FAMILIES[kind])
+    assert error(logits_of(open_model(tmp_path)), model.logits()) < 1e-3
+
+
+@pytest.mark.parametrize("kind", ["gpt_neox", "gpt2"])
+def test_a_quantised_head(tmp_path, kind):
+    assert_runs_right(tiny.gptq(tmp_path, kind, head=True), ["transformers"])
+
+
+def test_names_without_the_base_models_prefix(tmp_path):
+    model = tiny.gptq(tmp_path, "gpt2")
+    model.save({name.removeprefix("transformer."): t for name, t in model.tensors().items()})
+    assert_runs_right(model, ["transformers"])
+
+
+def test_gptq_layers_stay_packed(tmp_path):
+    tiny.gptq(tmp_path, "gptj", rotary_dim=8, hidden_size=384, group=128)
+    model = open_model(tmp_path)
+    logits_of(model)
+    blocks = model.network.transformer.h
+    held = sum(tensor.nbytes for tensor in [*blocks.parameters(), *blocks.state_dict().values()])
+    assert held < 0.6 * 2 * 12 * 384**2  # bytes for each weight
+
+
+def test_a_folders_own_code_never_runs(tmp_path):
+    model = tiny.gptq(tmp_path, "gpt2")
+    (tmp_path / "own.py").write_text("raise SystemExit('ran')")
+    model.edit_config(auto_map={"AutoConfig": "own.C", "AutoModelForCausalLM": "own.M"})
+    assert_runs_right(model, ["transformers"])
+
+
+def test_the_table_read_from_source_is_transformers_own():
+    from transformers.models.auto.modeling_auto import MODEL_FOR_CAUSAL_LM_MAPPING_NAMES
+
+    assert causal_classes() == MODEL_FOR_CAUSAL_LM_MAPPING_NAMES
+
+
+@pytest.mark.parametrize(
+    "device",
+    [
+        "cpu",
+        pytest.param(
+            "cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="needs CUDA")
+        ),
+    ],
+)
+@pytest.mark.parametrize("precision", ["f16", "bf16"])
+def test_half_precision(tmp_path, device, precision):
+    reference = tiny.gptq(tmp_path, bits=3, act_order=True)
+    model = TransformersModel(
+        read_checkpoint(tmp_path), precision=precision, device=device, context_limit=99, threads=2
+    )
+    assert error(logits_of(model), reference.logits()) < 0.03

@@ -1,0 +1,78 @@
+import json
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+os.environ.pop("TALELOOM_KERNELS", None)
+
+from taleloom.backends import hardware
+from taleloom.backends.hub import find_checkpoint
+from taleloom.ui.cli.main import main
+from tests.support import tiny
+
+settings.register_profile(
+    "project", deadline=None, derandomize=True, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("project")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def no_real_home(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("TALELOOM_HOME", str(tmp_path_factory.mktemp("home")))
+        patch.setattr(hardware, "_gpu_bytes", lambda: 0)
+        yield
+
+
+@pytest.fixture
+def home(tmp_path, monkeypatch):
+    """A home folder of the test's own."""
+    monkeypatch.setenv("TALELOOM_HOME", str(tmp_path / "home"))
+    return tmp_path / "home"
+
+
+@pytest.fixture(scope="session")
+def shared():
+    folder = Path(__file__).parents[2] / "shared"
+    if not folder.is_dir():
+        pytest.skip("needs ../shared")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def smol():
+    """A real model, downloaded by name."""
+    return find_checkpoint("HuggingFaceTB/SmolLM2-135M-Instruct").folder
+
+
+@pytest.fixture(scope="session")
+def llama(tmp_path_factory):
+    """A small random Llama in 4-bit GPTQ. Tests must not change it."""
+    return tiny.gptq(tmp_path_factory.mktemp("llama")).folder
+
+
+@pytest.fixture
+def cli(capsys):
+    """Runs a command in this process. `cli.json` and `cli.refusal` check the contract too."""
+
+    class Cli:
+        def run(self, *arguments):
+            capsys.readouterr()
+            code = main([str(argument) for argument in arguments])
+            return code, *capsys.readouterr()
+
+        def json(self, *arguments):
+            code, out, err = self.run(*arguments, "--json")
+            assert code == 0, err
+            return json.loads(out)
+
+        def refusal(self, *arguments):
+            code, out, err = self.run(*arguments)
+            lines = [line for line in err.splitlines() if not line.endswith("%")]
+            assert (code, out, len(lines)) == (2, "", 1), err
+            return lines[0]
+
+    return Cli()
