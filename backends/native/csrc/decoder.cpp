@@ -80,8 +80,8 @@ void Decoder::quantise(const float* x, const float* norm,
     const bool shared = i > 0 && round_alike(*matrix[i], *matrix[i - 1]);
     inputs_[i] = shared ? inputs_[i - 1] : rounded_ + i * input_blocks_;
   }
-  const int step = row_count_ > kRowsPerTask * pool_.size() ? kRowsPerTask
-                                                            : ceil_div(row_count_, pool_.size());
+  const int step =
+      row_count_ > kRowsPerTask * pool_.size() ? kRowsPerTask : ceil_div(row_count_, pool_.size());
   pool_.run(ceil_div(row_count_, step), [&](int task, int thread) {
     for (int row = task * step; row < std::min(row_count_, (task + 1) * step); ++row) {
       const float* values = x + size_t(row) * size;
@@ -168,7 +168,8 @@ void Decoder::store(int index, const float* rotary) {
       }
       const int at = row * kv_width_ + kv_head * dim, slot = rows_[row].slot;
       place(keys_ + at, layer.key_norm);
-      kernels_.store(cache, rows_[row].pages[slot / kBlock], slot % kBlock, keys_ + at, values_ + at);
+      kernels_.store(cache, rows_[row].pages[slot / kBlock], slot % kBlock, keys_ + at,
+                     values_ + at);
     }
   });
 }

@@ -39,7 +39,8 @@ class Decoder {
     int slot;
   };
 
-  void quantise(const float* x, const float* norm, std::initializer_list<const tl_matrix*> matrices);
+  void quantise(const float* x, const float* norm,
+                std::initializer_list<const tl_matrix*> matrices);
   void project(const tl_layer& layer);
   void store(int index, const float* rotary);
   void keep_wanted(const tl_batch& batch);

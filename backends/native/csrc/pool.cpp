@@ -26,7 +26,8 @@ static bool spin(Done done) {
 
 Pool::Pool(int threads) : shares_(threads) {
   try {
-    for (int thread = 1; thread < threads; ++thread) workers_.emplace_back(&Pool::serve, this, thread);
+    for (int thread = 1; thread < threads; ++thread)
+      workers_.emplace_back(&Pool::serve, this, thread);
   } catch (...) {
     stop();
     throw;

@@ -37,7 +37,8 @@ static void expect(const char* what, const Floats& got, const Floats& wanted, do
   for (float value : wanted) peak = std::max<double>(peak, std::fabs(value));
   for (size_t i = 0; i < wanted.size(); ++i) {
     if (std::fabs(got.at(i) - wanted[i]) <= tolerance * peak) continue;
-    printf("%s, seed %d: %s: [%zu] is %g, not %g\n", tested->name, seed, what, i, got[i], wanted[i]);
+    printf("%s, seed %d: %s: [%zu] is %g, not %g\n", tested->name, seed, what, i, got[i],
+           wanted[i]);
     exit(1);
   }
 }
@@ -72,9 +73,16 @@ struct Matrix {
     zeros.shrink_to_fit();
     halves.shrink_to_fit();
     scales.shrink_to_fit();
-    view = {codes.data(), half ? static_cast<const void*>(halves.data()) : scales.data(),
-            zeros.data(), order.empty() ? nullptr : order.data(),
-            bias.empty() ? nullptr : bias.data(), inputs, outputs, segments, blocks, bits,
+    view = {codes.data(),
+            half ? static_cast<const void*>(halves.data()) : scales.data(),
+            zeros.data(),
+            order.empty() ? nullptr : order.data(),
+            bias.empty() ? nullptr : bias.data(),
+            inputs,
+            outputs,
+            segments,
+            blocks,
+            bits,
             half ? 2 : 4};
   }
 
@@ -86,7 +94,8 @@ struct Matrix {
     const size_t step = panel * padded() / per_step + position / per_step;
     const int byte = codes[(step * kPanel + lane) * 4 + position % 4];
     const int code = view.bits == 8 ? byte : position % 8 < 4 ? byte & 15 : byte >> 4;
-    const size_t at = (panel * view.segments + position / kBlock / view.segment_blocks) * kPanel + lane;
+    const size_t at =
+        (panel * view.segments + position / kBlock / view.segment_blocks) * kPanel + lane;
     return double(scales[at]) * (code - zeros[at]);
   }
 
@@ -116,10 +125,12 @@ static void check_linear() {
       if (input < 0) continue;
       const int code = extreme || block != position / kBlock ? 127 : between(-127, 127);
       block = position / kBlock;
-      const float value = x[r * inputs + input] = std::ldexp(r % 2 ? -code : code, -(block + r) % 4);
+      const float value = x[r * inputs + input] =
+          std::ldexp(r % 2 ? -code : code, -(block + r) % 4);
       for (int n = 0; n < outputs; ++n) sums[n] += value * matrix.weight(position, n);
     }
-    for (int n = 0; n < outputs; ++n) naive.push_back(sums[n] + (matrix.view.bias ? matrix.bias[n] : 0));
+    for (int n = 0; n < outputs; ++n)
+      naive.push_back(sums[n] + (matrix.view.bias ? matrix.bias[n] : 0));
   }
   expect("product against naive", matrix.times(*tested, x.data(), rows), naive, 1e-4);
 
@@ -241,8 +252,8 @@ static void check_forward() {
         if ((first + row) % 3 == 0) wanted.push_back(row);
       }
       decoder.forward({&hidden[first * width], &rotary[first * dim], &slots[first], table.data(),
-                       starts.data(), wanted.data(), logits.data() + ceil_div(first, 3) * vocabulary,
-                       rows, int(wanted.size())});
+                       starts.data(), wanted.data(),
+                       logits.data() + ceil_div(first, 3) * vocabulary, rows, int(wanted.size())});
     }
     return logits;
   };

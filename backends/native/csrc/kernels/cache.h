@@ -62,7 +62,8 @@ struct IntegerFormat {
     const float peak = block_peak(x);
     const F inverse = splat(INT16_MAX / peak);
     TL_UNROLL
-    for (int i = 0; i < kBlock; i += kLanes) store_words(out.codes + i, to_int(load(x + i) * inverse));
+    for (int i = 0; i < kBlock; i += kLanes)
+      store_words(out.codes + i, to_int(load(x + i) * inverse));
     out.scale = peak * (1.0f / INT16_MAX);
   }
   static TL_INLINE I get(const Cell* cells) { return load_pairs(cells); }
@@ -155,7 +156,8 @@ void store_record(uint8_t* record, int head_dim, int token, const float* x) {
     store(values + i, min(max(load(values + i), splat(-Format::kLimit)), splat(Format::kLimit)));
   }
   Cell encoded[kMaxHeadDim];
-  Format::encode(values, head_dim, tiles, encoded, record + tiles * kTileCells * sizeof(Cell), token);
+  Format::encode(values, head_dim, tiles, encoded, record + tiles * kTileCells * sizeof(Cell),
+                 token);
   for (int tile = 0; tile < tiles; ++tile) {
     Cell* cells = reinterpret_cast<Cell*>(record) + tile * kTileCells;
     _Pragma("GCC unroll 32") for (int i = 0; i < kBlock; ++i) {
@@ -170,7 +172,8 @@ void store_token(const HeadCache& cache, int page, int token, const float* key,
   with_format(cache.format, [&](auto format) {
     using Format = decltype(format);
     store_record<Format, true>(cache.keys + page * cache.page_bytes, cache.head_dim, token, key);
-    store_record<Format, false>(cache.values + page * cache.page_bytes, cache.head_dim, token, value);
+    store_record<Format, false>(cache.values + page * cache.page_bytes, cache.head_dim, token,
+                                value);
   });
 }
 

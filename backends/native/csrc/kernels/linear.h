@@ -13,8 +13,8 @@ constexpr int kQuad = 4;  // inputs a lane multiplies at once
 constexpr int kBlockQuads = kBlock / kQuad;
 constexpr int kStepBytes = kPanel * kQuad;
 constexpr int kVectorBytes = kLanes * kQuad;
-constexpr int kTileColumns = kTileVectors * kLanes;
-constexpr int kTileBytes = kTileColumns * kQuad;
+constexpr int kTileBytes = kTileVectors * kVectorBytes;
+constexpr int kWideVectors = 4;  // one or two rows leave registers for a wider tile
 constexpr int kCodesAhead = 4096, kScalesAhead = 512;  // prefetch distances, in bytes
 
 void quantise(const tl_matrix& matrix, const float* x, int rows, Block* out) {
@@ -72,38 +72,39 @@ struct Bytes {
 };
 
 // One segment of one tile's columns.
+template <int Vectors>
 struct Strip {
   const uint8_t* codes;
   int blocks;
-  F scales[kTileVectors];
-  F minus_zeros[kTileVectors];
+  F scales[Vectors];
+  F minus_zeros[Vectors];
 };
 
 // Adds one strip's products to out[Rows][kPanel]. `on_block` runs before each block.
-template <class Form, int Rows, class OnBlock>
-TL_INLINE void multiply_tile(const Strip& strip, const Block* x, int rows, float* out,
+template <class Form, int Rows, int Vectors, class OnBlock>
+TL_INLINE void multiply_tile(const Strip<Vectors>& strip, const Block* x, int rows, float* out,
                              OnBlock on_block) {
-  F sums[Rows][kTileVectors] = {};
+  F sums[Rows][Vectors] = {};
   const uint8_t* codes = strip.codes;
   for (int block = 0; block < strip.blocks; ++block, codes += Form::kBlockBytes, x += rows) {
     on_block();
-    I dots[Rows][kTileVectors] = {};
+    I dots[Rows][Vectors] = {};
     TL_UNROLL
     for (int quad = 0; quad < kBlockQuads; ++quad) {
-      I weights[kTileVectors];
+      I weights[Vectors];
       TL_UNROLL
-      for (int v = 0; v < kTileVectors; ++v) weights[v] = Form::get(codes + v * kVectorBytes, quad);
+      for (int v = 0; v < Vectors; ++v) weights[v] = Form::get(codes + v * kVectorBytes, quad);
       TL_UNROLL
       for (int r = 0; r < Rows; ++r) {
         const I inputs = splat_lane(x[r].codes + quad * kQuad);
         TL_UNROLL
-        for (int v = 0; v < kTileVectors; ++v) dots[r][v] = Form::dot(dots[r][v], weights[v], inputs);
+        for (int v = 0; v < Vectors; ++v) dots[r][v] = Form::dot(dots[r][v], weights[v], inputs);
       }
     }
     TL_UNROLL
     for (int r = 0; r < Rows; ++r) {
       TL_UNROLL
-      for (int v = 0; v < kTileVectors; ++v) {
+      for (int v = 0; v < Vectors; ++v) {
         sums[r][v] = mul_add(to_float(Form::finish(dots[r][v])), splat(x[r].scale), sums[r][v]);
       }
     }
@@ -113,7 +114,7 @@ TL_INLINE void multiply_tile(const Strip& strip, const Block* x, int rows, float
   TL_UNROLL
   for (int r = 0; r < Rows; ++r) {
     TL_UNROLL
-    for (int v = 0; v < kTileVectors; ++v) {
+    for (int v = 0; v < Vectors; ++v) {
       float* cell = out + r * kPanel + v * kLanes;
       const F centred = mul_add(strip.minus_zeros[v], splat(last[r].sum), sums[r][v]);
       store(cell, mul_add(centred, strip.scales[v], load(cell)));
@@ -123,26 +124,27 @@ TL_INLINE void multiply_tile(const Strip& strip, const Block* x, int rows, float
 
 // Walks one panel in memory order and calls body(strip, x, out, fetch) for each strip.
 // A body calls `fetch` once a block, which keeps the prefetch a steady distance ahead.
-template <class Form, class Body>
+template <class Form, int Vectors, class Body>
 TL_INLINE void for_strips(const tl_matrix& matrix, int panel, const Block* x, int rows, float* out,
                           Body body) {
+  constexpr int kColumns = Vectors * kLanes;
   const int blocks = matrix.segment_blocks;
   const size_t first = size_t(panel) * matrix.segments;
   size_t fetched = first * blocks * Form::kBlockBytes + kCodesAhead;
-  const auto fetch = [&, codes = matrix.codes]() __attribute__((always_inline)) {
-    constexpr int kBytes = Form::kBlockBytes * kTileColumns / kPanel;
+  const auto fetch = [&, codes = matrix.codes ]() __attribute__((always_inline)) {
+    constexpr int kBytes = Form::kBlockBytes * kColumns / kPanel;
     prefetch(codes, fetched, kBytes);
     fetched += kBytes;
   };
   for (size_t segment = first; segment < first + matrix.segments; ++segment, x += blocks * rows) {
     prefetch(matrix.scales, segment * kPanel * matrix.scale_bytes + kScalesAhead, 2 * kPanel);
     prefetch(matrix.zeros, segment * kPanel + kScalesAhead, kPanel);
-    for (int column = 0; column < kPanel; column += kTileColumns) {
-      Strip strip;
+    for (int column = 0; column < kPanel; column += kColumns) {
+      Strip<Vectors> strip;
       strip.codes = matrix.codes + segment * blocks * Form::kBlockBytes + column * kQuad;
       strip.blocks = blocks;
       TL_UNROLL
-      for (int v = 0; v < kTileVectors; ++v) {
+      for (int v = 0; v < Vectors; ++v) {
         const size_t at = segment * kPanel + column + v * kLanes;
         strip.scales[v] = matrix.scale_bytes == sizeof(float)
                               ? load(static_cast<const float*>(matrix.scales) + at)
@@ -159,15 +161,17 @@ template <class Form>
 void multiply_few(const tl_matrix& matrix, int panel, const Block* x, int rows, float* out) {
   for_tiles<kTileRows>(0, rows, [&](auto tile, int) {
     constexpr int kRows = decltype(tile)::value;
-    for_strips<Form>(matrix, panel, x, kRows, out,
-                     [](const Strip& strip, const Block* inputs, float* cells, auto fetch) {
-                       multiply_tile<Form, kRows>(strip, inputs, kRows, cells, fetch);
-                     });
+    constexpr int kVectors = kRows <= 2 ? kWideVectors : kTileVectors;
+    for_strips<Form, kVectors>(
+        matrix, panel, x, kRows, out,
+        [](const auto& strip, const Block* inputs, float* cells, auto fetch) {
+          multiply_tile<Form, kRows>(strip, inputs, kRows, cells, fetch);
+        });
   });
 }
 
 template <class Form>
-void multiply_strip(const Strip& strip, const Block* x, int rows, float* out) {
+void multiply_strip(const Strip<kTileVectors>& strip, const Block* x, int rows, float* out) {
   for_tiles<kTileRows>(0, rows, [&](auto tile, int row) {
     multiply_tile<Form, decltype(tile)::value>(strip, x + row, rows, out + row * kPanel, [] {});
   });
@@ -177,7 +181,7 @@ void multiply_strip(const Strip& strip, const Block* x, int rows, float* out) {
 void multiply_many_nibbles(const tl_matrix& matrix, int panel, const Block* x, int rows,
                            float* out) {
   alignas(kCacheLine) uint8_t unpacked[kMaxSegmentBlocks * UnpackedNibbles::kBlockBytes];
-  const auto body = [&](Strip& strip, const Block* inputs, float* cells, auto fetch) {
+  const auto body = [&](Strip<kTileVectors>& strip, const Block* inputs, float* cells, auto fetch) {
     uint8_t* to = unpacked;
     for (int block = 0; block < strip.blocks; ++block, strip.codes += Nibbles::kBlockBytes) {
       fetch();
@@ -192,15 +196,16 @@ void multiply_many_nibbles(const tl_matrix& matrix, int panel, const Block* x, i
     strip.codes = unpacked;
     multiply_strip<UnpackedNibbles>(strip, inputs, rows, cells);
   };
-  for_strips<Nibbles>(matrix, panel, x, rows, out, body);
+  for_strips<Nibbles, kTileVectors>(matrix, panel, x, rows, out, body);
 }
 
 void multiply_many_bytes(const tl_matrix& matrix, int panel, const Block* x, int rows, float* out) {
-  const auto body = [&](const Strip& strip, const Block* inputs, float* cells, auto fetch) {
+  const auto body = [&](const Strip<kTileVectors>& strip, const Block* inputs, float* cells,
+                        auto fetch) {
     for (int block = 0; block < strip.blocks; ++block) fetch();
     multiply_strip<Bytes>(strip, inputs, rows, cells);
   };
-  for_strips<Bytes>(matrix, panel, x, rows, out, body);
+  for_strips<Bytes, kTileVectors>(matrix, panel, x, rows, out, body);
 }
 
 void multiply(const tl_matrix& matrix, int panel, const Block* x, int rows, float* out) {

@@ -80,7 +80,9 @@ inline I dot_bytes(I sum, I weights, I x) {
 }
 
 inline I load_pairs(const int8_t* p) { return _mm256_cvtepi8_epi16(_mm_loadu_si128((__m128i*)p)); }
-inline I dot_pairs(I sum, I a, I b) { return pinned(_mm256_add_epi32(sum, _mm256_madd_epi16(a, b))); }
+inline I dot_pairs(I sum, I a, I b) {
+  return pinned(_mm256_add_epi32(sum, _mm256_madd_epi16(a, b)));
+}
 
 }  // namespace
 }  // namespace taleloom

@@ -36,13 +36,19 @@ inline F load(const float* p) { return read<F>(p); }
 inline void store(float* p, F x) { memcpy(p, &x, sizeof x); }
 inline F mul_add(F a, F b, F c) { return a * b + c; }
 // Both give `b` where `a` is NaN.
-inline F max(F a, F b) { return each<F>([&](int i) { return a[i] > b[i] ? a[i] : b[i]; }); }
-inline F min(F a, F b) { return each<F>([&](int i) { return a[i] < b[i] ? a[i] : b[i]; }); }
+inline F max(F a, F b) {
+  return each<F>([&](int i) { return a[i] > b[i] ? a[i] : b[i]; });
+}
+inline F min(F a, F b) {
+  return each<F>([&](int i) { return a[i] < b[i] ? a[i] : b[i]; });
+}
 inline float total(F x) { return (x[0] + x[1]) + (x[2] + x[3]); }
 inline float largest(F x) { return fmaxf(fmaxf(x[0], x[1]), fmaxf(x[2], x[3])); }
 
 inline F to_float(I x) { return __builtin_convertvector(x, F); }
-inline I to_int(F x) { return each<I>([&](int i) { return int32_t(lrintf(x[i])); }); }
+inline I to_int(F x) {
+  return each<I>([&](int i) { return int32_t(lrintf(x[i])); });
+}
 // 2^n for n up to 127, and 0 for −127.
 inline F power_of_two(I n) { return (F)((n + 127) << 23); }
 

@@ -40,7 +40,8 @@ static float reduce(__m512 x, Operation operation) {
 #endif
 #ifndef _mm512_cvtepu8_epi32
 #define _mm512_cvtepu8_epi32(x) \
-  by_halves<__m512i, int64_t>(x, [](int64_t half) { return _mm256_cvtepu8_epi32(_mm_cvtsi64_si128(half)); })
+  by_halves<__m512i, int64_t>(  \
+      x, [](int64_t half) { return _mm256_cvtepu8_epi32(_mm_cvtsi64_si128(half)); })
 #endif
 #ifndef _mm512_reduce_add_ps
 #define _mm512_reduce_add_ps(x) reduce(x, [](float a, float b) { return a + b; })
