@@ -15,7 +15,7 @@ SMALL_FILE_SUFFIXES = {".json", ".model", ".jinja"}
 
 
 def find_checkpoint(model: str, progress: Progress = ignore_progress) -> Checkpoint:
-    """`model` is a folder, a weights file or a Hugging Face name. A cached model needs no network."""
+    """`model` is a folder, a weights file or a Hugging Face name. Cached, it needs no network."""
     if model.startswith(("http://", "https://")):
         raise TaleloomError("Taleloom cannot use a server. Give a folder or a Hugging Face name.")
     path = os.path.expanduser(model)
@@ -41,7 +41,7 @@ def cached_checkpoint(name: str) -> Checkpoint | None:
 
 def _download(name: str, progress: Progress) -> Path:
     from huggingface_hub import HfApi, errors, hf_hub_download
-    from huggingface_hub.utils import httpx
+    from huggingface_hub.utils import httpx  # type: ignore[attr-defined]
 
     progress(f"Looking for {name}", 0, 0)
     try:

@@ -1,13 +1,14 @@
 """Prefix reuse, which is the same for every backend."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence as Items
 from itertools import compress, count
 from operator import ne
 
 from taleloom.backends.model import Prompt, Sequence
 
 
-def common_length(a: list[int], b: list[int]) -> int:
+def common_length(a: Items[object], b: Items[object]) -> int:
     return next(compress(count(), map(ne, a, b)), min(len(a), len(b)))
 
 

@@ -76,3 +76,10 @@ def cli(capsys):
             return lines[0]
 
     return Cli()
+
+
+def pytest_terminal_summary(terminalreporter):
+    """Shows the figures that tests record, which docs/performance.md quotes."""
+    for report in terminalreporter.getreports("passed"):
+        for name, value in report.user_properties:
+            terminalreporter.write_line(f"{report.head_line}: {name} {value}")

@@ -16,7 +16,8 @@ from taleloom.backends.model import Floats
 Positions = NDArray[np.intp]
 
 
-def keep_top_k(scores: Floats, k: int) -> Positions:
+def keep_top_k(scores: Floats, top_k: float) -> Positions:
+    k = int(top_k)
     return np.sort(np.argpartition(scores, -k)[-k:]) if k < len(scores) else np.arange(len(scores))
 
 

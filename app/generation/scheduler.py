@@ -40,7 +40,7 @@ class Scheduler:
         return events + self._review()
 
     def events(self) -> Iterator[Event]:
-        """Steps until every request is done. If that is cut short, what is left counts as stopped."""
+        """Steps until every request is done. If that is cut short, the rest count as stopped."""
         try:
             while self.busy:
                 yield from self.step()

@@ -30,7 +30,7 @@ class TextStream:
         self.passage.text += self._decoder.decode(piece)
 
     def review(self, finish: Finish | None = None) -> list[Written]:
-        """Asks the stoppers, and gives what is new. `finish` ends the passage if none of them does."""
+        """Asks the stoppers, and gives what is new. `finish` ends the passage if none does."""
         if self.passage.finish:
             return []
         passage = self.passage

@@ -68,7 +68,7 @@ class Passages:
         return self.next_id - 1
 
     def _find(self, position: int) -> tuple[int, int]:
-        """The passage that ends at or holds a position, and where it starts. Searches from the end."""
+        """The passage that holds or ends at a position, and where it starts."""
         offset = self.length
         for index in reversed(range(len(self.items))):
             offset -= len(self.items[index].text)

@@ -10,7 +10,7 @@ from taleloom.backends.folders import stories_folder
 
 
 class Story:
-    """If the file cannot be written, an edit still holds in memory, and the next save includes it."""
+    """If the file cannot be written, an edit holds in memory, and the next save includes it."""
 
     def __init__(self, path: Path) -> None:
         """Opens the story, or starts one if there is no such file."""

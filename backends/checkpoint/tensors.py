@@ -56,9 +56,9 @@ class Tensor:
         data = file.read(size)
         if len(data) != size:
             raise TaleloomError(f"{self.path} was truncated while in use. Open the model again.")
-        values = np.frombuffer(data, NUMPY_TYPES[self.dtype])
+        values: NDArray[Any] = np.frombuffer(data, NUMPY_TYPES[self.dtype])
         if self.dtype == "BF16":
-            return np.left_shift(values, 16, dtype=np.uint32).view(np.float32)
+            values = np.left_shift(values, 16, dtype=np.uint32).view(np.float32)
         return values
 
 

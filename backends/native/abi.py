@@ -66,13 +66,14 @@ def library() -> ctypes.CDLL:
         engine = ctypes.CDLL(str(LIBRARY))
     except OSError as error:
         raise TaleloomError("the native engine is not built (install Taleloom again)") from error
-    for function, result, arguments in [
+    signatures: list[tuple[Any, Any, list[Any]]] = [
         (engine.tl_kernel_name, c_char_p, [c_int32]),
         (engine.tl_page_bytes, c_int64, [c_int32] * 4),
         (engine.tl_create, c_void_p, [ctypes.POINTER(Model), c_int32, c_int32]),
         (engine.tl_forward, None, [c_void_p, ctypes.POINTER(Batch)]),
         (engine.tl_destroy, None, [c_void_p]),
-    ]:
+    ]
+    for function, result, arguments in signatures:
         function.restype, function.argtypes = result, arguments
     return engine
 

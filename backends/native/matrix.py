@@ -71,7 +71,7 @@ def pack_matrix(weights: Quantised, bias: NDArray[Any] | None) -> Arrays:
     order = segments.order.ravel()
     unchanged = np.array_equal(order, np.arange(len(weights.groups)))
     # Padding may hold any code, since its activations are zero.
-    codes = weights.codes if unchanged else weights.codes[order]
+    codes: NDArray[Any] = weights.codes if unchanged else weights.codes[order]
     if stored_bits(weights.bits) == 4:
         halves = codes.reshape(-1, 2, QUAD, codes.shape[1])
         codes = halves[:, 0] | halves[:, 1] << 4

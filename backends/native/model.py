@@ -48,7 +48,7 @@ class NativeModel(PrefixKeeper):
         self._arrays = packed_arrays(checkpoint, lambda: weights.pack(progress))
         self._layers = weights.layers(self._arrays)
         no_room = TaleloomError(
-            f"There is not enough memory for a context of {context_limit:,} tokens. Lower the limit."
+            f"There is not enough memory for {context_limit:,} tokens. Lower the context limit."
         )
         try:
             self.pool = PagePool(pages or pool_pages(context_limit), shape.page_bytes(kv_cache))

@@ -26,7 +26,7 @@ class PagePool:
 
     def __init__(self, pages: int, page_bytes: int) -> None:
         private = {"flags": mmap.MAP_PRIVATE} if hasattr(mmap, "MAP_PRIVATE") else {}
-        memory = mmap.mmap(-1, pages * page_bytes, **private)  # type: ignore[arg-type]
+        memory = mmap.mmap(-1, pages * page_bytes, **private)
         if hasattr(mmap, "MADV_HUGEPAGE"):
             with suppress(OSError):
                 memory.madvise(mmap.MADV_HUGEPAGE)

@@ -21,7 +21,7 @@ class Rotary:
     def table(self, positions: NDArray[np.int32]) -> Floats:
         """[tokens, head_dim]: cosines, then sines."""
         angles = positions[:, None] * self.frequencies
-        return (np.hstack([np.cos(angles), np.sin(angles)]) * self.magnitude).astype(np.float32)
+        return np.array(np.hstack([np.cos(angles), np.sin(angles)]) * self.magnitude, np.float32)
 
 
 def make_rotary(config: dict[str, Any], head_dim: int) -> Rotary:

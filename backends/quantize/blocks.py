@@ -57,7 +57,7 @@ class Blocks:
         return len(self._stack)
 
     def embed(self, samples: list[list[int]]) -> torch.Tensor:
-        """What the first block reads. Samples are equally long, so they share masks and positions."""
+        """What the first block reads. Samples are equally long, so they share their masks."""
         hidden = []
 
         def note(states: Any, *arguments: Any, **options: Any) -> _Skipped:

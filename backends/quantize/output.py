@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from safetensors.numpy import save
 
 from taleloom.backends.checkpoint.bits import pack
@@ -30,7 +31,7 @@ COPY_BYTES = 2**24
 
 
 def write_layers(path: Path, layers: dict[str, Quantised], recipe: Recipe) -> None:
-    tensors = {}
+    tensors: dict[str, NDArray[Any]] = {}
     for name, layer in layers.items():
         zeros = layer.zeros if recipe.asymmetric else layer.zeros - np.uint8(1)
         tensors[f"{name}.qweight"] = pack(layer.codes, layer.bits)

@@ -33,7 +33,7 @@ def quantize(
     threads: int,
     progress: Progress,
 ) -> None:
-    """`calibration` is the samples, or a function that is asked for them once over all resumptions."""
+    """`calibration` is the samples, or a function that makes them unless the run is resumed."""
     torch.set_num_threads(threads)
     work = out / WORK_FOLDER
     blocks = Blocks(source)

@@ -74,8 +74,8 @@ def _groups_in_order(activity: torch.Tensor, recipe: Recipe) -> dict[int, torch.
     """
     size = len(activity) if recipe.group_size == ONE_GROUP else recipe.group_size
     if recipe.act_order:
-        return dict(enumerate(activity.argsort(descending=True, stable=True).split(size)))
-    parts = activity.split(size)
+        return dict(enumerate(torch.split(activity.argsort(descending=True, stable=True), size)))
+    parts = torch.split(activity, size)
     ranked = sorted(range(len(parts)), key=lambda group: -float(parts[group].max()))
     return {g: g * size + parts[g].argsort(descending=True, stable=True) for g in ranked}
 

@@ -1,6 +1,6 @@
 """Builds a transformers network from a checkpoint's own files, whatever they are called."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -45,15 +45,15 @@ def network_class_and_config(checkpoint: Checkpoint) -> tuple[Any, Any]:
     return network_class, config
 
 
-def read_tensors(checkpoint: Checkpoint, names: Iterable[str]) -> dict[str, torch.Tensor]:
-    names, tensors = list(names), {}
+def read_tensors(checkpoint: Checkpoint, names: Collection[str]) -> dict[str, torch.Tensor]:
+    tensors: dict[str, torch.Tensor] = {}
     for path in {checkpoint.tensors[name].path for name in names}:
         with safe_open(path, "pt") as file:
             tensors |= {n: file.get_tensor(n) for n in names if checkpoint.tensors[n].path == path}
     return tensors
 
 
-def name_in(network: Any, stored: str, known: Iterable[str]) -> str | None:
+def name_in(network: Any, stored: str, known: Collection[str]) -> str | None:
     """The network's name for a tensor or layer that a checkpoint has as `stored`."""
     first, dot, rest = stored.partition(".")
     options = [

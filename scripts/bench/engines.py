@@ -13,6 +13,11 @@ from bench.workshop import CACHE, NO_TELEMETRY, llama_cpp_tool
 
 OPENING = "Once upon a time"
 LOAD_CONTEXT = 4096
+ENVIRONMENT = {
+    **os.environ,
+    **NO_TELEMETRY,
+    "TALELOOM_HOME": str(CACHE / "home"),
+}
 Command = list[str | Path]
 
 
@@ -32,10 +37,9 @@ class Result:
 
 def _run(command: Command) -> tuple[str, int]:
     """What a command printed, and its peak resident memory."""
-    environment = os.environ | NO_TELEMETRY | {"TALELOOM_HOME": str(CACHE / "home")}
     with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
         child = subprocess.Popen(
-            command, stdin=subprocess.DEVNULL, stdout=output, stderr=errors, env=environment
+            command, stdin=subprocess.DEVNULL, stdout=output, stderr=errors, env=ENVIRONMENT
         )
         _, child.returncode, usage = os.wait4(child.pid, 0)
         output.seek(0)
@@ -52,14 +56,13 @@ def _reported(command: Command) -> Result:
 
 
 def _seconds_to_first_output(command: Command) -> float:
-    environment = os.environ | {"TALELOOM_HOME": str(CACHE / "home")}
     start = time.perf_counter()
     with subprocess.Popen(
         command,
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
-        env=environment,
+        env=ENVIRONMENT,
     ) as child:
         assert child.stdout
         child.stdout.read(1)
@@ -81,6 +84,10 @@ class Taleloom:
 
     def time_load(self) -> float:
         return _seconds_to_first_output([*self._command("write"), OPENING, "--tokens=1"])
+
+    def time_overhead(self) -> float:
+        script = [sys.executable, "-m", "bench.overhead"]
+        return float(_run([*script, self.model, str(self.threads)])[0])
 
     def _command(self, name: str) -> Command:
         program = Path(sys.executable).with_name("taleloom")

@@ -26,7 +26,8 @@ def progress(stage, done, total):
     if sys.argv[2] == "cancel" and 0.2 < shares[-1] < 0.9:
         raise Cancelled
 try:
-    print(find_checkpoint(sys.argv[1], progress).format, shares == sorted(shares), max(shares, default=0))
+    found = find_checkpoint(sys.argv[1], progress)
+    print(found.format, shares == sorted(shares), max(shares, default=0))
 except (Cancelled, TaleloomError) as error:
     print(repr(error))
 """

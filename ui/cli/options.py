@@ -18,6 +18,11 @@ ModelFlag = Annotated[str | None, typer.Option("--model", metavar="MODEL", help=
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 
 
+def typed_text(argument: str) -> str:
+    """An argument as UTF-8, where the locale could not decode it."""
+    return argument.encode("utf-8", "surrogateescape").decode("utf-8", "replace")
+
+
 def setting_flags(parameter: str, group: Any, *left_out: str) -> Callable[[Command], Command]:
     """Gives a command a flag for each setting. It gets those that were used as one dictionary."""
     declared = [field for field in fields(group) if field.name not in left_out]
@@ -27,7 +32,7 @@ def setting_flags(parameter: str, group: Any, *left_out: str) -> Callable[[Comma
         def run(**arguments: Any) -> None:
             values = {field.name: arguments.pop(field.name) for field in declared}
             given = {
-                name: tuple(value) if isinstance(value, list) else value
+                name: tuple(map(typed_text, value)) if isinstance(value, list) else value
                 for name, value in values.items()
                 if value is not None
             }
@@ -44,9 +49,9 @@ def setting_flags(parameter: str, group: Any, *left_out: str) -> Callable[[Comma
 
 def _flag(field: Field[Any]) -> inspect.Parameter:
     kind: Any = list[str] if get_origin(field.type) is tuple else field.type
-    shown = str(field.default) if type(field.default) in (int, float) else False
+    shown = f"  [default: {field.default}]" if type(field.default) in (int, float) else ""
     flag = "--" + field.name.replace("_", "-")
-    option = typer.Option(flag, help=field.metadata["about"], show_default=shown)
+    option = typer.Option(flag, help=field.metadata["about"] + shown, show_default=False)
     return inspect.Parameter(
         field.name,
         inspect.Parameter.KEYWORD_ONLY,

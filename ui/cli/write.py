@@ -14,7 +14,14 @@ from taleloom.app.generation.scheduler import Scheduler
 from taleloom.app.settings import Writing
 from taleloom.app.story.story import Story
 from taleloom.backends.errors import TaleloomError
-from taleloom.ui.cli.options import Given, JsonFlag, ModelFlag, running_flags, setting_flags
+from taleloom.ui.cli.options import (
+    Given,
+    JsonFlag,
+    ModelFlag,
+    running_flags,
+    setting_flags,
+    typed_text,
+)
 from taleloom.ui.cli.output import load_with_progress, progress_bar, report
 
 EARLY_ENDS = {
@@ -44,6 +51,7 @@ def write(
     as_json: JsonFlag = False,
 ) -> None:
     """Continue a prompt or a story."""
+    prompt = typed_text(prompt)
     settings = (Writing.raw if raw else Writing)(**writing, use_default_badwordids=not allow_eos)
     if story_path and not prompt and not story_path.exists():
         raise TaleloomError(f"There is no story at {story_path}. Give a prompt to start one.")

@@ -1,7 +1,5 @@
 """The page: shows a story, and passes every change on to it."""
 
-import os.path
-
 from PySide6.QtCore import Signal
 from PySide6.QtGui import (
     QFont,
@@ -16,6 +14,7 @@ from PySide6.QtWidgets import QFrame, QTextEdit
 from taleloom.app.story.passages import Author
 from taleloom.app.story.story import Story
 from taleloom.backends.errors import TaleloomError
+from taleloom.backends.prefixes import common_length
 
 FONTS = ["Charter", "Georgia", "Noto Serif", "DejaVu Serif"]
 FONT_POINTS = 13
@@ -158,8 +157,8 @@ class Editor(QTextEdit):
             return
         start = len(_from_units(self._mirror[: span.start]))
         self._mirror[span] = _to_units(new)
-        head = len(os.path.commonprefix([old, new]))
-        tail = len(os.path.commonprefix([old[head:][::-1], new[head:][::-1]]))
+        head = common_length(old, new)
+        tail = common_length(old[head:][::-1], new[head:][::-1])
         fresh = self._author == "model" and not self._generated
         self._wrote_last = False
         try:
