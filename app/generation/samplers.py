@@ -5,6 +5,7 @@ leaves few, so the rest cost almost nothing whatever the vocabulary.
 """
 
 import math
+from collections.abc import Callable
 from functools import lru_cache
 
 import numpy as np
@@ -70,13 +71,14 @@ def sample(
     with np.errstate(over="ignore"):
         scores = np.subtract(logits, best, out=logits)
     tokens: Positions | None = None
-    for keep, value, off in [
+    filters: list[tuple[Callable[[Floats, float], Positions], float, float]] = [
         (keep_top_k, settings.top_k, 0),
         (keep_top_p, settings.top_p, 1),
         (keep_min_p, settings.min_p, 0),
-    ]:
+    ]
+    for keep, value, off in filters:
         if value != off:
-            kept = keep(scores, value)  # type: ignore[operator]
+            kept = keep(scores, value)
             tokens, scores = kept if tokens is None else tokens[kept], scores[kept]
     position = _draw(scores, settings.temperature, chance)
     return position if tokens is None else int(tokens[position])

@@ -52,19 +52,16 @@ def test_greedy_writing_is_what_transformers_writes(cli, smol, backend, length):
     }
 
 
-def test_score_of_a_real_model_is_transformers_own(cli, smol, tmp_path):
-    (tmp_path / "a.txt").write_text(
-        text := Path(__file__).parents[3].joinpath("LICENSE").read_text()
-    )
-    ids = AutoTokenizer.from_pretrained(smol)(text, return_tensors="pt").input_ids[:, :200]
+def test_score_of_a_real_model_is_transformers_own(cli, smol, shared):
+    book = shared / "books/treasure-island.txt"
+    tokenizer = AutoTokenizer.from_pretrained(smol)
+    ids = tokenizer(book.read_text()[:9000], return_tensors="pt").input_ids[:, :1024]
     with torch.no_grad():
         loss = AutoModelForCausalLM.from_pretrained(smol, dtype=torch.float32)(ids, labels=ids).loss
     for backend, tolerance in [("transformers", 1e-4), ("native", 0.02)]:
-        result = cli.json(
-            "score", tmp_path / "a.txt", "--model", smol, "--tokens", 200, "--backend", backend
-        )
+        result = cli.json("score", book, "--model", smol, "--backend", backend)
         assert result["perplexity"] == pytest.approx(loss.exp().item(), rel=tolerance)
-        assert (result["tokens"], result["backend"]) == (200, backend)
+        assert (result["tokens"], result["backend"]) == (1024, backend)
 
 
 def test_where_bos_is_also_eos_it_can_still_end_a_passage(cli, tmp_path):
