@@ -36,7 +36,7 @@ def measure(model: Model, context: int, tokens: int, count: int) -> Speed:
             f"{model.context_limit:,}. Raise --context-limit."
         )
     prompt = list(islice(cycle(model.tokenizer.encode(TEXT)), context))
-    settings = Writing(tokens=tokens, count=count, seed=0)
+    settings = Writing(tokens=tokens, count=count, seed=0, ending="cut")
     _time(model, prompt[:WARM_UP_TOKENS], replace(settings, tokens=min(tokens, WARM_UP_TOKENS)))
     model.forget()
     return _time(model, prompt, settings)

@@ -32,7 +32,7 @@ class LoadedModel:
 
 def model_name(given: str | None) -> str:
     """The one given, else the last one used, else the starter. A path is made absolute."""
-    name = given if given is not None else recall("last_model") or STARTERS[0].name
+    name = given if given is not None else recall("last_model", "") or STARTERS[0].name
     path = os.path.expanduser(name)
     return os.path.abspath(path) if os.path.exists(path) else name
 

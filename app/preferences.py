@@ -4,26 +4,31 @@ import json
 import shutil
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 from taleloom.backends.checkpoint.configs import read_config
 from taleloom.backends.errors import TaleloomError
 from taleloom.backends.folders import replacing, settings_folder
 
-Key = Literal["last_model", "last_story"]
+Key = Literal["last_model", "recent_stories", "presets", "theme", "font", "font_size", "spelling"]
+T = TypeVar("T")
 
 
-def recall(key: Key) -> str | None:
+def recall(key: Key, default: T) -> T:
     value = _read().get(key)
-    return value if isinstance(value, str) and value else None
+    return value if isinstance(value, type(default)) else default
 
 
-def remember(key: Key, value: str) -> None:
-    """Keeps the keys of other versions. A folder that cannot be written stops nobody's writing."""
+def remember(key: Key, value: object) -> bool:
+    """Keeps the keys of other versions. False if it cannot be written, which stops no writing."""
     stored = _read()
-    if stored.get(key) != value:
-        with suppress(OSError), replacing(_path()) as temporary:
-            temporary.write_text(json.dumps(stored | {key: value}, indent=2), encoding="utf-8")
+    try:
+        if stored.get(key) != value:
+            with replacing(_path()) as temporary:
+                temporary.write_text(json.dumps(stored | {key: value}, indent=2), encoding="utf-8")
+    except OSError:
+        return False
+    return True
 
 
 def _path() -> Path:

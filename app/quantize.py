@@ -1,5 +1,6 @@
 """Quantises a model, calibrated on a text or on the model's own writing."""
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -19,6 +20,7 @@ SAMPLES, SAMPLE_TOKENS = 32, 512
 MIN_TOKENS = 128
 EXCERPT_CHARACTERS = 16 * SAMPLE_TOKENS
 AT_ONCE = 8
+OWN_WRITING = Writing(temperature=1, min_p=0.01, ending="cut")
 OPENINGS = [
     "Chapter One\n\n",
     "It was the last evening of the voyage, and the captain",
@@ -84,7 +86,7 @@ def _own_writing(plan: Plan, length: int, progress: Progress) -> list[list[int]]
         for seed in range(len(samples), len(samples) + AT_ONCE):
             opening = model.tokenizer.encode(OPENINGS[seed % len(OPENINGS)])
             prompt = (model.tokenizer.start_ids + opening)[:length]
-            settings = Writing(tokens=length - len(prompt), seed=seed, temperature=1, min_p=0.01)
+            settings = replace(OWN_WRITING, tokens=length - len(prompt), seed=seed)
             jobs.append(scheduler.submit(Request(Prompt(prompt), settings)))
         while scheduler.busy:
             done = len(samples) * length + sum(job.token_count for job in jobs)

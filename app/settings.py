@@ -1,35 +1,88 @@
-"""Every setting, declared once. Flags, their help and their checks derive from these fields."""
+"""Every setting, declared once. Controls, flags, checks and the manual derive from these fields."""
 
-from dataclasses import Field, dataclass, field, fields
-from typing import Any, Self
+from dataclasses import Field, dataclass, field, fields, replace
+from functools import cache
+from typing import Any, Literal, Self, get_args
 
 from taleloom.backends.errors import TaleloomError
 from taleloom.backends.model import BackendName, KvCache
 from taleloom.backends.selector import Wishes
 
 MAX_TOKENS = 1_048_576
-MAX_STOPS, MAX_STOP_LENGTH = 256, 1024
+MAX_ITEMS, MAX_ITEM_LENGTH = 4096, 1024  # of a setting that is a list
+MAX_TEXT_LENGTH = 1_000_000
+MAX_BIAS = 100
+FINISHING_TOKENS = 48  # how far a passage may run over to finish its sentence
+
+Sampler = Literal[
+    "repetition", "top_k", "top_a", "top_p", "min_p", "tail_free", "typical", "temperature"
+]
+SAMPLERS: tuple[str, ...] = get_args(Sampler)
+Mode = Literal["story", "adventure", "chat"]
+Ending = Literal["finish", "trim", "cut"]
 
 
 def setting(
-    default: Any, about: str, within: tuple[float, float] | None = None, off: float | None = None
+    default: Any, about: str, within: tuple[float, float] | None = None, **more: Any
 ) -> Any:
-    """`within` is the allowed range. A sampler names the value that switches it `off`."""
-    return field(default=default, metadata={"about": about, "within": within, "off": off})
+    """`within` is the allowed range. A sampler names the value that switches it `off`.
+
+    A `label` replaces the one made from the name, and a `section` starts a group of controls.
+    """
+    return field(default=default, metadata={"about": about, "within": within, **more})
 
 
-def _check_range(declared: Field[Any], value: Any) -> None:
-    if value is not None and declared.metadata["within"]:
-        least, most = declared.metadata["within"]
-        if not least <= value <= most:
-            name = declared.name.replace("_", " ")
-            raise TaleloomError(
-                f"The setting '{name}' must be from {least:,} to {most:,}, not {value}."
-            )
+def label(declared: Field[Any]) -> str:
+    return str(declared.metadata.get("label", declared.name.replace("_", " ").capitalize()))
 
 
 @dataclass(frozen=True)
-class Running(Wishes):
+class Group:
+    """Settings that are checked when they are made."""
+
+    def __post_init__(self) -> None:
+        for declared in fields(self):
+            _check(declared, getattr(self, declared.name))
+
+    @classmethod
+    def from_stored(cls, stored: dict[str, Any]) -> Self:
+        """Reads JSON values. One that this version does not know or cannot use is passed over."""
+        group = cls()
+        for declared in fields(cls):
+            if declared.name in stored:
+                try:
+                    value = _adapter(declared).validate_python(stored[declared.name])
+                    group = replace(group, **{declared.name: value})
+                except (ValueError, TaleloomError):
+                    continue
+        return group
+
+
+@cache
+def _adapter(declared: Field[Any]) -> Any:
+    from pydantic import TypeAdapter
+
+    kind: Any = declared.type
+    return TypeAdapter(kind)
+
+
+def _check(declared: Field[Any], value: Any) -> None:
+    name = f"The setting '{declared.name.replace('_', ' ')}'"
+    if isinstance(value, tuple):
+        if len(value) > MAX_ITEMS or not all(0 < len(item) <= MAX_ITEM_LENGTH for item in value):
+            raise TaleloomError(
+                f"{name} takes up to {MAX_ITEMS:,} texts of 1 to {MAX_ITEM_LENGTH:,} characters."
+            )
+    elif isinstance(value, str) and len(value) > MAX_TEXT_LENGTH:
+        raise TaleloomError(f"{name} takes up to {MAX_TEXT_LENGTH:,} characters.")
+    elif value is not None and declared.metadata["within"]:
+        least, most = declared.metadata["within"]
+        if not least <= value <= most:
+            raise TaleloomError(f"{name} must be from {least:,} to {most:,}, not {value}.")
+
+
+@dataclass(frozen=True)
+class Running(Wishes, Group):
     """How a model is run."""
 
     backend: BackendName | None = setting(None, "Use this backend, not the selector's choice.")
@@ -40,43 +93,135 @@ class Running(Wishes):
         None, "Tokens of prompt and passage; by default 4,096 or the model's own.", (2, MAX_TOKENS)
     )
 
-    def __post_init__(self) -> None:
-        for declared in fields(self):
-            _check_range(declared, getattr(self, declared.name))
-
 
 @dataclass(frozen=True)
-class Writing:
+class Writing(Group):
     """How a passage is written."""
 
-    tokens: int = setting(80, "The most tokens in a passage.", (0, MAX_TOKENS))
-    count: int = setting(1, "How many alternatives to write.", (1, 64))
+    tokens: int = setting(80, "Tokens in a passage.", (0, MAX_TOKENS), section="Passage")
+    count: int = setting(1, "How many alternatives to write.", (1, 64), label="Alternatives")
+    ending: Ending = setting(
+        "finish", "At the last token: finish the sentence, trim it off, or cut.", off="cut"
+    )
     seed: int | None = setting(None, "Repeats a passage.", (-(2**63), 2**64 - 1))
-    temperature: float = setting(0.8, "Higher is more surprising; 0 is greedy.", (0, 100), off=1)
+    single_line: bool = setting(False, "Ban line breaks.")
+    use_default_badwordids: bool = setting(
+        True, "Ban EOS, control tokens and square brackets.", label="Default bans"
+    )
+
+    stop: tuple[str, ...] = setting((), "End a passage before this text.", section="Phrases")
+    ban: tuple[str, ...] = setting((), "Never write this, in any case or spelling in tokens.")
+    bias: tuple[str, ...] = setting((), "PHRASE=SCORE makes a phrase more or less likely.")
+
+    temperature: float = setting(
+        0.8, "Higher is more surprising; 0 is greedy.", (0, 100), off=1, section="Sampling"
+    )
+    min_p: float = setting(0.05, "Drop tokens below this share of the best.", (0, 1), off=0)
     top_k: int = setting(0, "Keep this many tokens; 0 keeps all.", (0, MAX_TOKENS), off=0)
     top_p: float = setting(1.0, "Keep the likeliest tokens up to this sum.", (0, 1), off=1)
-    min_p: float = setting(0.05, "Drop tokens below this share of the best.", (0, 1), off=0)
-    repetition_penalty: float = setting(1.1, "Discourages recent tokens.", (0.1, 10), off=1)
+    top_a: float = setting(0.0, "Drop tokens below this times the best squared.", (0, 1), off=0)
+    tail_free: float = setting(1.0, "Cut where the chances level out; 1 is off.", (0, 1), off=1)
+    typical: float = setting(1.0, "Keep the most typical tokens up to this sum.", (0, 1), off=1)
+    xtc_probability: float = setting(
+        0.0, "How often to drop the likeliest tokens.", (0, 1), off=0, label="XTC probability"
+    )
+    xtc_threshold: float = setting(
+        0.1, "XTC keeps only the last token above this.", (0, 1), label="XTC threshold"
+    )
+    sampler_order: tuple[str, ...] = setting(
+        SAMPLERS, "The order of the samplers. Those left out follow in the usual order."
+    )
+
+    repetition_penalty: float = setting(
+        1.1, "Discourages recent tokens.", (0.1, 10), off=1, section="Repetition"
+    )
     repetition_range: int = setting(
         1024, "How many recent tokens the penalty sees; 0 for all.", (0, MAX_TOKENS), off=0
     )
     repetition_slope: float = setting(
         0.7, "How the penalty fades with age; 0 for not at all.", (0, 100), off=0
     )
-    use_default_badwordids: bool = setting(True, "Ban EOS, control tokens and square brackets.")
-    single_line: bool = setting(False, "Ban line breaks.")
-    stop: tuple[str, ...] = setting((), "End a passage before this text. Repeatable.")
+    dry_multiplier: float = setting(
+        0.8, "Discourages prolonging a repeat; 0 is off.", (0, 100), off=0, label="DRY multiplier"
+    )
+    dry_base: float = setting(1.75, "How fast DRY grows with the repeat.", (1, 8), label="DRY base")
+    dry_allowed_length: int = setting(
+        2, "The shortest repeat that DRY acts on.", (1, 32), label="DRY allowed length"
+    )
+    dry_range: int = setting(
+        1024, "How many recent tokens DRY sees; 0 for all.", (0, MAX_TOKENS), label="DRY range"
+    )
+    dry_breaker: tuple[str, ...] = setting(
+        ("\n", ":", '"', "*"), "DRY follows no repeat across this text.", label="DRY breakers"
+    )
 
     def __post_init__(self) -> None:
-        for declared in fields(self):
-            _check_range(declared, getattr(self, declared.name))
-        if len(self.stop) > MAX_STOPS or not all(0 < len(s) <= MAX_STOP_LENGTH for s in self.stop):
-            raise TaleloomError(
-                f"There may be {MAX_STOPS} stop texts, each of 1 to {MAX_STOP_LENGTH:,} characters."
-            )
+        super().__post_init__()
+        self.biases()
+        order = self.sampler_order
+        if not set(order) <= set(SAMPLERS) or len(set(order)) < len(order):
+            raise TaleloomError(f"The sampler order may name once each: {', '.join(SAMPLERS)}.")
+
+    @property
+    def most_tokens(self) -> int:
+        """The room that a passage needs."""
+        return self.tokens + (min(self.tokens, FINISHING_TOKENS) if self.ending == "finish" else 0)
+
+    def biases(self) -> list[tuple[str, float]]:
+        pairs = []
+        for item in self.bias:
+            phrase, _, number = item.rpartition("=")
+            try:
+                score = float(number.replace("−", "-"))
+            except ValueError:
+                score = float("nan")
+            if not phrase.strip(" ") or not abs(score) <= MAX_BIAS:
+                raise TaleloomError(
+                    f"The bias '{item}' should be PHRASE=SCORE, from -{MAX_BIAS} to {MAX_BIAS}."
+                )
+            pairs.append((phrase, score))
+        return pairs
 
     @classmethod
-    def raw(cls, **named: Any) -> Self:
-        """With no sampler but those that are named."""
-        off = {f.name: f.metadata["off"] for f in fields(cls) if f.metadata["off"] is not None}
-        return cls(**(off | named))
+    def switched_off(cls) -> dict[str, Any]:
+        """Every sampler, and the finishing of sentences, at the value that does nothing."""
+        return {f.name: f.metadata["off"] for f in fields(cls) if "off" in f.metadata}
+
+
+@dataclass(frozen=True)
+class Notes(Group):
+    """What the model is told about a story, besides its text and lore."""
+
+    memory: str = setting("", "What the model must never forget. It is read first.", prose=True)
+    authors_note: str = setting(
+        "",
+        "Guidance for what comes next. It is read near the end.",
+        label="Author's note",
+        prose=True,
+    )
+    note_template: str = setting("[Author's note: <|>]", "How the note is framed; <|> is the note.")
+    note_depth: int = setting(4, "The most passages between the note and the end.", (1, 100))
+    scan_depth: int = setting(3, "How many of the newest passages can fire lore.", (1, 100))
+    mode: Mode = setting("story", "Prose, actions after '>', or lines of chat.")
+    your_name: str = setting("You", "Your name in chat mode.")
+    their_name: str = setting("", "Who answers in chat mode.")
+
+
+@dataclass(frozen=True)
+class LoreEntry(Group):
+    """Something that the model is told when the story mentions it."""
+
+    name: str = setting("", "A title for you; the model does not see it.")
+    keys: tuple[str, ...] = setting((), "A word that fires the entry.", commas=True)
+    secondary_keys: tuple[str, ...] = setting((), "If given, one must occur too.", commas=True)
+    text: str = setting("", "What the model reads.", prose=True)
+    folder: str = setting("", "Groups entries in the list.")
+    priority: int = setting(0, "When room is short, higher goes in first.", (-10_000, 10_000))
+    constant: bool = setting(False, "Always in the context, whatever the keys.")
+    exact_case: bool = setting(False, "Keys match only in the same case.")
+    substrings: bool = setting(False, "Keys also match inside longer words.")
+    disabled: bool = setting(False, "Never in the context.")
+
+    @property
+    def title(self) -> str:
+        return self.name or ", ".join(self.keys) or "Untitled"

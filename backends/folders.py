@@ -24,6 +24,10 @@ def settings_folder() -> Path:
     return _folder("", lambda: platformdirs.user_config_path(NAME))
 
 
+def backups_folder() -> Path:
+    return _folder("backups", lambda: platformdirs.user_data_path(NAME) / "backups")
+
+
 def stories_folder() -> Path:
     return _folder("stories", lambda: platformdirs.user_documents_path() / NAME.title())
 

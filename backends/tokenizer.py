@@ -65,9 +65,22 @@ class Tokenizer:
 
     def encode(self, text: str) -> list[int]:
         """The tokens of a text, with none added."""
-        whole = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-        ids: list[int] = self._inner.encode_batch_fast([whole], add_special_tokens=False)[0].ids
+        ids: list[int] = self._inner.encode_batch_fast([_valid(text)], add_special_tokens=False)[
+            0
+        ].ids
         return ids
+
+    def encode_with_starts(self, text: str) -> tuple[list[int], list[int]]:
+        """The tokens, and the character at which each begins."""
+        encoding = self._inner.encode_batch([_valid(text)], add_special_tokens=False)[0]
+        return encoding.ids, [start for start, _ in encoding.offsets]
+
+    def encode_markup(self, text: str) -> list[int]:
+        """For the model's own templates, in which a special token's name means that token."""
+        specials = {self._added[id_].content: id_ for id_ in self.special_ids}
+        names = "|".join(map(re.escape, sorted(specials, key=len, reverse=True))) or "(?!)"
+        parts = filter(None, re.split(f"({names})", text))
+        return [id_ for p in parts for id_ in ([specials[p]] if p in specials else self.encode(p))]
 
     @cached_property
     def pieces(self) -> list[bytes]:
@@ -112,6 +125,10 @@ class Tokenizer:
             ids += value if isinstance(value, list) else [value]
         size = self._inner.get_vocab_size()
         return [id_ for id_ in ids if isinstance(id_, int) and 0 <= id_ < size]
+
+
+def _valid(text: str) -> str:
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 def _byte_level_bytes(token: str) -> bytes:

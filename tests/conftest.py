@@ -1,5 +1,6 @@
 import json
 import os
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -8,6 +9,7 @@ from hypothesis import HealthCheck, settings
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 os.environ.pop("TALELOOM_KERNELS", None)
 
+from taleloom.app.story.story import Story
 from taleloom.backends import hardware
 from taleloom.backends.hub import find_checkpoint
 from taleloom.ui.cli.main import main
@@ -83,3 +85,9 @@ def pytest_terminal_summary(terminalreporter):
     for report in terminalreporter.getreports("passed"):
         for name, value in report.user_properties:
             terminalreporter.write_line(f"{report.head_line}: {name} {value}")
+
+
+@pytest.fixture
+def story(home, tmp_path):
+    with closing(Story(tmp_path / "Saltmarsh.tale")) as story:
+        yield story

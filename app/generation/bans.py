@@ -1,8 +1,12 @@
-"""The tokens that may not be sampled. Every id comes from the loaded tokenizer."""
+"""What may not be written. Every id comes from the loaded tokenizer."""
+
+import re
+from bisect import bisect_left
 
 import numpy as np
 from numpy.typing import NDArray
 
+from taleloom.app.prose import lower
 from taleloom.app.settings import Writing
 from taleloom.backends.model import Model
 
@@ -24,3 +28,29 @@ def ids_within_a_word(model: Model) -> NDArray[np.intp]:
     pieces = model.tokenizer.pieces[: model.vocabulary_size]
     within = (id_ for id_, piece in enumerate(pieces) if not piece.startswith(b" "))
     return np.array([id_ for id_ in within if id_ not in model.tokenizer.eos_ids], np.intp)
+
+
+class PhraseBans:
+    """Finds banned phrases in text, as substrings and in any case."""
+
+    def __init__(self, phrases: tuple[str, ...]) -> None:
+        lowered = {lower(phrase) for phrase in phrases}
+        self._whole = re.compile("|".join(map(re.escape, lowered)))
+        self._sorted = sorted(lowered)
+        self._longest = max(map(len, lowered))
+
+    def find(self, text: str, checked: int) -> int | None:
+        """Where the first phrase begins, given that the first `checked` characters hold none."""
+        start = max(0, checked - self._longest)
+        found = self._whole.search(lower(text[start:]))
+        return start + found.start() if found else None
+
+    def find_opening(self, text: str) -> int:
+        """From where on the text could still turn into a phrase; its length if nowhere."""
+        start = max(0, len(text) - self._longest)
+        tail = lower(text[start:])
+        for offset in range(len(tail)):
+            following = bisect_left(self._sorted, tail[offset:])
+            if "".join(self._sorted[following : following + 1]).startswith(tail[offset:]):
+                return start + offset
+        return len(text)

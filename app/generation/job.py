@@ -1,16 +1,19 @@
-"""One request under way: its sequences in the model, and the choice of each next token."""
+"""One request under way: its sequences in the model, and how its alternatives advance."""
 
 import random
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import zip_longest
 
 import numpy as np
 
-from taleloom.app.generation.bans import banned_ids, ids_within_a_word
+from taleloom.app.generation.bans import PhraseBans
+from taleloom.app.generation.chooser import Chooser
 from taleloom.app.generation.request import Event, Finish, Reading, Request, Turn
-from taleloom.app.generation.samplers import sample
 from taleloom.app.generation.stream import TextStream
 from taleloom.backends.errors import TaleloomError
 from taleloom.backends.model import Feed, Floats, Model, Prompt, Sequence
+
+MAX_BACKTRACKS = 1000  # for one passage
 
 
 @dataclass
@@ -19,6 +22,8 @@ class _Row:
     chance: random.Random
     sequence: Sequence | None = None
     logits: Floats | None = None  # for its next token, once the model has read all before it
+    refused: dict[int, list[int]] = field(default_factory=dict)  # by position, after backtracks
+    backtracks: int = 0
 
 
 class Job:
@@ -41,8 +46,8 @@ class Job:
             for index in range(request.settings.count)
         ]
         self.passages = [row.stream.passage for row in self._rows]
-        self._banned = banned_ids(model, request.settings)
-        self._banned_first = ids_within_a_word(model) if request.space_typed else None
+        self._chooser = Chooser(model, request)
+        self._bans = PhraseBans(request.settings.ban) if request.settings.ban else None
         self._trunk: Sequence | None = None
         self._set_prompt(request.prompt)
 
@@ -60,7 +65,7 @@ class Job:
 
     def review(self, finish: Finish | None = None) -> list[Event]:
         """Lets the stoppers end passages. With `finish`, all end."""
-        events: list[Event] = [e for row in self._live for e in row.stream.review(finish)]
+        events: list[Event] = self._show([finish] * len(self._live))
         for row in self._rows:
             if row.stream.passage.finish and row.sequence:
                 self._model.close(row.sequence)
@@ -77,13 +82,14 @@ class Job:
                 self.reused_tokens = len(self._trunk.tokens)
         if self._trunk:
             unread = self._prompt.tokens[len(self._trunk.tokens) :]
-            wanted = len(unread) <= budget and not self.token_count
+            wanted = len(unread) <= budget
             return [Feed(self._trunk, unread[:budget], int(wanted))] if budget > 0 else []
         feeds = []
         for row in self._live:
             if row.sequence and row.logits is None:
                 read = len(row.sequence.tokens) - len(self._prompt.tokens)
-                unread = row.stream.passage.tokens[read:]
+                written = row.stream.passage.tokens
+                unread = written[read:] if read >= 0 else self._prompt.tokens[read:] + written
                 chunk = unread[: max(budget, 1)]
                 budget -= len(chunk)
                 feeds.append(Feed(row.sequence, chunk, int(chunk == unread)))
@@ -100,7 +106,9 @@ class Job:
             first.sequence, self._trunk = trunk, None
             for row in others:
                 row.sequence = self._model.fork(trunk)
-                row.logits = logits[trunk].copy() if trunk in logits else None
+            for row in self._live:
+                row.logits = None if row.stream.passage.tokens else logits[trunk].copy()
+            logits = {}
         for row in self._live:
             if row.sequence in logits:
                 row.logits = logits[row.sequence]
@@ -121,7 +129,7 @@ class Job:
         return [row for row in self._rows if not row.stream.passage.finish]
 
     def _set_prompt(self, prompt: Prompt) -> None:
-        room = self._model.context_limit - self.request.settings.tokens
+        room = self._model.context_limit - self.request.settings.most_tokens
         if not 0 < len(prompt.tokens) <= room:
             raise TaleloomError(
                 f"A prompt of {len(prompt.tokens):,} tokens cannot be used: "
@@ -132,10 +140,11 @@ class Job:
 
     def _write(self) -> list[Event]:
         turn = self._run_hooks() if self.request.hooks else None
-        events: list[Event] = []
-        for row in self._live:
-            finish = self._add_token(row) or ("halted" if turn and turn.halt else None)
-            events += row.stream.review(finish)
+        halted: Finish | None = "halted" if turn and turn.halt else None
+        finishes = [self._add_token(row) for row in self._live]
+        if self._bans:
+            finishes = self._backtrack(self._bans, finishes)
+        events = self._show([finish or halted for finish in finishes])
         if turn and turn.prompt != self._prompt:
             self.release()
             self._set_prompt(turn.prompt)
@@ -160,14 +169,47 @@ class Job:
         logits, row.logits = row.logits, None
         assert logits is not None
         written = row.stream.passage.tokens
-        logits[self._banned] = -np.inf
-        if not written and self._banned_first is not None:
-            logits[self._banned_first] = -np.inf
-        history = np.concatenate([self._prompt_array, np.array(written, np.intp)])
-        token = sample(logits, history, self.request.settings, row.chance.random())
+        logits[row.refused.get(len(written), [])] = -np.inf
+        token, odds = self._chooser.choose(logits, self._prompt_array, written, row.chance.random)
         if token is None:
             return "banned"
         if token in self._model.tokenizer.eos_ids:
             return "eos"
-        row.stream.add(token)
+        row.stream.add(token, odds)
         return None
+
+    def _backtrack(self, bans: PhraseBans, finishes: list[Finish | None]) -> list[Finish | None]:
+        """Takes back banned phrases, and refuses the first token of each at that position."""
+        live, lengths = self._live, []
+        for index, row in enumerate(live):
+            written = row.stream.passage.tokens
+            length = row.stream.first_banned(bans)
+            if finishes[index] == "banned" and len(written) > row.stream.settled_tokens:
+                length = len(written) - 1  # a dead end: the token before it must go too
+            if length is not None:
+                row.backtracks += 1
+                row.refused.setdefault(length, []).append(written[length])
+                finishes[index] = "banned" if row.backtracks > MAX_BACKTRACKS else None
+                self._rewind(row, length)
+                lengths.append(length)
+        if lengths and self.request.hooks:  # a hook's table has rows of one length
+            for row, finish in zip(live, finishes, strict=True):
+                if not finish:
+                    self._rewind(row, max(min(lengths), row.stream.settled_tokens))
+        return finishes
+
+    def _rewind(self, row: _Row, length: int) -> None:
+        row.stream.rewind(length)
+        row.refused = {at: tokens for at, tokens in row.refused.items() if at <= length}
+        if row.sequence:  # one token further, to be fed again for its logits
+            self._model.rewind(row.sequence, len(self._prompt.tokens) + length - 1)
+
+    def _show(self, finishes: list[Finish | None]) -> list[Event]:
+        live, bans = self._live, self._bans
+        safe = [row.stream.safe_tokens(bans) for row in live] if bans else []
+        if safe and self.request.hooks:
+            safe = [min(safe)] * len(safe)
+        shown = zip_longest(live, finishes, safe)
+        return [
+            event for row, finish, tokens in shown for event in row.stream.review(finish, tokens)
+        ]

@@ -4,18 +4,25 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
+from taleloom.app.generation.considered import Considered
 from taleloom.app.settings import Writing
 from taleloom.backends.model import Floats, Prompt
 
 Finish = Literal["length", "eos", "stop", "line", "stopped", "halted", "banned", "full"]
+EARLY_ENDS: dict[Finish | None, str] = {
+    "banned": "A passage ended early: every token was banned.",
+    "full": "A passage ended early: the KV cache is full. Ask for fewer alternatives or tokens.",
+}
 
 
 @dataclass
 class Passage:
-    """One alternative. `tokens` never holds EOS, and may run past a `text` that was cut."""
+    """One alternative. `tokens` never holds EOS; its last may run past a `text` that was cut."""
 
+    index: int
     text: str = ""
     tokens: list[int] = field(default_factory=list)
+    ends: list[int] = field(default_factory=list)  # the text's length after each token
     finish: Finish | None = None
 
 
@@ -55,6 +62,7 @@ class Request:
     stoppers: Sequence[Stopper] = ()  # besides those that the settings imply
     space_typed: bool = False  # the text ends in a space that the prompt leaves out
     blank_page: bool = False  # there is no text yet, so no space can belong before the first word
+    explained: bool = False  # note what else the model considered at each token
 
 
 @dataclass(frozen=True)
@@ -74,6 +82,7 @@ class Written:
     index: int
     text: str
     finish: Finish | None
+    considered: list[Considered]  # for each token that this completes, if `explained`
 
 
 Event = Reading | Written

@@ -1,20 +1,37 @@
 """From one row of logits to one token.
 
-A filter takes scores whose best is 0, and gives the positions that it keeps. The first one to run
-leaves few, so the rest cost almost nothing whatever the vocabulary.
+A filter takes scores and gives the positions that it keeps. The first one to run leaves few, so
+the rest cost almost nothing whatever the vocabulary.
 """
 
 import math
 from collections.abc import Callable
-from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
-from taleloom.app.settings import Writing
+from taleloom.app.generation.penalties import penalise_repetition
+from taleloom.app.settings import SAMPLERS, Writing
 from taleloom.backends.model import Floats
 
 Positions = NDArray[np.intp]
+MOST_TO_SORT = 5000  # tail-free and typical sampling look at no more tokens than this
+GREEDY_BELOW = 1e-4
+LARGEST_LOGIT = 1e30  # leaves room to divide by a temperature
+
+
+def chances(scores: Floats) -> NDArray[np.float64]:
+    weights: NDArray[np.float64] = np.exp(scores - scores.max()).astype(np.float64)
+    weights /= weights.sum()
+    return weights
+
+
+def _ranked(scores: Floats) -> tuple[Positions, NDArray[np.float64]]:
+    """The likeliest positions, best first, and their chances."""
+    best = keep_top_k(scores, MOST_TO_SORT)
+    best = best[scores[best] > -np.inf]
+    ranked = best[np.argsort(-scores[best], kind="stable")]
+    return ranked, chances(scores[ranked])
 
 
 def keep_top_k(scores: Floats, top_k: float) -> Positions:
@@ -23,70 +40,97 @@ def keep_top_k(scores: Floats, top_k: float) -> Positions:
 
 
 def keep_top_p(scores: Floats, top_p: float) -> Positions:
-    weights = np.exp(scores)
-    total = float(weights.sum(dtype=np.float64))
+    p = chances(scores)
     # Tokens below this floor cannot add up to what is left out, so they need no sorting.
-    floor = min(1.0, total * (1 - top_p) / len(scores))
-    likely = np.flatnonzero(weights >= floor)
-    ranked = likely[np.argsort(-weights[likely], kind="stable")]
-    return ranked[: np.cumsum(weights[ranked], dtype=np.float64).searchsorted(top_p * total) + 1]
+    likely = np.flatnonzero(p >= min(p.max(), (1 - top_p) / len(p)))
+    ranked = likely[np.argsort(-p[likely], kind="stable")]
+    return ranked[: np.cumsum(p[ranked]).searchsorted(top_p) + 1]
 
 
 def keep_min_p(scores: Floats, min_p: float) -> Positions:
-    return np.flatnonzero(scores >= math.log(min_p))
+    return np.flatnonzero(scores >= scores.max() + math.log(min_p))
 
 
-def penalise_repetition(logits: Floats, history: NDArray[np.intp], settings: Writing) -> None:
-    """KoboldAI's penalty, in place. A token that occurs twice takes its newest factor."""
-    window, slope = settings.repetition_range, settings.repetition_slope
-    recent = history[-window:] if window else history
-    factors = np.array(settings.repetition_penalty, np.float32)
-    if slope and window > 1:
-        factors = _sloped_factors(settings.repetition_penalty, window, slope)[-len(recent) :]
-    before = logits[recent]
-    logits[recent] = np.where(before > 0, before / factors, before * factors)
+def keep_top_a(scores: Floats, top_a: float) -> Positions:
+    p = chances(scores)
+    return np.flatnonzero(p >= top_a * p.max() ** 2)
 
 
-@lru_cache(maxsize=8)
-def _sloped_factors(penalty: float, window: int, slope: float) -> Floats:
-    age = np.linspace(-1, 1, window)
-    curve = slope * age / np.maximum(1 + np.abs(age) * (slope - 1), slope * np.abs(age))
-    return (1 + (penalty - 1) * (curve + 1) / 2).astype(np.float32)
+def keep_tail_free(scores: Floats, tail_free: float) -> Positions:
+    ranked, p = _ranked(scores)
+    bends = np.abs(np.diff(p, 2))
+    if not bends.any():
+        return ranked
+    return ranked[: 1 + np.count_nonzero(np.cumsum(bends) <= tail_free * bends.sum())]
+
+
+def keep_typical(scores: Floats, typical: float) -> Positions:
+    ranked, p = _ranked(scores)
+    ranked, p = ranked[p > 0], p[p > 0]
+    surprise = -np.log(p)
+    order = np.argsort(np.abs(surprise - (p * surprise).sum()), kind="stable")
+    return ranked[order[: np.cumsum(p[order]).searchsorted(typical) + 1]]
+
+
+def keep_xtc(scores: Floats, threshold: float) -> Positions:
+    """Drops every token that reaches the threshold, except the least likely of them."""
+    p = chances(scores)
+    top = (p >= threshold) & (p > 0)
+    return np.flatnonzero(p <= (p[top].min() if top.any() else 1))
+
+
+FILTERS: dict[str, Callable[[Floats, float], Positions]] = {
+    "top_k": keep_top_k,
+    "top_a": keep_top_a,
+    "top_p": keep_top_p,
+    "min_p": keep_min_p,
+    "tail_free": keep_tail_free,
+    "typical": keep_typical,
+}
+OFF = Writing.switched_off()
 
 
 def sample(
-    logits: Floats, history: NDArray[np.intp], settings: Writing, chance: float
+    logits: Floats, history: Positions, settings: Writing, chance: Callable[[], float]
 ) -> int | None:
-    """The token that a `chance` from 0 to 1 picks, or None if all are banned. Uses up `logits`."""
-    if settings.repetition_penalty != 1 and len(history):
-        with np.errstate(over="ignore"):
-            penalise_repetition(logits, history, settings)
-    best = logits.max()
-    if not np.isfinite(best):
-        best = np.nan_to_num(logits, copy=False, nan=-np.inf, neginf=-np.inf).max()
-    if best == -np.inf:
-        return None
-    if settings.temperature == 0:
-        return int(logits.argmax())
+    """A token, or None if all are banned. `chance` gives numbers from 0 to 1. Spoils `logits`."""
+    if not abs(logits.max()) < LARGEST_LOGIT:
+        if not (logits > -np.inf).any():
+            return None
+        banned = ~(logits > -np.inf)
+        logits.clip(-LARGEST_LOGIT, LARGEST_LOGIT, out=logits)[banned] = -np.inf
     with np.errstate(over="ignore"):
-        scores = np.subtract(logits, best, out=logits)
-    tokens: Positions | None = None
-    filters: list[tuple[Callable[[Floats, float], Positions], float, float]] = [
-        (keep_top_k, settings.top_k, 0),
-        (keep_top_p, settings.top_p, 1),
-        (keep_min_p, settings.min_p, 0),
-    ]
-    for keep, value, off in filters:
-        if value != off:
-            kept = keep(scores, value)
+        if settings.temperature < GREEDY_BELOW:
+            penalise_repetition(logits, history, settings)
+            return int(logits.argmax())
+        tokens, scores = _narrow(logits, history, settings)
+        if settings.xtc_probability and chance() < settings.xtc_probability:
+            kept = keep_xtc(scores, settings.xtc_threshold)
             tokens, scores = kept if tokens is None else tokens[kept], scores[kept]
-    position = _draw(scores, settings.temperature, chance)
+        # The first position whose running sum exceeds the mark cannot have a chance of zero.
+        sums = np.cumsum(chances(scores))
+    position = int(
+        sums.searchsorted(min(chance() * sums[-1], math.nextafter(sums[-1], 0)), "right")
+    )
     return position if tokens is None else int(tokens[position])
 
 
-def _draw(scores: Floats, temperature: float, chance: float) -> int:
-    """Picks the first position whose running sum exceeds a mark, so never one of weight zero."""
-    with np.errstate(over="ignore"):
-        sums = np.cumsum(np.exp(scores.astype(np.float64) / temperature))
-    mark = min(chance * sums[-1], math.nextafter(sums[-1], 0))
-    return int(sums.searchsorted(mark, side="right"))
+def _narrow(
+    logits: Floats, history: Positions, settings: Writing
+) -> tuple[Positions | None, Floats]:
+    """The tokens still in play (None for all) and their scores, after the ordered samplers."""
+    tokens: Positions | None = None
+    scores = logits
+    for name in dict.fromkeys([*settings.sampler_order, *SAMPLERS]):
+        if name == "temperature":
+            scores /= settings.temperature
+        elif name == "repetition" and tokens is None:
+            penalise_repetition(scores, history, settings)
+        elif name == "repetition":
+            logits[tokens] = scores
+            penalise_repetition(logits, history, settings)
+            scores = logits[tokens]
+        elif (value := getattr(settings, name)) != OFF[name]:
+            kept = FILTERS[name](scores, value)
+            tokens, scores = kept if tokens is None else tokens[kept], scores[kept]
+    return tokens, scores

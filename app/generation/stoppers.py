@@ -4,13 +4,41 @@ import re
 import threading
 
 from taleloom.app.generation.request import Passage, Stopper, Verdict
+from taleloom.app.prose import sentence_ends
 from taleloom.app.settings import Writing
 
 LINE_BREAK = re.compile("[\n\r\x85\u2028\u2029]")
+LOOK_BACK = 16  # characters: enough for a sentence's closing marks and quotes
 
 
 def stop_at_length(tokens: int) -> Stopper:
     return lambda passage: Verdict("length") if len(passage.tokens) >= tokens else None
+
+
+def stop_after_sentence(tokens: int) -> Stopper:
+    """Runs on to the first sentence end. It takes one more token to be sure of it."""
+
+    def stopper(passage: Passage) -> Verdict | None:
+        if len(passage.tokens) <= tokens:
+            return None
+        enough = len(passage.text[: passage.ends[tokens - 1]].rstrip())
+        for end, certain in sentence_ends(passage.text, max(0, enough - LOOK_BACK)):
+            if end >= enough:
+                return Verdict("length" if certain else None, keep=end)
+        return None
+
+    return stopper
+
+
+def trim_unfinished(tokens: int) -> Stopper:
+    """Shows whole sentences only. A passage with no sentence end at all is left whole."""
+
+    def stopper(passage: Passage) -> Verdict | None:
+        last = len(passage.tokens) >= tokens
+        ends = [end for end, certain in sentence_ends(passage.text) if certain or last]
+        return Verdict("length" if last else None, keep=max(ends, default=None if last else 0))
+
+    return stopper
 
 
 def stop_at_text(stop: str) -> Stopper:
@@ -53,5 +81,10 @@ class StopButton:
 
 def stoppers_for(settings: Writing) -> list[Stopper]:
     """The first to finish a passage gives the reason."""
-    lines: list[Stopper] = [stop_at_line_break] if settings.single_line else []
-    return [*map(stop_at_text, settings.stop), *lines, stop_at_length(settings.tokens)]
+    stoppers = [*map(stop_at_text, settings.stop)]
+    if settings.single_line:
+        stoppers.append(stop_at_line_break)
+    if settings.ending != "cut":
+        ending = stop_after_sentence if settings.ending == "finish" else trim_unfinished
+        stoppers.append(ending(settings.tokens))
+    return [*stoppers, stop_at_length(settings.most_tokens)]

@@ -1,7 +1,10 @@
 """Turns one alternative's tokens into text that is safe to show."""
 
 import codecs
+from bisect import bisect_left, bisect_right
 
+from taleloom.app.generation.bans import PhraseBans
+from taleloom.app.generation.considered import Considered, Odds
 from taleloom.app.generation.request import Finish, Passage, Request, Written
 from taleloom.app.generation.stoppers import stoppers_for
 from taleloom.backends.tokenizer import Tokenizer
@@ -10,38 +13,86 @@ from taleloom.backends.tokenizer import Tokenizer
 class TextStream:
     """Builds text from each token's own bytes, so no space is gained or lost at the join.
 
-    It holds back an unfinished character, and whatever a stopper may yet cut.
+    It holds back an unfinished character, and whatever a stopper or a ban may yet take away.
     """
 
     def __init__(self, request: Request, index: int, tokenizer: Tokenizer) -> None:
-        self.passage = Passage()
+        self.passage = Passage(index)
         self._request = request
-        self._index = index
         self._pieces = tokenizer.pieces
         self._stoppers = [*stoppers_for(request.settings), *request.stoppers]
         self._decoder = codecs.getincrementaldecoder("utf-8")(errors="ignore")
-        self._shown = 0
+        self._unfinished: list[bytes] = []  # what the decoder held before each token
+        self._considered: list[Considered] = []
+        self._shown = self._shown_tokens = 0
 
-    def add(self, token: int) -> None:
-        piece = self._pieces[token]
-        if not self.passage.tokens and (self._request.space_typed or self._request.blank_page):
-            piece = piece.removeprefix(b" ")
-        self.passage.tokens.append(token)
-        self.passage.text += self._decoder.decode(piece)
-
-    def review(self, finish: Finish | None = None) -> list[Written]:
-        """Asks the stoppers, and gives what is new. `finish` ends the passage if none does."""
-        if self.passage.finish:
-            return []
+    def add(self, token: int, odds: Odds | None = None) -> None:
         passage = self.passage
+        self._unfinished.append(self._decoder.getstate()[0])
+        text = self._decoder.decode(self._pieces[token])
+        if self._request.blank_page and not passage.text:
+            text = text.lstrip()
+        elif self._request.space_typed and not passage.tokens:
+            text = text.removeprefix(" ")
+        passage.tokens.append(token)
+        passage.text += text
+        passage.ends.append(len(passage.text))
+        if odds:
+            self._considered.append(odds.considered(token, text))
+
+    @property
+    def settled_tokens(self) -> int:
+        """How many tokens have been shown, if only in part, and so cannot be taken back."""
+        return bisect_left(self.passage.ends, self._shown) + 1 if self._shown else 0
+
+    def rewind(self, length: int) -> None:
+        passage = self.passage
+        if length < len(passage.tokens):
+            self._decoder.setstate((self._unfinished[length], 0))
+            passage.text = passage.text[: self._start_of(length)]
+            del passage.tokens[length:], passage.ends[length:]
+            del self._unfinished[length:], self._considered[length:]
+
+    def first_banned(self, bans: PhraseBans) -> int | None:
+        """The first token of a banned phrase that can still be taken back."""
+        found = bans.find(self.passage.text, self._shown)
+        return None if found is None else max(self._token_at(found), self.settled_tokens)
+
+    def safe_tokens(self, bans: PhraseBans) -> int:
+        """How many tokens no banned phrase can reach back into."""
+        return self._token_at(bans.find_opening(self.passage.text))
+
+    def review(self, finish: Finish | None = None, safe: int | None = None) -> list[Written]:
+        """Asks the stoppers, and gives what is new of the first `safe` tokens.
+
+        `finish` ends the passage if no stopper does.
+        """
+        passage = self.passage
+        if passage.finish:
+            return []
         verdicts = [verdict for stopper in self._stoppers if (verdict := stopper(passage))]
         final = [verdict for verdict in verdicts if verdict.finish]
         passage.finish = final[0].finish if final else finish
         limits = [v.keep for v in (final if passage.finish else verdicts) if v.keep is not None]
+        if safe is not None and not passage.finish:
+            limits.append(self._start_of(min(safe, len(passage.tokens))))
         end = max(self._shown, min([len(passage.text), *limits]))
         text, self._shown = passage.text[self._shown : end], end
-        if passage.finish:
+        if passage.finish and end < len(passage.text):
+            self.rewind(self.settled_tokens)
             passage.text = passage.text[:end]
-        elif not text:
+        if not text and not passage.finish:
             return []
-        return [Written(self._request, self._index, text, passage.finish)]
+        first, self._shown_tokens = self._shown_tokens, bisect_right(passage.ends, end)
+        considered = self._considered[first : self._shown_tokens]
+        return [Written(self._request, passage.index, text, passage.finish, considered)]
+
+    def _start_of(self, token: int) -> int:
+        return self.passage.ends[token - 1] if token else 0
+
+    def _token_at(self, position: int) -> int:
+        """The token that begins the character at a position, if only with its first byte."""
+        token = bisect_right(self.passage.ends, position)
+        while token and self._start_of(token - 1) == self._start_of(token):
+            token -= 1
+        return token

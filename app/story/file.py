@@ -1,12 +1,14 @@
 """The story file: one SQLite database, to which every change is committed as it happens."""
 
+import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import Any
 
-from taleloom.app.story.passages import Change, Passage, Passages
 from taleloom.backends.errors import TaleloomError
+from taleloom.backends.folders import replacing
 
 SUFFIX = ".tale"
 APPLICATION_ID = int.from_bytes(b"TALE")
@@ -14,15 +16,20 @@ APPLICATION_ID = int.from_bytes(b"TALE")
 # One script a format version. A released script never changes: add another.
 MIGRATIONS = [
     """
+    CREATE TABLE story (id TEXT PRIMARY KEY, value TEXT NOT NULL) STRICT;
     CREATE TABLE passages (
-        id INTEGER PRIMARY KEY,
-        author TEXT NOT NULL CHECK (author IN ('writer', 'model')),
-        text TEXT NOT NULL
-    );
-    CREATE TABLE story (key TEXT PRIMARY KEY, value);
-    INSERT INTO story VALUES ('next_passage_id', 1);
+        id INTEGER PRIMARY KEY, rank REAL NOT NULL, author TEXT NOT NULL, text TEXT NOT NULL
+    ) STRICT;
+    CREATE TABLE history (
+        id INTEGER PRIMARY KEY, parent INTEGER NOT NULL, kind TEXT NOT NULL, time REAL NOT NULL,
+        edits TEXT NOT NULL, visited INTEGER NOT NULL
+    ) STRICT;
+    CREATE TABLE considered (id INTEGER PRIMARY KEY, tokens TEXT NOT NULL) STRICT;
+    CREATE TABLE lore (id INTEGER PRIMARY KEY, entry TEXT NOT NULL) STRICT;
     """
 ]
+TABLES = ["story", "passages", "history", "considered", "lore"]
+Rows = dict[tuple[str, int | str], tuple[Any, ...] | None]  # by table and id; None deletes
 CAUSES = {
     sqlite3.SQLITE_BUSY: "it is open in another window or program",
     sqlite3.SQLITE_CORRUPT: "it is damaged",
@@ -32,6 +39,38 @@ CAUSES = {
     sqlite3.SQLITE_CANTOPEN: "its folder is missing or read-only",
 }
 PRIMARY_CODE = 0xFF
+EFFECTIVE = {"effective_ids": os.access in os.supports_effective_ids}
+
+
+def _connect(path: Path) -> sqlite3.Connection:
+    return sqlite3.connect(path, timeout=0, isolation_level=None)
+
+
+def _create(path: Path) -> None:
+    """The file appears whole, so one that is empty can only be damaged."""
+    with replacing(path) as temporary, closing(_connect(temporary)) as connection:
+        connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+        _migrate(connection, 0)
+
+
+def _migrate(connection: sqlite3.Connection, version: int) -> None:
+    for number, script in enumerate(MIGRATIONS[version:], version + 1):
+        connection.executescript(f"BEGIN; {script} PRAGMA user_version = {number}; COMMIT;")
+
+
+def _write(connection: sqlite3.Connection, rows: Rows) -> None:
+    with connection:
+        connection.execute("BEGIN")
+        for (table, id_), row in rows.items():
+            if row is None:
+                connection.execute(f"DELETE FROM {table} WHERE id = ?", [id_])
+            else:
+                connection.execute(f"REPLACE INTO {table} VALUES ({','.join('?' * len(row))})", row)
+
+
+def _cause(error: Exception) -> str:
+    code = getattr(error, "sqlite_errorcode", 0) & PRIMARY_CODE
+    return CAUSES.get(code) or getattr(error, "strerror", None) or str(error)
 
 
 class StoryFile:
@@ -39,31 +78,37 @@ class StoryFile:
 
     def __init__(self, path: Path) -> None:
         self.path = path
+        if path.is_file() and not path.stat().st_size:
+            raise TaleloomError(f"{path} cannot be opened: it is empty.")
         with self._explained("opened"):
-            self._connection = sqlite3.connect(path, timeout=0, isolation_level=None)
+            if not path.exists():
+                _create(path)
+            self._connection = _connect(path)
             try:
                 self._prepare()
             except BaseException:
                 self._connection.close()
                 raise
 
-    def read(self) -> Passages:
+    def read(self) -> dict[str, list[Any]]:
         with self._explained("read"):
-            rows = self._connection.execute("SELECT id, author, text FROM passages ORDER BY id")
-            passages = [Passage(*row) for row in rows]
-            next_id = self._value("SELECT value FROM story WHERE key = 'next_passage_id'")
-        return Passages(passages, next_id)
+            select = self._connection.execute
+            return {name: select(f"SELECT * FROM {name} ORDER BY id").fetchall() for name in TABLES}
 
-    def write(self, change: Change, next_id: int) -> None:
-        with self._explained("saved"), self._connection as database:
-            database.execute("BEGIN")
-            database.executemany("DELETE FROM passages WHERE id = ?", zip(change.deleted))
-            rows = [(passage.id, passage.author, passage.text) for passage in change.stored]
-            database.executemany("REPLACE INTO passages VALUES (?, ?, ?)", rows)
-            database.execute(
-                "UPDATE story SET value = ?1 WHERE key = 'next_passage_id' AND value != ?1",
-                [next_id],
-            )
+    def write(self, rows: Rows) -> None:
+        with self._explained("saved"):
+            _write(self._connection, rows)
+
+    def copy_to(self, path: Path, unsaved: Rows) -> None:
+        """A whole copy, or none. It never replaces a file."""
+        if path.exists():
+            raise TaleloomError(f"{path} already exists. Choose another name.")
+        try:
+            with replacing(path) as temporary, closing(_connect(temporary)) as copy:
+                self._connection.backup(copy)
+                _write(copy, unsaved)
+        except (sqlite3.Error, OSError) as error:
+            raise TaleloomError(f"{path} cannot be written: {_cause(error)}.") from error
 
     def sync(self) -> None:
         """Moves the log into the file itself and flushes it to the disk."""
@@ -75,10 +120,13 @@ class StoryFile:
 
     def _prepare(self) -> None:
         """Writes nothing until the file is known to be a whole story of a version that we know."""
+        if not all(os.access(p, os.W_OK, **EFFECTIVE) for p in [self.path, self.path.parent]):
+            raise TaleloomError(
+                f"{self.path} cannot be opened: it or its folder is read-only. Copy it elsewhere."
+            )
         self._connection.execute("PRAGMA locking_mode = EXCLUSIVE")
         version = self._value("PRAGMA user_version")
-        is_new = not version and not self._value("SELECT count(*) FROM sqlite_master")
-        if not is_new and self._value("PRAGMA application_id") != APPLICATION_ID:
+        if self._value("PRAGMA application_id") != APPLICATION_ID:
             raise TaleloomError(f"{self.path} is not a Taleloom story.")
         if version > len(MIGRATIONS):
             raise TaleloomError(f"{self.path} was written by a newer Taleloom. Update to open it.")
@@ -86,11 +134,8 @@ class StoryFile:
             raise TaleloomError(f"{self.path} cannot be opened: it is damaged.")
         self._connection.execute("PRAGMA journal_mode = WAL")
         self._connection.execute("PRAGMA synchronous = NORMAL")
-        for number, script in enumerate(MIGRATIONS[version:], version + 1):
-            self._connection.executescript(
-                f"BEGIN; {script} PRAGMA application_id = {APPLICATION_ID};"
-                f"PRAGMA user_version = {number}; COMMIT;"
-            )
+        self._connection.execute("PRAGMA wal_autocheckpoint = 0")  # a keystroke never waits for it
+        _migrate(self._connection, version)
 
     def _value(self, query: str) -> int:
         row = self._connection.execute(query).fetchone()
@@ -102,6 +147,5 @@ class StoryFile:
     def _explained(self, verb: str) -> Iterator[None]:
         try:
             yield
-        except sqlite3.Error as error:
-            cause = CAUSES.get(getattr(error, "sqlite_errorcode", 0) & PRIMARY_CODE, error)
-            raise TaleloomError(f"{self.path} cannot be {verb}: {cause}.") from error
+        except (sqlite3.Error, OSError) as error:
+            raise TaleloomError(f"{self.path} cannot be {verb}: {_cause(error)}.") from error

@@ -5,24 +5,23 @@ from typing import Literal
 
 Author = Literal["writer", "model"]
 
+LONGEST = 8192  # characters; a longer passage is split, so that an edit costs the same in any story
+SMALLEST_GAP = 1e-6
+
 
 @dataclass(frozen=True)
 class Passage:
     id: int
+    rank: float  # orders the passages
     author: Author
     text: str
 
 
-@dataclass(frozen=True)
-class Change:
-    """Passages to store, and the ids of those to delete."""
-
-    stored: list[Passage]
-    deleted: list[int]
+Change = dict[int, Passage | None]  # by id; None for a deleted passage
 
 
 class Passages:
-    """The first passage is numbered 0. Other ids rise through the story and are never used twice.
+    """The first passage is numbered 0. No other id is ever used twice.
 
     Text added at the end by another author than the last passage's starts a new one. So what the
     writer has typed since the model last wrote, the turn's submission, is a passage of its own.
@@ -32,46 +31,95 @@ class Passages:
         self.items = passages
         self.next_id = next_id
         self.length = sum(len(passage.text) for passage in passages)
+        self._recent = (0, 0)  # a passage's index and start, near which the next edit is likely
 
-    @property
-    def text(self) -> str:
-        return "".join(passage.text for passage in self.items)
+    def slice(self, start: int, end: int) -> str:
+        if start >= end:
+            return ""
+        (first, offset), (last, _) = self._find(start), self._find(end)
+        return "".join(p.text for p in self.items[first : last + 1])[start - offset : end - offset]
+
+    def starts_before(self, position: int, count: int) -> list[int]:
+        """Where the last `count` passages before a position begin, the nearest first."""
+        index, offset = self._find(position)
+        starts = [offset]
+        for passage in reversed(self.items[max(0, index - count + 1) : index]):
+            starts.append(starts[-1] - len(passage.text))
+        return starts
 
     def edit(self, start: int, end: int, text: str, author: Author, fresh: bool = False) -> Change:
         """Replaces characters [start, end). With `fresh`, text at the end starts a new passage."""
         if not 0 <= start <= end <= self.length:
             raise ValueError(f"{start}..{end} is outside a text of {self.length}")
+        last, last_offset = self._find(end)
         first, offset = self._find(start)
-        at_end = start == end == self.length
-        if at_end and (fresh or not self.items or self.items[-1].author != author):
-            first, old = len(self.items), []
-            new = [Passage(self._take_id(), author, text)] if text else []
+        old = self.items[first : last + 1]
+        if not old:
+            new = [Passage(0, 0, author, text)]
+        elif end == self.length and (fresh or (start == end and old[0].author != author)):
+            new = [
+                replace(old[0], text=old[0].text[: start - offset]),
+                Passage(-1, 0, author, text),
+            ]
         else:
-            last, last_offset = self._find(end) if end > start else (first, offset)
-            old = self.items[first : last + 1]
             head, tail = old[0].text[: start - offset] + text, old[-1].text[end - last_offset :]
             pieces = [head + tail] if len(old) == 1 else [head, tail]
-            kept = zip([old[0], old[-1]], pieces, strict=False)
-            new = [replace(passage, text=piece) for passage, piece in kept if piece]
-        self.items[first : first + len(old)] = new
+            new = [replace(p, text=t) for p, t in zip([old[0], old[-1]], pieces, strict=False)]
+        new = self._place([part for passage in new for part in _split(passage)], first, len(old))
         self.length += len(text) - (end - start)
+        self._recent = (first, offset) if first < len(self.items) else (0, 0)
+        change: Change = dict.fromkeys(passage.id for passage in old)
+        change |= {passage.id: passage for passage in new}
         if self.items and self.items[0].id != 0:
-            promoted, self.items[0] = self.items[0], replace(self.items[0], id=0)
-            old.append(promoted)
-            new = [self.items[0], *(passage for passage in new if passage.id != promoted.id)]
-        return Change(new, sorted({p.id for p in old} - {p.id for p in new}))
+            change[self.items[0].id] = None
+            change[0] = self.items[0] = replace(self.items[0], id=0)
+        return change
 
-    def _take_id(self) -> int:
-        if not self.items:
-            return 0
-        self.next_id += 1
-        return self.next_id - 1
+    def _place(self, new: list[Passage], first: int, replaced: int) -> list[Passage]:
+        """Puts passages in the list, with ids for those that lack one. Gives all that changed."""
+        if all(passage.id >= 0 for passage in new):
+            self.items[first : first + replaced] = new
+            return new
+        low = self.items[first - 1].rank if first else -1.0
+        following = self.items[first + replaced : first + replaced + 1]
+        gap = (following[0].rank - low) / (len(new) + 1) if following else 1.0
+        for index, passage in enumerate(new):
+            id_ = self.next_id if passage.id < 0 else passage.id
+            self.next_id += passage.id < 0
+            new[index] = replace(passage, id=id_, rank=low + gap * (index + 1))
+        self.items[first : first + replaced] = new
+        if gap >= SMALLEST_GAP:
+            return new
+        self.items = [replace(passage, rank=rank) for rank, passage in enumerate(self.items)]
+        return self.items
 
     def _find(self, position: int) -> tuple[int, int]:
         """The passage that holds or ends at a position, and where it starts."""
-        offset = self.length
-        for index in reversed(range(len(self.items))):
+        index, offset = self._recent
+        if self.items and self.length - position < abs(position - offset):
+            index, offset = len(self.items) - 1, self.length - len(self.items[-1].text)
+        while index > 0 and offset >= position:
+            index -= 1
             offset -= len(self.items[index].text)
-            if offset < position:
-                return index, offset
-        return 0, 0
+        while index + 1 < len(self.items) and offset + len(self.items[index].text) < position:
+            offset += len(self.items[index].text)
+            index += 1
+        return index, offset
+
+
+def _split(passage: Passage) -> list[Passage]:
+    """No part is empty or too long. Cuts fall at paragraph breaks where there are any."""
+    text, start = passage.text, 0
+    parts: list[Passage] = []
+    while start < len(text):
+        end = len(text)
+        if end - start > LONGEST:
+            most = start + LONGEST // 2
+            end = (
+                text.rfind("\n", start + 1, most) + 1
+                or text.rfind(" ", start + 1, most) + 1
+                or most
+            )
+        parts.append(replace(passage, id=-1 if parts else passage.id, text=text[start:end]))
+        start = end
+    return parts

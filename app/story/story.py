@@ -1,92 +1,231 @@
-"""An open story. There is no Save: each edit goes to the file as it is made."""
+"""An open story. There is no Save: each change goes to the file as it is made."""
 
-from itertools import count
+import json
+from collections.abc import Callable, Iterable
+from dataclasses import asdict, astuple
 from pathlib import Path
+from typing import Any
 
-from taleloom.app.story.file import SUFFIX, StoryFile
-from taleloom.app.story.passages import Author, Change, Passage
+from taleloom.app.generation.considered import Considered
+from taleloom.app.settings import LoreEntry, Notes, Writing
+from taleloom.app.story.file import Rows, StoryFile
+from taleloom.app.story.history import BY_WRITER, ROOT, Edit, History, Kind, Step
+from taleloom.app.story.passages import Author, Passage, Passages
 from taleloom.backends.errors import TaleloomError
-from taleloom.backends.folders import stories_folder
+
+EXPLAINED_STEPS = 200  # generated steps that keep what else the model considered
+MAX_LORE_ENTRIES = 100_000
+
+
+def _json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
 
 
 class Story:
-    """If the file cannot be written, an edit holds in memory, and the next save includes it."""
+    """If the file cannot be written, changes hold in memory, and the next save includes them.
+
+    No change raises for that: `trouble` says what is wrong, and `sync` raises it.
+    """
 
     def __init__(self, path: Path) -> None:
         """Opens the story, or starts one if there is no such file."""
         self._file = StoryFile(path.absolute())
         try:
-            self._passages = self._file.read()
+            self._load(self._file.read())
         except TaleloomError:
             self._file.close()
             raise
-        self._unsaved: dict[int, Passage | None] = {}  # None for a deleted passage
+        except (ValueError, TypeError, KeyError, AttributeError) as error:
+            self._file.close()
+            raise TaleloomError(f"{path} cannot be opened: it is damaged.") from error
+        self.watchers: list[Callable[[Edit], None]] = []  # told of each change to the text
+        self.trouble: str | None = None
+        self._unsaved: Rows = {}
+
+    def _load(self, tables: dict[str, list[Any]]) -> None:
+        self._values = {key: json.loads(value) for key, value in tables["story"]}
+        passages = sorted((Passage(*row) for row in tables["passages"]), key=lambda p: p.rank)
+        self.passages = Passages(passages, self._values.get("next_passage_id", 1))
+        steps = {
+            id_: Step(id_, parent, kind, time, [Edit(*e) for e in json.loads(edits)], visited)
+            for id_, parent, kind, time, edits, visited in tables["history"]
+        }
+        self.history = History(steps, self._values.get("current_step", ROOT))
+        if not 0 <= self.history.current <= len(steps) or any(
+            not 0 <= step.parent < id_ <= len(steps) for id_, step in steps.items()
+        ):
+            raise ValueError("broken history")
+        self._considered: dict[int, str] = dict(tables["considered"])
+        self._stored_lore = {id_: json.loads(entry) for id_, entry in tables["lore"]}
+        self.lore = {id_: LoreEntry.from_stored(entry) for id_, entry in self._stored_lore.items()}
+        self.notes = Notes.from_stored(self._values.get("notes", {}))
+        self.settings = Writing.from_stored(self._values.get("settings", {}))
 
     @property
     def path(self) -> Path:
         return self._file.path
 
     @property
-    def text(self) -> str:
-        return self._passages.text
-
-    @property
     def length(self) -> int:
-        return self._passages.length
+        return self.passages.length
 
     @property
-    def passages(self) -> list[Passage]:
-        return list(self._passages.items)
+    def text(self) -> str:
+        return "".join(passage.text for passage in self.passages.items)
 
-    @property
-    def saved(self) -> bool:
-        return not self._unsaved
+    # The text and its history
 
-    def edit(
-        self, start: int, end: int, text: str, author: Author = "writer", fresh: bool = False
-    ) -> None:
-        """Replaces characters [start, end). With `fresh`, text at the end starts a new passage."""
-        storable = text.encode("utf-8", "replace").decode()  # a lone surrogate becomes "?"
-        change = self._passages.edit(start, end, storable, author, fresh)
-        self._unsaved |= dict.fromkeys(change.deleted) | {p.id: p for p in change.stored}
+    def type(self, start: int, end: int, text: str) -> None:
+        """The writer replaces characters [start, end). A burst of keystrokes makes one step."""
+        edit = self._edit(start, end, text)
+        if edit.removed == edit.inserted:
+            return
+        if step := self.history.join_typing(edit):
+            self._apply(edit, "writer")
+            self._store_step(step)
+            self._save()
+        else:
+            self.go_to(self.history.add(self.history.current, "type", [edit]).id)
+
+    def replace_all(self, spans: Iterable[tuple[int, int]], text: str) -> None:
+        if edits := [self._edit(start, end, text) for start, end in sorted(spans, reverse=True)]:
+            self.go_to(self.history.add(self.history.current, "replace", edits).id)
+
+    def propose(self, parent: int, kind: Kind, edit: Edit) -> Step:
+        """Starts a generated step. It is in the history, but not on the page until `go_to`."""
+        step = self.history.add(parent, kind, [edit])
+        self._store_step(step)
+        return step
+
+    def extend(self, step: Step, text: str, considered: list[Considered]) -> None:
+        """Adds to a generated step that nothing follows yet, on the page or off it."""
+        (edit,) = step.edits
+        step.edits = [edit._replace(inserted=edit.inserted + text)]
+        if step.id == self.history.current and text:
+            self._apply(Edit(edit.start + len(edit.inserted), "", text), "model")
+        self._store_step(step)
+        if considered:
+            lines = self._considered.get(step.id, "") + "".join(_json(c) + "\n" for c in considered)
+            self._considered[step.id] = lines
+            self._unsaved["considered", step.id] = (step.id, lines)
+            if len(self._considered) > EXPLAINED_STEPS:
+                del self._considered[oldest := min(self._considered)]
+                self._unsaved["considered", oldest] = None
         self._save()
 
-    def append(self, text: str, author: Author = "writer", fresh: bool = False) -> None:
-        self.edit(self.length, self.length, text, author, fresh)
+    def considered(self, step: Step) -> list[Considered]:
+        """For the tokens of a recent generated step, in order."""
+        lines = self._considered.get(step.id, "").split("\n")[:-1]
+        return [Considered(*json.loads(line)) for line in lines]
+
+    def go_to(self, target: int) -> None:
+        if target != ROOT and target not in self.history.steps:
+            raise TaleloomError(f"The history of {self.path.name} has no step {target}.")
+        back, forward = self.history.route(target)
+        for step in back:
+            for edit in reversed(step.edits):
+                self._apply(edit.inverse, "writer")
+            self.history.current = step.parent
+        for step in forward:
+            self.history.enter(step)
+            self._store_step(step)
+            for edit in step.edits:
+                generated = step.kind not in BY_WRITER
+                self._apply(edit, "model" if generated else "writer", fresh=generated)
+        self._set("current_step", target)
+        self._save()
+
+    def undo(self) -> None:
+        if self.history.current != ROOT:
+            self.go_to(self.history.steps[self.history.current].parent)
+
+    def redo(self) -> None:
+        if (target := self.history.redo_target()) is not None:
+            self.go_to(target)
+
+    # Everything else that it holds. Keys that a later version stored are kept.
+
+    def set_notes(self, notes: Notes) -> None:
+        self.notes = notes
+        self.store("notes", self.stored("notes", {}) | asdict(notes))
+
+    def set_settings(self, settings: Writing) -> None:
+        self.settings = settings
+        self.store("settings", self.stored("settings", {}) | asdict(settings))
+
+    def set_lore(self, id_: int | None, entry: LoreEntry) -> int:
+        """Changes an entry, or adds one. Gives its id, which no other entry ever gets."""
+        if id_ is None:
+            if len(self.lore) >= MAX_LORE_ENTRIES:
+                raise TaleloomError(f"A story holds up to {MAX_LORE_ENTRIES:,} lore entries.")
+            id_ = self.stored("next_lore_id", 1)
+            self._set("next_lore_id", id_ + 1)
+        self.lore[id_] = entry
+        self._stored_lore[id_] = self._stored_lore.get(id_, {}) | asdict(entry)
+        self._unsaved["lore", id_] = (id_, _json(self._stored_lore[id_]))
+        self._save()
+        return id_
+
+    def delete_lore(self, id_: int) -> None:
+        del self.lore[id_], self._stored_lore[id_]
+        self._unsaved["lore", id_] = None
+        self._save()
+
+    def stored(self, key: str, default: Any) -> Any:
+        return self._values.get(key, default)
+
+    def store(self, key: str, value: object) -> None:
+        self._set(key, value)
+        self._save()
+
+    # The file
 
     def sync(self) -> None:
         """Saves what an earlier failure left, and makes everything safe from a power cut."""
         self._save()
+        if self.trouble:
+            raise TaleloomError(self.trouble)
         self._file.sync()
 
-    def copy_to(self, path: Path) -> "Story":
-        """The story as it stands in memory, in a new file."""
-        if path.exists():
-            raise TaleloomError(f"{path} already exists. Choose another name.")
-        file = StoryFile(path)
-        try:
-            file.write(Change(self.passages, []), self._passages.next_id)
-        finally:
-            file.close()
-        return Story(path)
+    def copy_to(self, path: Path) -> None:
+        """Writes the story as it stands in memory to a new file."""
+        self._file.copy_to(path, self._unsaved)
 
     def close(self) -> None:
         self._file.close()
 
+    def _edit(self, start: int, end: int, text: str) -> Edit:
+        if not 0 <= start <= end <= self.length:
+            raise ValueError(f"{start}..{end} is outside a text of {self.length}")
+        storable = text.encode("utf-8", "replace").decode()  # a lone surrogate becomes "?"
+        return Edit(start, self.passages.slice(start, end), storable)
+
+    def _apply(self, edit: Edit, author: Author, fresh: bool = False) -> None:
+        end = edit.start + len(edit.removed)
+        for id_, passage in self.passages.edit(
+            edit.start, end, edit.inserted, author, fresh
+        ).items():
+            self._unsaved["passages", id_] = astuple(passage) if passage else None
+        self._set("next_passage_id", self.passages.next_id)
+        if anchors := self.stored("anchors", None):
+            self._set("anchors", {name: edit.shift(at) for name, at in anchors.items()})
+        for watcher in list(self.watchers):
+            watcher(edit)
+
+    def _store_step(self, step: Step) -> None:
+        row = (step.id, step.parent, step.kind, step.time, _json(step.edits), step.visited)
+        self._unsaved["history", step.id] = row
+
+    def _set(self, key: str, value: object) -> None:
+        if self._values.get(key) != value:
+            self._values[key] = value
+            self._unsaved["story", key] = (key, _json(value))
+
     def _save(self) -> None:
-        if self._unsaved:
-            stored = [passage for passage in self._unsaved.values() if passage]
-            deleted = [id_ for id_, passage in self._unsaved.items() if passage is None]
-            self._file.write(Change(stored, deleted), self._passages.next_id)
-            self._unsaved.clear()
-
-
-def untitled_path() -> Path:
-    """A name that no story has yet, in the writer's stories folder."""
-    folder = stories_folder()
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise TaleloomError(f"{folder} cannot be made: {error.strerror}.") from error
-    names = (f"Untitled {n}" if n > 1 else "Untitled" for n in count(1))
-    return next(path for name in names if not (path := folder / (name + SUFFIX)).exists())
+        try:
+            if self._unsaved:
+                self._file.write(self._unsaved)
+        except TaleloomError as error:
+            self.trouble = str(error)
+        else:
+            self._unsaved, self.trouble = {}, None

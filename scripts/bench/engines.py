@@ -83,7 +83,9 @@ class Taleloom:
         return _reported([*self._command("bench"), *sizes, "--json"])
 
     def time_load(self) -> float:
-        return _seconds_to_first_output([*self._command("write"), OPENING, "--tokens=1"])
+        return _seconds_to_first_output(
+            [*self._command("write"), OPENING, "--tokens=1", "--ending=cut"]
+        )
 
     def time_overhead(self) -> float:
         script = [sys.executable, "-m", "bench.overhead"]

@@ -43,7 +43,7 @@ def main(folder: str, threads: int) -> None:
     model.tokenizer.pieces = [pieces[id_ % real_size] for id_ in range(VOCABULARY)]
     scheduler = Scheduler(model)
     prompt = Prompt(model.tokenizer.encode(TEXT * CONTEXT)[:CONTEXT])
-    job = scheduler.submit(Request(prompt, Writing(tokens=TOKENS, seed=0)))
+    job = scheduler.submit(Request(prompt, Writing(tokens=TOKENS, seed=0, ending="cut")))
     costs = []
     while scheduler.busy:
         start = time.perf_counter()

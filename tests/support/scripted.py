@@ -36,7 +36,12 @@ def ids_of(model, *pieces):
 
 
 def request(prompt=(5, 6, 7), hooks=(), stoppers=(), **settings):
-    return Request(Prompt(list(prompt)), Writing(**settings), hooks=hooks, stoppers=stoppers)
+    return Request(
+        Prompt(list(prompt)),
+        Writing(**({"ending": "cut"} | settings)),
+        hooks=hooks,
+        stoppers=stoppers,
+    )
 
 
 def run(model, request):

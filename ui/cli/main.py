@@ -10,14 +10,19 @@ import typer
 from taleloom.app.story.file import SUFFIX
 from taleloom.backends.errors import TaleloomError
 from taleloom.ui.cli.bench import bench
+from taleloom.ui.cli.context import context
+from taleloom.ui.cli.history import history
 from taleloom.ui.cli.inspect import inspect
+from taleloom.ui.cli.lore import lore
+from taleloom.ui.cli.notes import notes
 from taleloom.ui.cli.quantize import quantize
+from taleloom.ui.cli.revise import revise
 from taleloom.ui.cli.score import score
 from taleloom.ui.cli.window import window
 from taleloom.ui.cli.write import write
 
 EXPECTED_FAILURE = 2
-COMMANDS = [window, write, inspect, quantize, score, bench]
+COMMANDS = [window, write, revise, context, notes, lore, history, inspect, quantize, score, bench]
 
 app = typer.Typer(
     help="Write fiction with a language model that runs on your own computer.",

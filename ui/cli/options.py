@@ -15,6 +15,7 @@ Given = dict[str, Any]
 
 MODEL_HELP = "A folder or a Hugging Face name; by default the last one used, else the starter."
 ModelFlag = Annotated[str | None, typer.Option("--model", metavar="MODEL", help=MODEL_HELP)]
+PresetFlag = Annotated[str | None, typer.Option(help="A named set of sampler settings.")]
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 
 
@@ -23,19 +24,18 @@ def typed_text(argument: str) -> str:
     return argument.encode("utf-8", "surrogateescape").decode("utf-8", "replace")
 
 
-def setting_flags(parameter: str, group: Any, *left_out: str) -> Callable[[Command], Command]:
+def setting_flags(
+    parameter: str, group: Any, *left_out: str, only: list[str] | None = None
+) -> Callable[[Command], Command]:
     """Gives a command a flag for each setting. It gets those that were used as one dictionary."""
     declared = [field for field in fields(group) if field.name not in left_out]
+    declared = [field for field in declared if only is None or field.name in only]
 
     def decorate(command: Command) -> Command:
         @functools.wraps(command)
         def run(**arguments: Any) -> None:
             values = {field.name: arguments.pop(field.name) for field in declared}
-            given = {
-                name: tuple(map(typed_text, value)) if isinstance(value, list) else value
-                for name, value in values.items()
-                if value is not None
-            }
+            given = {name: _typed(value) for name, value in values.items() if value is not None}
             command(**arguments, **{parameter: given})
 
         own = [p for p in inspect.signature(command).parameters.values() if p.name != parameter]
@@ -47,10 +47,18 @@ def setting_flags(parameter: str, group: Any, *left_out: str) -> Callable[[Comma
     return decorate
 
 
+def _typed(value: object) -> object:
+    if isinstance(value, list):
+        return tuple(map(typed_text, value))
+    return typed_text(value) if isinstance(value, str) else value
+
+
 def _flag(field: Field[Any]) -> inspect.Parameter:
     kind: Any = list[str] if get_origin(field.type) is tuple else field.type
     shown = f"  [default: {field.default}]" if type(field.default) in (int, float) else ""
-    flag = "--" + field.name.replace("_", "-")
+    shown += " Repeatable." * (get_origin(field.type) is tuple)
+    name = field.name.replace("_", "-")
+    flag = f"--{name}/--no-{name}" if field.type is bool else f"--{name}"
     option = typer.Option(flag, help=field.metadata["about"] + shown, show_default=False)
     return inspect.Parameter(
         field.name,

@@ -1,33 +1,27 @@
 """taleloom write"""
 
-import sys
-from contextlib import ExitStack, closing
-from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from taleloom.app.context.fit import continuation
-from taleloom.app.generation.request import Reading
-from taleloom.app.generation.scheduler import Scheduler
+from taleloom.app.context.excerpt import Excerpt, keep_layout
 from taleloom.app.settings import Writing
-from taleloom.app.story.story import Story
+from taleloom.app.writing.modes import submit
+from taleloom.app.writing.tasks import brief, continuation, request_for, take_back, write_at
 from taleloom.backends.errors import TaleloomError
+from taleloom.ui.cli.generating import chosen_settings, write_out
 from taleloom.ui.cli.options import (
     Given,
     JsonFlag,
     ModelFlag,
+    PresetFlag,
     running_flags,
     setting_flags,
     typed_text,
 )
-from taleloom.ui.cli.output import load_with_progress, progress_bar, report
-
-EARLY_ENDS = {
-    "banned": "A passage ended early: every token was banned.",
-    "full": "A passage ended early: the KV cache is full. Lower --count or --tokens.",
-}
+from taleloom.ui.cli.output import load_with_progress
+from taleloom.ui.cli.stories import editing
 
 
 @running_flags
@@ -40,52 +34,50 @@ def write(
         Path | None,
         typer.Option("--story", help="Add the prompt to this story, continue it and save to it."),
     ] = None,
+    retry: Annotated[
+        bool, typer.Option("--retry", help="Write the story's last passage anew.")
+    ] = False,
     allow_eos: Annotated[
         bool, typer.Option("--allow-eos", help="Let the model end the passage and use brackets.")
     ] = False,
     raw: Annotated[
-        bool,
-        typer.Option("--raw", help="Only the samplers named, and the prompt exactly as it is."),
+        bool, typer.Option("--raw", help="Only the samplers named; no finishing of sentences.")
     ] = False,
+    preset: PresetFlag = None,
     model: ModelFlag = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Continue a prompt or a story."""
     prompt = typed_text(prompt)
-    settings = (Writing.raw if raw else Writing)(**writing, use_default_badwordids=not allow_eos)
-    if story_path and not prompt and not story_path.exists():
-        raise TaleloomError(f"There is no story at {story_path}. Give a prompt to start one.")
-    with ExitStack() as stack:
-        story = stack.enter_context(closing(Story(story_path))) if story_path else None
+    if allow_eos:
+        writing["use_default_badwordids"] = False
+    if retry and (prompt or not story_path):
+        raise TaleloomError("--retry needs --story, and no prompt.")
+    settings = chosen_settings(None, preset, writing, raw)
+    if not story_path:
         loaded = load_with_progress(model, running)
-        request = continuation(loaded.model, (story.text if story else "") + prompt, settings, raw)
-        if story:
-            story.append(prompt)
-        scheduler = Scheduler(loaded.model)
-        job = scheduler.submit(request)
-        reading = stack.enter_context(ExitStack())
-        progress = reading.enter_context(progress_bar())
-        is_first = True
-        for event in scheduler.events():
-            if isinstance(event, Reading):
-                if event.done < event.total:
-                    progress("Reading", event.done, event.total)
-            elif event.index == 0 and event.text:
-                reading.close()
-                if not as_json:
-                    print(event.text, end="", flush=True)
-                if story:
-                    story.append(event.text, "model", fresh=is_first)
-                is_first = False
-    for message in {EARLY_ENDS[p.finish] for p in job.passages if p.finish in EARLY_ENDS}:
-        print(message, file=sys.stderr)
-    if not as_json:
-        print("".join(f"\n\n* * *\n\n{passage.text}" for passage in job.passages[1:]))
+        request, _ = continuation(
+            loaded.model, Excerpt.of_text(prompt, loaded.model.context_limit), settings, raw
+        )
+        write_out(loaded, request, None, as_json)
         return
-    result = {
-        "passages": [asdict(passage) for passage in job.passages],
-        "prompt_tokens": len(request.prompt.tokens),
-        "reused_tokens": job.reused_tokens,
-        "backend": loaded.plan.backend,
-    }
-    report(result, as_json)
+    with editing(story_path, may_start=bool(prompt)) as story:
+        loaded = load_with_progress(model, running)
+        submit(story, prompt)
+        before = story.history.current
+        task = take_back(story) if retry else write_at(story.length)
+        if task is None:
+            raise TaleloomError(
+                "There is nothing to retry: the story's last step was not generated."
+            )
+        try:
+            settings = chosen_settings(story, preset, writing, raw)
+            request, context = request_for(
+                loaded, brief(story, task, settings, loaded.model.context_limit), raw
+            )
+        except TaleloomError:
+            story.go_to(before)
+            raise
+        if context and task == write_at(story.length):
+            keep_layout(story, context.layout)
+        write_out(loaded, request, (story, task), as_json)

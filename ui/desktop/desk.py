@@ -1,52 +1,69 @@
-"""Which story is on the page, and keeping it safe."""
+"""Which story is open, and keeping it safe."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
-from taleloom.app.preferences import recall, remember
+from taleloom.app.story import library
 from taleloom.app.story.file import SUFFIX
-from taleloom.app.story.story import Story, untitled_path
+from taleloom.app.story.history import Edit
+from taleloom.app.story.story import Story
 from taleloom.backends.errors import TaleloomError
-from taleloom.ui.desktop.editor import Editor
 from taleloom.ui.desktop.widgets import Banner
 
-SYNC_MILLISECONDS = 1000
+SYNC_MILLISECONDS = 900
 FILTER = f"Stories (*{SUFFIX})"
+UNTITLED = "Untitled"
 
 
 class Desk(QObject):
-    changed = Signal()
+    edited = Signal(object)  # an `Edit` of the text
+    settled = Signal()  # at most once a second, after changes of any kind
+    leaving = Signal()
+    switched = Signal()
 
-    def __init__(self, window: QWidget, editor: Editor, banner: Banner, path: Path | None) -> None:
+    def __init__(self, window: QWidget, banner: Banner, path: Path | None) -> None:
         super().__init__(window)
-        self._window, self._editor, self._banner = window, editor, banner
+        self._window, self._banner = window, banner
         self._warned = False
-        self.story = Story(path) if path else self._last_or_new()
-        self._sync_timer = QTimer(self, singleShot=True, interval=SYNC_MILLISECONDS)
-        self._sync_timer.timeout.connect(self._sync)
-        editor.edited.connect(self._sync_soon)
-        editor.save_failed.connect(self._warn)
-        self._show()
+        self.closed = False
+        self._timer = QTimer(self, singleShot=True, interval=SYNC_MILLISECONDS)
+        self._timer.timeout.connect(self._settle)
+        self._take(Story(path) if path else self._last_or_new())
+
+    def changed(self) -> None:
+        """Something in the story has changed. Edits of its text need not be reported."""
+        if not self._timer.isActive() and not self.closed:
+            self._timer.start()
 
     def new(self) -> None:
-        if self.story.length:
-            self.open(None)
+        if self.story.history.steps or self.story.lore or self.story.notes.memory:
+            self.open(library.free_path(UNTITLED))
 
     def choose(self) -> None:
         folder = str(self.story.path.parent)
         if name := QFileDialog.getOpenFileName(self._window, "Open Story", folder, FILTER)[0]:
             self.open(Path(name))
 
-    def open(self, path: Path | None) -> None:
-        """Opens a story, or a new one. If that fails, the present one stays."""
-        if (path and path.resolve() == self.story.path.resolve()) or not self.may_leave():
-            return
+    def is_open(self, path: Path) -> bool:
+        return path.resolve() == self.story.path.resolve()
+
+    def open(self, path: Path) -> bool:
+        """If that fails, the present story stays."""
+        return self.is_open(path) or (self.may_leave() and self._switch(lambda: Story(path)))
+
+    def rename(self, title: str) -> None:
+        """Raises `TaleloomError` if it cannot; the story is then open under its old name."""
+        self.story.sync()
+        self.leaving.emit()
+        path = self.story.path
+        self.story.close()
         try:
-            self._switch(Story(path or untitled_path()))
-        except TaleloomError as error:
-            self._banner.show_error(str(error))
+            path = library.rename(path, title)
+        finally:
+            self._switch(lambda: Story(path))
 
     def save_as(self) -> None:
         """Carries on in a copy under another name. It never replaces another story."""
@@ -57,16 +74,18 @@ class Desk(QObject):
             FILTER,
             options=QFileDialog.Option.DontConfirmOverwrite,
         )
+
+        def copy() -> Story:
+            self.story.copy_to(path := Path(name.removesuffix(SUFFIX) + SUFFIX))
+            return Story(path)
+
         if name:
-            try:
-                self._switch(self.story.copy_to(Path(name.removesuffix(SUFFIX) + SUFFIX)))
-            except TaleloomError as error:
-                self._banner.show_error(str(error))
+            self._switch(copy)
 
     def may_leave(self) -> bool:
         """True if every word is on disk, or the writer gives up those that are not."""
-        self._sync()
-        if self.story.saved:
+        self._save()
+        if not self.story.trouble:
             return True
         button = QMessageBox.StandardButton
         answer = QMessageBox.warning(
@@ -77,49 +96,65 @@ class Desk(QObject):
         )
         if answer == button.Save:
             self.save_as()
-        return answer == button.Discard or self.story.saved
+        return answer == button.Discard or not self.story.trouble
 
     def close(self) -> None:
-        self._sync_timer.stop()
+        self.leaving.emit()
+        self.closed = True
+        self._timer.stop()
         self.story.close()
 
     def _last_or_new(self) -> Story:
-        if last := recall("last_story"):
+        for last in library.recent_stories()[:1]:
             try:
-                if Path(last).exists():
-                    return Story(Path(last))
-                self._banner.show_note(f"Your last story is no longer at {last}.")
+                return library.open_existing(last)
             except TaleloomError as error:
-                self._banner.show_error(str(error))
-        return Story(untitled_path())
+                self._banner.show_error(self._with_advice(error))
+        return Story(library.free_path(UNTITLED))
 
-    def _switch(self, story: Story) -> None:
+    def _switch(self, opener: Callable[[], Story]) -> bool:
+        try:
+            story = opener()
+        except TaleloomError as error:
+            self._banner.show_error(self._with_advice(error))
+            return False
         self.close()
-        self.story, self._warned = story, False
         self._banner.hide()
-        self._show()
-        self.changed.emit()
+        self._take(story)
+        self.switched.emit()
+        return True
 
-    def _show(self) -> None:
-        self._editor.show_story(self.story)
-        self._window.setWindowTitle(f"{self.story.path.stem} – Taleloom")
-        remember("last_story", str(self.story.path))
+    def _take(self, story: Story) -> None:
+        self.story, self.closed, self._warned = story, False, False
+        story.watchers.append(self._report)
+        self._window.setWindowTitle(f"{story.path.stem} – Taleloom")
+        library.note_opened(story.path)
+        self.changed()
 
-    def _sync_soon(self) -> None:
-        if not self._sync_timer.isActive():
-            self._sync_timer.start()
+    def _report(self, edit: Edit) -> None:
+        self.edited.emit(edit)
+        self.changed()
 
-    def _sync(self) -> None:
+    def _settle(self) -> None:
+        self._save()
+        self.settled.emit()
+
+    def _save(self) -> None:
         try:
             self.story.sync()
         except TaleloomError as error:
-            self._warn(str(error))
-            self._sync_soon()
-        else:
-            if self._warned:
-                self._warned = False
-                self._banner.show_note("The story is saved again.")
+            self._warned = True
+            self._banner.show_error(f"{error} Your text is still here: use File → Save As.")
+            self.changed()
+            return
+        if self._warned:
+            self._warned = False
+            self._banner.show_note("The story is saved again.")
+        try:
+            library.back_up(self.story)
+        except TaleloomError as error:
+            self._banner.show_error(f"The story is saved, but its backup is not. {error}")
 
-    def _warn(self, cause: str) -> None:
-        self._warned = True
-        self._banner.show_error(f"{cause} Your text is still here: use File → Save As.")
+    @staticmethod
+    def _with_advice(error: TaleloomError) -> str:
+        return f"{error} File → Library lists your stories and their backups."

@@ -43,6 +43,7 @@ def launch(story_path: Path | None, model: str | None, running: Running) -> None
     application = QApplication(["taleloom"])
     qInstallMessageHandler(None)
     application.setApplicationName("Taleloom")
+    application.setStyle("Fusion")  # the one style that takes any palette, on any system
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # the story is on disk at every moment
     window = Window(story_path, running)
     window.show()

@@ -4,9 +4,7 @@ from PySide6.QtWidgets import (
     QDialog,
     QDialogButtonBox,
     QFileDialog,
-    QHBoxLayout,
     QLineEdit,
-    QPushButton,
     QRadioButton,
     QVBoxLayout,
     QWidget,
@@ -15,7 +13,7 @@ from PySide6.QtWidgets import (
 from taleloom.app.models import STARTERS
 from taleloom.app.settings import Running
 from taleloom.backends.progress import size_in_words
-from taleloom.ui.desktop.widgets import Banner, ProgressBar, plain_label
+from taleloom.ui.desktop.widgets import Banner, ProgressBar, plain_label, push_button, row
 from taleloom.ui.desktop.worker import Worker
 
 WIDTH = 600
@@ -42,12 +40,8 @@ class ModelDialog(QDialog):
         self.name = QLineEdit(placeholderText="A folder, or a Hugging Face name")
         self.name.setAccessibleName("Model folder or name")
         self.name.textChanged.connect(lambda: self._own.setChecked(True))
-        browse = QPushButton("Browse…", autoDefault=False)
-        browse.clicked.connect(self._browse)
-        own_row = QHBoxLayout()
+        own_row = row(self.name, push_button("Browse…", self._browse))
         own_row.setContentsMargins(22, 0, 0, 0)
-        own_row.addWidget(self.name)
-        own_row.addWidget(browse)
         self._choices = QWidget()
         choices = QVBoxLayout(self._choices)
         for button in [*self.starters.values(), self._own]:

@@ -1,10 +1,23 @@
 """Small widgets that the window and its dialogs share."""
 
+import html
+from collections.abc import Callable
+
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFrame, QHBoxLayout, QLabel, QProgressBar, QToolButton
+from PySide6.QtGui import QColor, QPainter, QPaintEvent
+from PySide6.QtWidgets import (
+    QFrame,
+    QHBoxLayout,
+    QLabel,
+    QProgressBar,
+    QPushButton,
+    QToolButton,
+    QTreeWidget,
+    QWidget,
+)
 
 BAR_STEPS = 1000
-NOTE_COLOUR, ERROR_COLOUR = "rgba(70, 130, 200, 40)", "rgba(220, 70, 50, 55)"
+NOTE_COLOUR, ERROR_COLOUR = QColor(70, 130, 200, 45), QColor(220, 70, 50, 65)
 
 
 def plain_label(text: str = "", wrap: bool = False) -> QLabel:
@@ -13,6 +26,39 @@ def plain_label(text: str = "", wrap: bool = False) -> QLabel:
     label.setTextFormat(Qt.TextFormat.PlainText)
     label.setWordWrap(wrap)
     return label
+
+
+def menu_text(text: str) -> str:
+    """For a menu or a button, where an ampersand would mark a shortcut."""
+    return text.replace("&", "&&")
+
+
+def tip_text(text: str) -> str:
+    """For a tool tip, which Qt reads as HTML."""
+    return f"<p>{html.escape(text)}</p>"
+
+
+def push_button(text: str, run: Callable[[], object]) -> QPushButton:
+    button = QPushButton(text, autoDefault=False)
+    button.clicked.connect(lambda: run())
+    return button
+
+
+def tree(name: str, columns: list[str] | None = None) -> QTreeWidget:
+    """A flat table if it has columns, else a tree without a header."""
+    widget = QTreeWidget()
+    widget.setAccessibleName(name)
+    widget.setHeaderLabels(columns or [name])
+    widget.setHeaderHidden(not columns)
+    widget.setRootIsDecorated(not columns)
+    return widget
+
+
+def row(*widgets: QWidget) -> QHBoxLayout:
+    layout = QHBoxLayout()
+    for widget in widgets:
+        layout.addWidget(widget)
+    return layout
 
 
 class ProgressBar(QProgressBar):
@@ -33,6 +79,7 @@ class Banner(QFrame):
 
     def __init__(self) -> None:
         super().__init__()
+        self._colour = NOTE_COLOUR
         self.label = plain_label(wrap=True)
         self.label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         dismiss = QToolButton()
@@ -52,7 +99,19 @@ class Banner(QFrame):
     def show_error(self, text: str) -> None:
         self._show(text, ERROR_COLOUR)
 
-    def _show(self, text: str, colour: str) -> None:
+    @property
+    def shows_error(self) -> bool:
+        return not self.isHidden() and self._colour == ERROR_COLOUR
+
+    def hide_note(self) -> None:
+        if not self.shows_error:
+            self.hide()
+
+    def _show(self, text: str, colour: QColor) -> None:
+        self._colour = colour
         self.label.setText(text)
-        self.setStyleSheet(f"Banner {{ background: {colour}; }}")
         self.show()
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        QPainter(self).fillRect(self.rect(), self._colour)

@@ -1,59 +1,72 @@
-"""The main window: the page, the commands and the status bar."""
+"""The main window: lays out the page and its panels, and connects them."""
 
-import html
 from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QAction, QCloseEvent, QKeySequence
-from PySide6.QtWidgets import QMainWindow, QMenu, QSizePolicy, QToolBar, QVBoxLayout, QWidget
+from PySide6.QtGui import QCloseEvent
+from PySide6.QtWidgets import QLineEdit, QMainWindow, QSplitter, QVBoxLayout, QWidget
 
 from taleloom.app.models import LoadedModel
 from taleloom.app.preferences import recall
-from taleloom.app.settings import Running, Writing
+from taleloom.app.settings import Running
+from taleloom.app.spelling import LANGUAGES
+from taleloom.app.story.history import Kind
+from taleloom.app.writing.modes import submit
+from taleloom.app.writing.tasks import revise, write_at
+from taleloom.ui.desktop.appearance import Appearance
+from taleloom.ui.desktop.commands import Commands
 from taleloom.ui.desktop.desk import Desk
-from taleloom.ui.desktop.editor import Editor
+from taleloom.ui.desktop.library_dialog import LibraryDialog
 from taleloom.ui.desktop.model_dialog import ModelDialog
-from taleloom.ui.desktop.widgets import Banner, ProgressBar, plain_label
+from taleloom.ui.desktop.page.editor import Editor
+from taleloom.ui.desktop.page.find_bar import FindBar
+from taleloom.ui.desktop.page.marks import Marks
+from taleloom.ui.desktop.page.tray import Tray
+from taleloom.ui.desktop.page.word_menu import WordMenu
+from taleloom.ui.desktop.panels.outline import OutlinePanel
+from taleloom.ui.desktop.panels.sidebar import Sidebar
+from taleloom.ui.desktop.pen import Pen
+from taleloom.ui.desktop.status import Status
+from taleloom.ui.desktop.widgets import Banner
 from taleloom.ui.desktop.worker import Worker
 
-SIZE = (1100, 700)
-BAR_WIDTH = 160
-Key = QKeySequence.StandardKey
+SIZE = (1280, 720)
+COLUMN_WIDTHS = [230, 650, 400]
+TURN_HINTS = {"adventure": "What do you do?", "chat": "What do you say?"}
+MESSAGE_MILLISECONDS = 3000
 
 
 class Window(QMainWindow):
     def __init__(self, story_path: Path | None, running: Running) -> None:
         super().__init__()
-        self.settings = Writing()
         self._running = running
+        self._hidden_for_focus: list[QWidget] = []
         self.dialog: ModelDialog | None = None
-        self.worker, self.editor, self.banner = Worker(), Editor(), Banner()
-        self.desk = Desk(self, self.editor, self.banner, story_path)
-        self.resize(*SIZE)
-
-        page = QWidget()
-        layout = QVBoxLayout(page)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.setSpacing(0)
-        layout.addWidget(self.banner)
-        layout.addWidget(self.editor, stretch=1)
-        self.setCentralWidget(page)
-        self._add_commands()
-        self._add_status_bar()
-
-        self.worker.progressed.connect(self._show_progress)
-        self.worker.loaded.connect(self._show_model)
-        self.worker.wrote.connect(self._show_text)
-        self.worker.failed.connect(self._show_failure)
-        for signal in [self.worker.busy_changed, self.editor.edited, self.desk.changed]:
-            signal.connect(self._enable_commands)
-        self._enable_commands()
+        self.banner = Banner()
+        self.desk = Desk(self, self.banner, story_path)
+        self.worker = Worker()
+        self.pen = Pen(self.worker, self.desk)
+        self.editor = Editor(self.desk)
+        self.appearance = Appearance(self.editor)
+        self.marks = Marks(self.editor, self.desk)
+        self.word_menu = WordMenu(self.editor, self.marks, self.desk, self.pen)
+        self.find_bar, self.tray = FindBar(self.editor, self.desk), Tray(self.pen)
+        self.turn = QLineEdit()
+        self.outline, self.sidebar = OutlinePanel(self.desk, self.editor), Sidebar(self.desk)
+        self.status = Status(self.worker)
+        self.commands = Commands(self)
+        self._lay_out()
+        self._connect()
+        self._follow_story()
         self.editor.setFocus()
 
     def start(self, model: str | None) -> None:
         """Loads the model given or the last one. On a first run, offers the starters."""
-        if name := model or recall("last_model"):
+        self.editor.ensureCursorVisible()
+        language = recall("spelling", "en")
+        self.marks.set_language(language if language in LANGUAGES else "")
+        if name := model or recall("last_model", ""):
             self.worker.load(name, self._running)
         else:
             self.choose_model()
@@ -64,116 +77,182 @@ class Window(QMainWindow):
         self.dialog.finished.connect(self._forget_dialog)
         self.dialog.open()
 
-    def write(self) -> None:
-        if self.worker.model is None:
-            self.choose_model()
-            return
-        if self.desk.story.saved:
-            self.banner.hide()
-        self.editor.begin_passage()
-        self.worker.write(self.desk.story.text, self.settings)
+    def open_library(self) -> None:
+        LibraryDialog(self, self.desk).open()
 
-    def retry(self) -> None:
-        self.editor.take_back_passage()
-        self.write()
+    def write(self) -> None:
+        if self.worker.busy:
+            return
+        submit(self.desk.story, self.turn.text())
+        self.turn.clear()
+        self.editor.select(self.desk.story.length, self.desk.story.length)
+        self.pen.write()
+
+    def write_here(self) -> None:
+        self.pen.start(write_at(self.editor.selection[1]))
+
+    def revise(self, kind: Kind) -> None:
+        self.pen.start(revise(self.desk.story, kind, *self.editor.selection))
+
+    def summarise(self) -> None:
+        at = self.editor.selection[0]
+        begun = [chapter for chapter in self.outline.chapters() if chapter.start <= at]
+        self.pen.summarise(*((begun[-1].start, begun[-1].end) if begun else (0, 0)))
+
+    def undo(self) -> None:
+        self._travel(self.desk.story.undo)
+
+    def redo(self) -> None:
+        self._travel(self.desk.story.redo)
+
+    def go_to(self, step: int) -> None:
+        self._travel(lambda: self.desk.story.go_to(step))
+
+    def show_version(self, direction: int) -> None:
+        history = self.desk.story.history
+        if ids := [step.id for step in history.versions()]:
+            index = (ids.index(history.current) + direction) % len(ids)
+            self.go_to(ids[index])
+            self.status.showMessage(f"Version {index + 1} of {len(ids)}", MESSAGE_MILLISECONDS)
+
+    def escape(self) -> None:
+        """Backs out of one thing at a time."""
+        if self.worker.busy:
+            self.worker.stop()
+        elif self.pen.choosing:
+            self.pen.put_down()
+        elif self.find_bar.isVisible():
+            self.find_bar.put_away()
+        elif self._hidden_for_focus:
+            self.commands["Focus Mode"].trigger()
+        else:
+            self.banner.hide()
+            self.editor.setFocus()
+
+    def toggle_outline(self) -> None:
+        self.outline.setVisible(self.outline.isHidden())
+        self.outline.refresh()
+        (self.outline.tree if self.outline.isVisible() else self.editor).setFocus()
+
+    def toggle_panel(self, index: int) -> None:
+        self.sidebar.setVisible(self.sidebar.isHidden() or self.sidebar.currentIndex() != index)
+        self.sidebar.setCurrentIndex(index)
+        self._check_panel()
+        (self.sidebar if self.sidebar.isVisible() else self.editor).setFocus()
+
+    def toggle_chances(self) -> None:
+        self.marks.show_chances = not self.marks.show_chances
+        self.marks.refresh()
+
+    def toggle_focus(self) -> None:
+        around = [self.menuBar(), self.commands.bar, self.status, self.outline, self.sidebar]
+        entering = not self._hidden_for_focus
+        affected = (
+            [widget for widget in around if widget.isVisible()]
+            if entering
+            else self._hidden_for_focus
+        )
+        for widget in affected:
+            widget.setVisible(not entering)
+        self._hidden_for_focus = affected if entering else []
+        full, state = Qt.WindowState.WindowFullScreen, self.windowState()
+        self.setWindowState(state | full if entering else state & ~full)
+        self.editor.setFocus()
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        self.worker.stop()
-        if not self.desk.may_leave():
-            event.ignore()
+        if self.desk.closed:
             return
-        self.worker.blockSignals(True)
-        self.editor.blockSignals(True)
-        self.worker.close()
-        self.desk.close()
+        self.pen.put_down()
+        if self.desk.may_leave():
+            self.worker.close()
+            self.desk.close()
+        else:
+            event.ignore()
 
-    def _add_commands(self) -> None:
-        def add(menu: QMenu, text: str, keys: Key | str, run: Callable[[], object]) -> QAction:
-            action = menu.addAction(text)
-            action.setShortcut(QKeySequence(keys))
-            action.setToolTip(action.shortcut().toString(QKeySequence.SequenceFormat.NativeText))
-            action.triggered.connect(lambda: run())
-            return action
+    def _lay_out(self) -> None:
+        self.turn.setAccessibleName("Your turn")
+        self.turn.setTextMargins(8, 6, 8, 6)
+        page = QWidget()
+        column = QVBoxLayout(page)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.setSpacing(0)
+        for widget in [self.banner, self.find_bar, self.editor, self.tray, self.turn]:
+            column.addWidget(widget, stretch=widget is self.editor)
+        columns = QSplitter(childrenCollapsible=False)
+        for widget in [self.outline, page, self.sidebar]:
+            columns.addWidget(widget)
+        columns.setStretchFactor(1, 1)
+        columns.setSizes(COLUMN_WIDTHS)
+        self.outline.hide()
+        self.setCentralWidget(columns)
+        self.setStatusBar(self.status)
+        self.addToolBar(Qt.ToolBarArea.BottomToolBarArea, self.commands.bar)
+        self.resize(*SIZE)
 
-        file = self.menuBar().addMenu("&File")
-        self._story_actions = [
-            add(file, "&New Story", Key.New, self.desk.new),
-            add(file, "&Open Story…", Key.Open, self.desk.choose),
-            add(file, "Save &As…", "Ctrl+Shift+S", self.desk.save_as),
-        ]
-        file.addSeparator()
-        self.model_action = add(file, "Open &Model…", "Ctrl+Shift+O", self.choose_model)
-        file.addSeparator()
-        add(file, "&Quit", "Ctrl+Q", self.close)
+    def _connect(self) -> None:
+        self.worker.loaded.connect(self._show_reason)
+        self.worker.failed.connect(self._show_failure)
+        self.worker.wrote.connect(self.marks.refresh)
+        self.pen.model_needed.connect(self.choose_model)
+        self.pen.noted.connect(self.banner.show_note)
+        self.pen.context_changed.connect(self.marks.show_context)
+        self.pen.context_changed.connect(self.sidebar.context.show_context)
+        self.pen.memory_changed.connect(self._show_memory)
+        self.pen.drafts_changed.connect(self.banner.hide_note)
+        self.editor.undo_asked.connect(self.undo)
+        self.editor.redo_asked.connect(self.redo)
+        self.turn.returnPressed.connect(self.write)
+        self.outline.counted.connect(self.status.show_words)
+        self.sidebar.history.chosen.connect(self.go_to)
+        self.sidebar.currentChanged.connect(self._check_panel)
+        self.sidebar.lore.changed.connect(self.marks.learn_names)
+        self.appearance.changed.connect(self.marks.refresh)
+        self.desk.switched.connect(self._follow_story)
+        self.sidebar.changed.connect(self._follow_story)
+        for signal in [
+            self.worker.busy_changed,
+            self.desk.edited,
+            self.pen.drafts_changed,
+            self.editor.selectionChanged,
+        ]:
+            signal.connect(self._enable_commands)
 
-        edit = self.menuBar().addMenu("&Edit")
-        add(edit, "&Undo", Key.Undo, self.editor.undo)
-        add(edit, "&Redo", Key.Redo, self.editor.redo)
-        edit.addSeparator()
-        add(edit, "Cu&t", Key.Cut, self.editor.cut)
-        add(edit, "&Copy", Key.Copy, self.editor.copy)
-        add(edit, "&Paste", Key.Paste, self.editor.paste)
-        add(edit, "Select &All", Key.SelectAll, self.editor.selectAll)
-
-        story = self.menuBar().addMenu("&Story")
-        self.write_action = add(story, "&Write", "Ctrl+Return", self.write)
-        self.retry_action = add(story, "&Retry", "Ctrl+R", self.retry)
-        self.stop_action = add(story, "&Stop", "Esc", self.worker.stop)
-
-        bar = QToolBar("Writing", movable=False)
-        bar.toggleViewAction().setVisible(False)
-        bar.setStyleSheet("QToolButton { padding: 6px 18px; }")
-        gap = QWidget()
-        gap.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
-        bar.addAction(self.model_action)
-        bar.addWidget(gap)
-        bar.addActions([self.stop_action, self.retry_action, self.write_action])
-        bar.widgetForAction(self.write_action).setStyleSheet("font-weight: bold;")
-        self.addToolBar(Qt.ToolBarArea.BottomToolBarArea, bar)
-
-    def _add_status_bar(self) -> None:
-        self.model_label, self.speed_label = plain_label("No model is open"), plain_label()
-        self._stage, self._bar = plain_label(), ProgressBar()
-        self._bar.setFixedSize(BAR_WIDTH, self.fontMetrics().height())
-        self.statusBar().setContentsMargins(8, 0, 8, 0)
-        self.statusBar().setSizeGripEnabled(False)
-        self.statusBar().addWidget(self.model_label)
-        for widget in [self._stage, self._bar, self.speed_label]:
-            self.statusBar().addPermanentWidget(widget)
+    def _follow_story(self) -> None:
+        hint = TURN_HINTS.get(self.desk.story.notes.mode, "")
+        self.turn.setPlaceholderText(hint)
+        self.turn.setVisible(bool(hint or self.turn.text()))
+        self.desk.changed()
+        self.pen.look_again()
+        self._enable_commands()
 
     def _enable_commands(self) -> None:
-        idle = not self.worker.busy
-        for action in [self.write_action, self.model_action, *self._story_actions]:
-            action.setEnabled(idle)
-        self.retry_action.setEnabled(idle and self.editor.can_take_back)
-        self.stop_action.setEnabled(not idle)
-        if idle:
-            self._hide_progress()
+        self.commands.enable()
+
+    def _travel(self, move: Callable[[], None]) -> None:
+        self.pen.put_down()
+        before = self.desk.story.history.current
+        move()
+        if self.desk.story.history.current != before:
+            at = min(self.editor.last_edit_end, self.desk.story.length)
+            self.editor.select(at, at)
+        self._enable_commands()
+
+    def _check_panel(self) -> None:
+        for index in range(self.sidebar.count()):
+            in_view = not self.sidebar.isHidden() and index == self.sidebar.currentIndex()
+            self.commands[self.sidebar.tabText(index)].setChecked(in_view)
+
+    def _show_memory(self) -> None:
+        self.sidebar.reveal(self.sidebar.notes)
+        self.sidebar.refresh()
+        self._check_panel()
 
     def _forget_dialog(self) -> None:
         self.dialog = None
 
-    def _show_progress(self, stage: str, share: float) -> None:
-        if not self.dialog:
-            self._stage.setText(f"{stage}…")
-            self._bar.show_share(share)
-
-    def _hide_progress(self) -> None:
-        self._stage.clear()
-        self._bar.hide()
-
-    def _show_model(self, loaded: LoadedModel) -> None:
-        self.model_label.setText(f"{Path(loaded.name).name} · {loaded.plan.backend}")
-        self.model_label.setToolTip(f"<p>{html.escape(loaded.plan.reason)}</p>")
-        self.speed_label.clear()
-        if self.banner.isHidden():
+    def _show_reason(self, loaded: LoadedModel) -> None:
+        if not self.banner.shows_error:
             self.banner.show_note(loaded.plan.reason)
-
-    def _show_text(self, text: str, tokens_per_second: float) -> None:
-        self._hide_progress()
-        self.editor.add_generated(text)
-        if tokens_per_second:
-            self.speed_label.setText(f"{tokens_per_second:.1f} tokens a second")
 
     def _show_failure(self, message: str) -> None:
         if not self.dialog:

@@ -1,5 +1,6 @@
-"""Loading and writing, off the Qt thread."""
+"""Loading, writing and reading ahead, on one thread that is not Qt's."""
 
+import queue
 import threading
 import time
 import traceback
@@ -8,14 +9,15 @@ from dataclasses import replace
 
 from PySide6.QtCore import QObject, Qt, Signal
 
-from taleloom.app.context.fit import continuation
-from taleloom.app.generation.request import Reading
+from taleloom.app.generation.read_ahead import read_ahead
+from taleloom.app.generation.request import Passage, Reading, Request, Verdict
 from taleloom.app.generation.scheduler import Scheduler
 from taleloom.app.generation.stoppers import StopButton
 from taleloom.app.models import LoadedModel, open_model
 from taleloom.app.settings import Running, Writing
+from taleloom.app.writing.instructions import summaries
+from taleloom.app.writing.tasks import Brief, request_for
 from taleloom.backends.errors import Cancelled, TaleloomError
-from taleloom.backends.model import Model
 
 CLOSING_SECONDS = 5
 
@@ -25,7 +27,9 @@ class Worker(QObject):
 
     progressed = Signal(str, float)  # the stage and the share done, or -1 if that is unknown
     loaded = Signal(object)
-    wrote = Signal(str, float)  # new text, and tokens a second so far (0 at first)
+    built = Signal(object, object)  # a brief, and its context or else why it has none
+    wrote = Signal(object, float)  # a `Written`, and tokens a second so far (0 at first)
+    summarised = Signal(str)
     failed = Signal(str)
     busy_changed = Signal()
     _ended = Signal()
@@ -33,56 +37,88 @@ class Worker(QObject):
     def __init__(self) -> None:
         super().__init__()
         self.model: LoadedModel | None = None
-        self._thread: threading.Thread | None = None
+        self.busy = False  # until everything that a task reported has been delivered
+        self.only: int | None = None  # the alternative that was picked; the others stop
         self._button = StopButton()
+        self._tasks: queue.SimpleQueue[Callable[[], None] | None] = queue.SimpleQueue()
         self._ended.connect(self._become_idle, Qt.ConnectionType.QueuedConnection)
-
-    @property
-    def busy(self) -> bool:
-        """True until everything that the task reported has been delivered."""
-        return self._thread is not None
+        self._thread = threading.Thread(target=self._serve, daemon=True)
+        self._thread.start()
 
     def load(self, name: str, running: Running) -> None:
         def task() -> None:
-            self.model = open_model(name, running, self._report)
-            self.loaded.emit(self.model)
+            loaded = open_model(name, running, self._report)
+            _ = loaded.model.tokenizer.pieces  # made now, and not when Write is first pressed
+            self.model = loaded
+            self.loaded.emit(loaded)
 
         self._start(task)
 
-    def write(self, text: str, settings: Writing) -> None:
-        if loaded := self.model:
-            self._start(lambda: self._write(loaded.model, text, settings))
+    def write(self, loaded: LoadedModel, brief: Brief) -> None:
+        def task() -> None:
+            request, context = request_for(loaded, brief)
+            if context:
+                self.built.emit(brief, context)
+            self._generate(loaded, replace(request, explained=True), self.wrote.emit)
+
+        self._start(task)
+
+    def summarise(self, loaded: LoadedModel, text: str, settings: Writing) -> None:
+        def task() -> None:
+            requests = summaries(loaded, text, settings)
+            for done, request in enumerate(requests):
+                self._report("Summarising", done, len(requests))
+                self.summarised.emit(self._generate(loaded, request, None)[0].text)
+
+        self._start(task)
+
+    def read_ahead(self, loaded: LoadedModel, brief: Brief) -> None:
+        """Gives way to any other task, and does not count as being busy."""
+
+        def task() -> None:
+            if not self._tasks.empty() or loaded is not self.model:
+                return
+            try:
+                request, context = request_for(loaded, brief)
+            except TaleloomError as error:
+                self.built.emit(brief, str(error))
+                return
+            self.built.emit(brief, context)
+            read_ahead(loaded.model, request.prompt, lambda: not self._tasks.empty())
+
+        self._tasks.put(task)
 
     def stop(self) -> None:
         self._button.press()
 
     def close(self) -> None:
+        self.blockSignals(True)
         self.stop()
-        if self._thread:
-            self._thread.join(CLOSING_SECONDS)
+        self._tasks.put(None)
+        self._thread.join(CLOSING_SECONDS)
 
     def _start(self, task: Callable[[], None]) -> None:
         if not self.busy:
-            self._button = StopButton()
-            self._thread = threading.Thread(target=self._run, args=[task], daemon=True)
+            self.busy, self.only, self._button = True, None, StopButton()
             self.busy_changed.emit()
-            self._thread.start()
+            self._tasks.put(task)
+            self._tasks.put(self._ended.emit)
 
-    def _run(self, task: Callable[[], None]) -> None:
-        try:
-            task()
-        except Cancelled:
-            pass
-        except TaleloomError as error:
-            self.failed.emit(str(error))
-        except Exception as error:  # whatever broke, the window must hear of it and carry on
-            traceback.print_exc()
-            self.failed.emit(f"Something went wrong, but your text is safe: {error!r}")
-        finally:
-            self._ended.emit()
+    def _serve(self) -> None:
+        while task := self._tasks.get():
+            try:
+                task()
+            except Cancelled:
+                pass
+            except TaleloomError as error:
+                self.failed.emit(str(error))
+            except Exception as error:  # whatever broke, the window must hear of it and carry on
+                traceback.print_exc()
+                self.failed.emit(f"Something went wrong, but your text is safe: {error!r}")
+            del task  # it may hold a model that has been replaced
 
     def _become_idle(self) -> None:
-        self._thread = None
+        self.busy = False
         self.busy_changed.emit()
 
     def _report(self, stage: str, done: int, total: int) -> None:
@@ -90,17 +126,23 @@ class Worker(QObject):
             raise Cancelled
         self.progressed.emit(stage, done / total if total else -1)
 
-    def _write(self, model: Model, text: str, settings: Writing) -> None:
-        self.progressed.emit("Reading the story", -1)
-        scheduler = Scheduler(model)
-        job = scheduler.submit(
-            replace(continuation(model, text, settings), stoppers=[self._button])
-        )
-        first_token_at = 0.0
+    def _not_picked(self, passage: Passage) -> Verdict | None:
+        return None if self.only in (None, passage.index) else Verdict("stopped")
+
+    def _generate(
+        self, loaded: LoadedModel, request: Request, show: Callable[[object, float], None] | None
+    ) -> list[Passage]:
+        scheduler = Scheduler(loaded.model)
+        job = scheduler.submit(replace(request, stoppers=[self._button, self._not_picked]))
+        first_tokens, first_at = 0, 0.0
         for event in scheduler.events():
             if isinstance(event, Reading):
-                self.progressed.emit("Reading the story", event.done / event.total)
-                first_token_at = time.perf_counter()
-            elif event.text:
-                rate = (job.token_count - 1) / max(time.perf_counter() - first_token_at, 1e-6)
-                self.wrote.emit(event.text, rate)
+                first_tokens, first_at = job.token_count, time.perf_counter()
+                if show and event.done < event.total:
+                    self.progressed.emit("Reading the story", event.done / event.total)
+            elif show:
+                show(
+                    event,
+                    (job.token_count - first_tokens) / (time.perf_counter() - first_at + 1e-9),
+                )
+        return job.passages

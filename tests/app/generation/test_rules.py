@@ -6,10 +6,11 @@ import numpy as np
 import pytest
 from transformers import AutoTokenizer
 
-from taleloom.app.context.fit import continuation
+from taleloom.app.context.excerpt import Excerpt
 from taleloom.app.generation.request import Verdict
 from taleloom.app.generation.stoppers import StopButton
 from taleloom.app.settings import Writing
+from taleloom.app.writing.tasks import continuation
 from taleloom.backends.model import Prompt
 from tests.support import tiny
 from tests.support.scripted import allowing_only, ids_of, request, run, wanting
@@ -32,7 +33,10 @@ def sampled_from(model, **settings):
     """Every token that comes up when each in turn is what the model wants most."""
     rows = np.arange(tiny.VOCABULARY).reshape(9, -1).tolist()
     hook = wanting(*([3 if token == EOS else token for token in row] for row in rows))
-    passages = run(model, request(hooks=[hook], seed=0, count=9, tokens=len(rows[0]), **settings))
+    never_ending = allowing_only([token for row in rows for token in row if token != EOS])
+    passages = run(
+        model, request(hooks=[hook, never_ending], count=9, tokens=len(rows[0]), **settings)
+    )
     assert all(passage.finish == "length" for passage in passages)
     return {token for passage in passages for token in passage.tokens}
 
@@ -94,13 +98,15 @@ def test_eos_is_dropped(model):
     ],
 )
 def test_no_space_is_gained_or_lost(model, text, pieces, whole):
-    asked = continuation(model, text, Writing(**FREE))
+    asked = continuation(model, Excerpt(text), Writing(**FREE))[0]
     (passage,) = run(model, replace(asked, hooks=[wanting(ids_of(model, *pieces))]))
     assert text + passage.text == whole
 
 
 def test_after_a_typed_space_a_new_word_begins(model):
-    for passage in run(model, continuation(model, "the old ", Writing(count=8, tokens=1))):
+    for passage in run(
+        model, continuation(model, Excerpt("the old "), Writing(count=8, tokens=1))[0]
+    ):
         assert model.tokenizer.pieces[passage.tokens[0]].startswith(b" ")
 
 
@@ -175,7 +181,7 @@ def test_a_hook_can_rebuild_the_context_in_mid_passage(model):
         if len(turn.generated[0]) == 3:
             turn.prompt = Prompt(tiny.TOKENS)
 
-    greedy = {"temperature": 0, "repetition_penalty": 1}
+    greedy = {"dry_multiplier": 0, "temperature": 0, "repetition_penalty": 1}
     first, second = run(model, request(hooks=[rebuild], tokens=10, count=2, **greedy))
     (rest,) = run(model, request(tiny.TOKENS + first.tokens[:4], tokens=6, **greedy))
     assert first.tokens[4:] == second.tokens[4:] == rest.tokens

@@ -89,7 +89,7 @@ def test_writing_into_a_story(cli, llama, tmp_path):
         cli.json("write", *prompt, *flags)["passages"][0]["text"] for prompt in [["Rain."], []]
     ]
     with closing(Story(tmp_path / "a.tale")) as story:
-        assert [(p.id, p.author, p.text) for p in story.passages] == [
+        assert [(p.id, p.author, p.text) for p in story.passages.items] == [
             (0, "writer", "Rain."),
             (1, "model", written[0]),
             (2, "model", written[1]),
@@ -111,7 +111,7 @@ def test_bench(cli, llama):
         (["write", "--temperature", "nan"], "'temperature' must be"),
         (["write", "--tokens", "many"], "--tokens"),
         (["write", "--tokens", "512"], "leaves no room"),
-        (["write", "--stop", ""], "stop texts"),
+        (["write", "--stop", ""], "texts of 1 to"),
         (["write", "--threads", "0"], "'threads' must be"),
         (["write", "--kv-cache", "u4"], "--kv-cache"),
         (["score", "absent.txt"], "absent.txt cannot be read"),

@@ -1,0 +1,222 @@
+"""Builds what the model reads: memory, constant lore, the story, and hints near its end.
+
+Hints are the fired lore and the author's note. A change makes the model read everything after it
+again, so both the start of the story and the hints stay where they were for as long as they can.
+"""
+
+import hashlib
+import re
+from bisect import bisect_left
+from dataclasses import dataclass, replace
+from itertools import accumulate, pairwise
+from typing import Literal
+
+from taleloom.app.context.excerpt import Excerpt, Layout
+from taleloom.app.context.lore import fired
+from taleloom.app.prose import joins, sentence_ends
+from taleloom.backends.errors import TaleloomError
+from taleloom.backends.tokenizer import Tokenizer
+
+LEAST_FILL = 2 / 3  # of the context limit, once the story is long enough
+MOST_REFILL = 0.85  # of the budget, so that a cut always makes real room
+FIRST_FILL = 0.94  # of the budget, for a text that has not grown from the last context
+STORY_SHARE = 1 / 3  # of what memory leaves, which neither note nor lore may take
+LEAST_STORY_TOKENS = 8
+SEAM_TOKENS = 4  # by which a count can change when the text is cut and encoded again
+NEAREST_HINTS, FARTHEST_NEW_HINTS = 160, 520  # characters from the end
+LONGEST_PARAGRAPH_SHARE = 1 / 12  # of the budget, that a cut keeps so as to fall at a break
+PARAGRAPH_BREAK = re.compile(r"\n+")
+
+
+@dataclass(frozen=True)
+class Part:
+    kind: Literal["start", "memory", "lore", "story", "authors_note"]
+    text: str
+    reason: str
+    tokens: int = 0
+
+
+@dataclass(frozen=True)
+class Context:
+    parts: list[Part]
+    tokens: list[int]
+    budget: int
+    left_out: list[Part]
+    layout: Layout
+    space_typed: bool  # the story's closing space is left for the model to write
+
+    @property
+    def text(self) -> str:
+        return "".join(part.text for part in self.parts)
+
+
+def build_context(
+    tokenizer: Tokenizer, excerpt: Excerpt, limit: int, reserved: int, raw: bool = False
+) -> Context:
+    """`reserved` tokens of the limit are left for the passage.
+
+    A word's token carries the space before it, so a closing space would spoil the next word. Unless
+    `raw`, the model reads the text without it.
+    """
+    budget = limit - reserved
+    if budget <= len(tokenizer.start_ids):
+        raise TaleloomError(
+            f"A passage of {reserved:,} tokens leaves no room for the story in a context of "
+            f"{limit:,}. Ask for fewer tokens."
+        )
+    space_typed = not raw and excerpt.text.endswith(" ") and not excerpt.text[-2:].isspace()
+    if space_typed:
+        excerpt = replace(excerpt, text=excerpt.text[:-1])
+    return _Builder(tokenizer, excerpt, budget, space_typed).build(limit)
+
+
+class _Builder:
+    def __init__(
+        self, tokenizer: Tokenizer, excerpt: Excerpt, budget: int, space_typed: bool
+    ) -> None:
+        self._tokenizer, self._excerpt, self._budget = tokenizer, excerpt, budget
+        self._text, self._space_typed = excerpt.text, space_typed
+        self._head: list[Part] = []
+        self._hints: list[Part] = []
+        self._left_out: list[Part] = []
+        self._choose_parts()
+        self._digest = hashlib.sha256(repr([p.text for p in self._hints]).encode()).hexdigest()[:16]
+
+    def build(self, limit: int) -> Context:
+        excerpt = self._excerpt
+        start, hints_at = (
+            at - excerpt.offset for at in (excerpt.layout.start, excerpt.layout.hints_at)
+        )
+        farthest = excerpt.reach(excerpt.notes.note_depth)
+        in_place = max(start, farthest) <= hints_at <= len(self._text)
+        if not in_place or self._digest != excerpt.layout.hints:
+            hints_at = self._place_hints(farthest)
+        least = min(LEAST_FILL * limit, MOST_REFILL * self._budget)
+        wanted = FIRST_FILL * self._budget
+        if 0 <= start <= len(self._text):
+            context, _ = self._assemble(start, hints_at)
+            size = len(context.tokens)
+            if (least if excerpt.layout.start else 0) <= size <= self._budget:
+                return context
+            if least / 2 <= size <= self._budget + least / 2:  # it has drifted there by writing
+                # Lore comes and goes. The margin keeps its going from emptying the context.
+                margin = sum(part.tokens for part in self._hints if part.kind == "lore") / 2
+                wanted = min(least + margin, MOST_REFILL * self._budget)
+        return self._cut_anew(self._place_hints(farthest), wanted)
+
+    def _choose_parts(self) -> None:
+        """Memory first, then the note, then lore by priority, while the story keeps its share."""
+        notes, room = self._excerpt.notes, self._budget - len(self._tokenizer.start_ids)
+        if notes.memory.strip():
+            self._head.append(
+                memory := self._counted(Part("memory", notes.memory, "Memory is always read."))
+            )
+            if memory.tokens + LEAST_STORY_TOKENS > room:
+                raise TaleloomError(
+                    f"Memory takes {memory.tokens:,} tokens, but there is room for only "
+                    f"{max(0, room - LEAST_STORY_TOKENS):,}. Shorten it or raise the context limit."
+                )
+            room -= memory.tokens
+        room -= min(
+            len(self._text.encode(errors="replace")) + 2,
+            max(LEAST_STORY_TOKENS, int(room * STORY_SHARE)),
+        )
+        note: list[Part] = []
+        wanted: list[tuple[Part, list[Part]]] = []
+        if notes.authors_note.strip():
+            template = notes.note_template if "<|>" in notes.note_template else "<|>"
+            text = template.replace("<|>", notes.authors_note.strip())
+            wanted.append(
+                (Part("authors_note", text, "The author's note is read near the end."), note)
+            )
+        scan = self._excerpt.reach(notes.scan_depth)
+        while scan and joins(self._text[scan - 1], self._text[scan]):
+            scan -= 1
+        for entry, why in fired(self._excerpt.lore, self._text[scan:]):
+            part = Part("lore", entry.text, f"{entry.title}: {why}.")
+            wanted.append((part, self._head if entry.constant else self._hints))
+        for uncounted, place in wanted:
+            part = self._counted(uncounted)
+            if part.tokens <= room:
+                place.append(part)
+                room -= part.tokens
+            else:
+                self._left_out.append(part)
+        self._hints += note
+
+    def _counted(self, part: Part) -> Part:
+        text = part.text if part.text.endswith("\n") else part.text + "\n"
+        return replace(part, text=text, tokens=len(self._tokenizer.encode(text)))
+
+    def _place_hints(self, farthest: int) -> int:
+        """The last break that leaves the model some story to follow on from."""
+        high = len(self._text) - NEAREST_HINTS
+        low = max(farthest, len(self._text) - FARTHEST_NEW_HINTS)
+        if high <= 0:
+            return 0
+        return self._last_break(low, high) if low < high else high
+
+    def _last_break(self, low: int, high: int) -> int:
+        """The best place to cut the text from `low` to `high`."""
+        text = self._text[: high + 2]
+        paragraphs = [m.end() for m in PARAGRAPH_BREAK.finditer(text, max(0, low - 1))]
+        sentences = [
+            end + text.startswith(" ", end) for end, sure in sentence_ends(text, low) if sure
+        ]
+        for places in [paragraphs, sentences, [text.rfind(" ", low, high) + 1]]:
+            if fitting := [place for place in places if max(low, 1) <= place <= high]:
+                return fitting[-1]
+        return high
+
+    def _cut_anew(self, hints_at: int, wanted: float) -> Context:
+        """Drops old text down to `wanted` tokens, or a little more."""
+        context, starts = self._assemble(0, hints_at)
+        if len(context.tokens) <= self._budget:
+            return context
+        surplus = min(len(context.tokens) - int(wanted) - SEAM_TOKENS, len(starts) - 1)
+        spare = min(self._budget * LONGEST_PARAGRAPH_SHARE, self._budget - wanted - SEAM_TOKENS * 2)
+        earliest = max(surplus - max(int(spare), 0), 0)
+        start = self._last_break(starts[earliest], starts[max(surplus, 0)])
+        while len((result := self._assemble(start, hints_at))[0].tokens) > self._budget:
+            if start == len(self._text):
+                raise TaleloomError("Memory, note and lore leave no room. Raise the context limit.")
+            context, starts = result
+            excess = len(context.tokens) - self._budget
+            start = max(start + 1, starts[excess] if excess < len(starts) else len(self._text))
+        return result[0]
+
+    def _assemble(self, start: int, hints_at: int) -> tuple[Context, list[int]]:
+        """The context from `start` on, and where in the text each of its story tokens begins."""
+        hints_at = max(hints_at, start)
+        split = hints_at if self._hints else start
+        cut = start + self._excerpt.offset > 0
+        older, newer = self._text[start:split], self._text[split:]
+        why = "The story, as far back as fits." if cut else "The story from its beginning."
+        hints = list(self._hints)
+        if older and not older.endswith("\n"):
+            hints[0] = replace(hints[0], text="\n" + hints[0].text)
+        parts = [*self._head, Part("story", older, why), *hints]
+        parts.append(Part("story", newer, "The newest text." if older else why))
+
+        # Parts are encoded as one text, as the model would have met them in training.
+        ids, offsets = self._tokenizer.encode_with_starts("".join(part.text for part in parts))
+        edges = [0, *accumulate(len(part.text) for part in parts)]
+        firsts = [bisect_left(offsets, edge) for edge in edges[:-1]] + [len(ids)]
+        starts = [
+            at + offset - edges[index]
+            for index, at in [(len(self._head), start), (len(parts) - 1, split)]
+            for offset in offsets[firsts[index] : firsts[index + 1]]
+        ]
+        counts = (b - a for a, b in pairwise(firsts))
+        parts = [replace(p, tokens=n) for p, n in zip(parts, counts, strict=True) if p.text]
+        tokenizer = self._tokenizer
+        opening = tokenizer.start_ids if ids else tokenizer.blank_page_ids or tokenizer.encode("\n")
+        if opening:
+            parts.insert(
+                0, Part("start", "", "The model expects this before any text.", len(opening))
+            )
+        layout = Layout(start + self._excerpt.offset, hints_at + self._excerpt.offset, self._digest)
+        context = Context(
+            parts, opening + ids, self._budget, self._left_out, layout, self._space_typed
+        )
+        return context, starts

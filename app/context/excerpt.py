@@ -1,0 +1,56 @@
+"""The part of a story that a context is built from, copied so that another thread can use it."""
+
+from dataclasses import dataclass, field
+
+from taleloom.app.settings import LoreEntry, Notes
+from taleloom.app.story.story import Story
+
+CHARACTERS_PER_TOKEN = 8  # about twice what prose averages
+# The story counts as this many characters a passage, at least and at most, when depth is measured.
+SHORT_PASSAGE, LONG_PASSAGE = 200, 800
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Where the last context was cut and where its hints went. Keeping both keeps the cache."""
+
+    start: int = 0
+    hints_at: int = 0
+    hints: str = ""  # a digest of them
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    text: str  # ends where the model is to write
+    offset: int = 0  # of `text` in the story
+    passage_starts: list[int] = field(default_factory=list)  # in the story, the newest first
+    notes: Notes = field(default_factory=Notes)
+    lore: tuple[LoreEntry, ...] = ()
+    layout: Layout = Layout()
+
+    @classmethod
+    def of_text(cls, text: str, context_limit: int) -> "Excerpt":
+        """For a prompt that belongs to no story."""
+        offset = max(0, len(text) - context_limit * CHARACTERS_PER_TOKEN)
+        return cls(text[offset:], offset)
+
+    def reach(self, passages: int) -> int:
+        """Where in `text` the newest so many passages begin."""
+        start = self.passage_starts[:passages][-1] - self.offset if self.passage_starts else 0
+        length = min(max(len(self.text) - start, passages * SHORT_PASSAGE), passages * LONG_PASSAGE)
+        return max(0, len(self.text) - length)
+
+
+def excerpt_of(story: Story, end: int, context_limit: int) -> Excerpt:
+    offset = max(0, end - context_limit * CHARACTERS_PER_TOKEN)
+    notes = story.notes
+    starts = story.passages.starts_before(end, max(notes.note_depth, notes.scan_depth))
+    layout = Layout(**story.stored("anchors", {}), hints=story.stored("hints", ""))
+    text = story.passages.slice(offset, end)
+    return Excerpt(text, offset, starts, notes, tuple(story.lore.values()), layout)
+
+
+def keep_layout(story: Story, layout: Layout) -> None:
+    """The story moves its anchors along with its text."""
+    story.store("anchors", {"start": layout.start, "hints_at": layout.hints_at})
+    story.store("hints", layout.hints)

@@ -1,0 +1,111 @@
+"""Changes to logits that depend on what has been written: repetition, DRY and phrase bias."""
+
+import re
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from taleloom.app.settings import Writing
+from taleloom.backends.model import Floats
+from taleloom.backends.tokenizer import Tokenizer
+
+History = NDArray[np.intp]
+LONGEST_REPEAT = 32  # by then the penalty is a ban
+LARGEST_PENALTY = 1e9
+TOKEN_LIST = re.compile(r"\[[\d,\s]*\]")
+
+
+def penalise_repetition(logits: Floats, history: History, settings: Writing) -> None:
+    """KoboldAI's penalty, in place. A token that occurs twice takes its newest factor."""
+    if settings.repetition_penalty == 1 or not len(history):
+        return
+    window, slope = settings.repetition_range, settings.repetition_slope
+    recent = history[-window:] if window else history
+    factors = np.array(settings.repetition_penalty, np.float32)
+    if slope and window > 1:
+        factors = _sloped_factors(settings.repetition_penalty, window, slope)[-len(recent) :]
+    before = logits[recent]
+    logits[recent] = np.where(before > 0, before / factors, before * factors)
+
+
+@lru_cache(maxsize=8)
+def _sloped_factors(penalty: float, window: int, slope: float) -> Floats:
+    age = np.linspace(-1, 1, window)
+    curve = slope * age / np.maximum(1 + np.abs(age) * (slope - 1), slope * np.abs(age))
+    return (1 + (penalty - 1) * (curve + 1) / 2).astype(np.float32)
+
+
+def penalise_dry(logits: Floats, history: History, settings: Writing, pieces: list[bytes]) -> None:
+    """Lowers each token that would prolong a repeat, the more the longer the repeat is."""
+    if not settings.dry_multiplier:
+        return
+    window = history[-settings.dry_range :] if settings.dry_range else history
+    longest = _tokens_since_breaker(window[-LONGEST_REPEAT - 1 :].tolist(), settings, pieces)
+    if longest <= settings.dry_allowed_length:
+        return
+    lengths: dict[int, int] = {}
+    ends = np.flatnonzero(
+        window[:-1] == window[-1]
+    )  # of runs that equal the newest `length` tokens
+    for length in range(1, longest + 1):
+        if not len(ends):
+            break
+        if length >= settings.dry_allowed_length:
+            lengths |= dict.fromkeys(window[ends + 1].tolist(), length)
+        ends = ends[ends >= length]
+        if len(ends):
+            ends = ends[window[ends - length] == window[-1 - length]]
+    for token, length in lengths.items():
+        growth = settings.dry_base ** (length - settings.dry_allowed_length)
+        logits[token] -= min(settings.dry_multiplier * growth, LARGEST_PENALTY)
+
+
+def _tokens_since_breaker(tokens: list[int], settings: Writing, pieces: list[bytes]) -> int:
+    """Works on bytes, so a breaker counts however it is split into tokens."""
+    spelled = [pieces[token] if token < len(pieces) else b"" for token in tokens]
+    text = b"".join(spelled)
+    breakers = [breaker.encode(errors="replace") for breaker in settings.dry_breaker]
+    room = len(text) - max((text.rfind(b) + len(b) for b in breakers if b in text), default=0)
+    for count, piece in enumerate(reversed(spelled)):
+        room -= len(piece)
+        if room < 0:
+            return count
+    return len(tokens)
+
+
+class PhraseBias:
+    """Adds each phrase's score to whichever of its tokens would come next."""
+
+    def __init__(self, settings: Writing, tokenizer: Tokenizer, vocabulary: int) -> None:
+        self._phrases = [
+            ([ids for ids in _spellings(phrase, tokenizer) if ids and max(ids) < vocabulary], score)
+            for phrase, score in settings.biases()
+        ]
+
+    def apply(self, logits: Floats, history: History) -> None:
+        for spellings, score in self._phrases:
+            for token in {ids[_begun(ids, history)] for ids in spellings}:
+                logits[token] += score
+
+
+def _spellings(phrase: str, tokenizer: Tokenizer) -> list[list[int]]:
+    if TOKEN_LIST.fullmatch(phrase):
+        return [[int(number) for number in re.findall(r"\d+", phrase)]]
+    if phrase.startswith("{") and phrase.endswith("}"):
+        return [_encode_exactly(phrase[1:-1], tokenizer)]
+    if phrase[0] in ".?!;:\n":
+        return [_encode_exactly(phrase, tokenizer)]
+    return [_encode_exactly(space + phrase.strip(" "), tokenizer) for space in ["", " "]]
+
+
+def _encode_exactly(text: str, tokenizer: Tokenizer) -> list[int]:
+    """SentencePiece puts a space before a text, but not after a line break."""
+    anchor, anchored = tokenizer.encode("\n"), tokenizer.encode("\n" + text)
+    return anchored[len(anchor) :] if anchored[: len(anchor)] == anchor else tokenizer.encode(text)
+
+
+def _begun(ids: list[int], history: History) -> int:
+    """How many of a phrase's first tokens end the history, short of the whole phrase."""
+    recent = history[-len(ids) :].tolist()
+    return next((n for n in range(len(ids), 0, -1) if recent[-n:] == ids[:n]), 0) % len(ids)

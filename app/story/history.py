@@ -1,0 +1,135 @@
+"""One branching history of typing and generation. No step is ever dropped."""
+
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+Kind = Literal["type", "replace", "write", "rewrite", "expand", "shorten"]
+BY_WRITER = ("type", "replace")
+ROOT = 0  # the empty story
+VERBS = {
+    "type": "Typed",
+    "replace": "Replaced",
+    "write": "Generated",
+    "rewrite": "Rewritten",
+    "expand": "Expanded",
+    "shorten": "Shortened",
+}
+DESCRIBED_CHARACTERS = 80
+
+TYPING_PAUSE_SECONDS = 3
+LONGEST_TYPING_STEP = 200
+
+
+class Edit(NamedTuple):
+    start: int
+    removed: str
+    inserted: str
+
+    @property
+    def inverse(self) -> "Edit":
+        return Edit(self.start, self.inserted, self.removed)
+
+    def shift(self, position: int) -> int:
+        """Where a position is after this edit. Text inserted right at it goes after it."""
+        if position <= self.start:
+            return position
+        return max(position - len(self.removed), self.start) + len(self.inserted)
+
+    def then(self, other: "Edit") -> "Edit | None":
+        """One edit for both, if the other carries on typing or deleting where this left off."""
+        end = self.start + len(self.inserted)
+        if not other.removed and self.inserted and other.start == end:
+            return self._replace(inserted=self.inserted + other.inserted)
+        if other.inserted or self.inserted:
+            return None
+        if other.start + len(other.removed) == self.start:
+            return Edit(other.start, other.removed + self.removed, "")
+        return self._replace(removed=self.removed + other.removed) if other.start == end else None
+
+
+@dataclass
+class Step:
+    id: int
+    parent: int
+    kind: Kind
+    time: float
+    edits: list[Edit]  # in the order they are made
+    visited: int = 0  # rises each time a step is entered; Redo takes the child visited last
+
+    @property
+    def description(self) -> str:
+        edit = self.edits[0]
+        text = " ".join((edit.inserted or edit.removed)[:DESCRIBED_CHARACTERS].split())
+        return f"{VERBS[self.kind] if edit.inserted else 'Deleted'}: {text or '(space)'}"
+
+
+@dataclass
+class History:
+    steps: dict[int, Step] = field(default_factory=dict)  # ids rise from 1, in order of time
+    current: int = ROOT
+
+    def __post_init__(self) -> None:
+        self._children: dict[int, list[Step]] = defaultdict(list)
+        for step in self.steps.values():
+            self._children[step.parent].append(step)
+        self._visits = max((step.visited for step in self.steps.values()), default=0)
+
+    def children(self, id_: int) -> list[Step]:
+        return self._children.get(id_, [])
+
+    def add(self, parent: int, kind: Kind, edits: list[Edit]) -> Step:
+        step = Step(len(self.steps) + 1, parent, kind, time.time(), edits)
+        self.steps[step.id] = step
+        self._children[parent].append(step)
+        return step
+
+    def enter(self, step: Step) -> None:
+        self._visits += 1
+        self.current, step.visited = step.id, self._visits
+
+    def join_typing(self, edit: Edit) -> Step | None:
+        """Adds a keystroke to the current step if it belongs to the same burst."""
+        step = self.steps.get(self.current)
+        if not step or step.kind != "type" or step.id != len(self.steps):
+            return None
+        joined, now = step.edits[0].then(edit), time.time()
+        if not joined or now - step.time > TYPING_PAUSE_SECONDS or "\n" in edit.inserted:
+            return None
+        if len(joined.removed) + len(joined.inserted) > LONGEST_TYPING_STEP:
+            return None
+        step.edits, step.time = [joined], now
+        return step
+
+    def lineage(self, id_: int) -> Iterator[Step]:
+        """A step and those before it, back to the empty story."""
+        while id_ != ROOT:
+            yield self.steps[id_]
+            id_ = self.steps[id_].parent
+
+    def route(self, target: int) -> tuple[list[Step], list[Step]]:
+        """The steps to undo, and then those to redo, to get from the current step to another."""
+        here = self.current
+        back: list[Step] = []
+        forward: list[Step] = []
+        while here != target:  # a parent's id is lower than its child's
+            if here > target:
+                back.append(self.steps[here])
+                here = back[-1].parent
+            else:
+                forward.append(self.steps[target])
+                target = forward[-1].parent
+        return back, forward[::-1]
+
+    def redo_target(self) -> int | None:
+        children = self.children(self.current)
+        return max(children, key=lambda step: (step.visited, step.id)).id if children else None
+
+    def versions(self) -> list[Step]:
+        """The current step and its generated siblings, if it is generated."""
+        step = self.steps.get(self.current)
+        if not step or step.kind in BY_WRITER:
+            return []
+        return [other for other in self.children(step.parent) if other.kind not in BY_WRITER]

@@ -1,0 +1,119 @@
+"""The writer's stories, and their rolling backups."""
+
+import hashlib
+import re
+import shutil
+from contextlib import closing, suppress
+from datetime import datetime, timedelta
+from itertools import count
+from pathlib import Path
+
+from taleloom.app.preferences import recall, remember
+from taleloom.app.story.file import SUFFIX
+from taleloom.app.story.story import Story
+from taleloom.backends.errors import TaleloomError
+from taleloom.backends.folders import backups_folder, replacing, stories_folder
+
+RECENT_STORIES = 50
+MAX_TITLE_BYTES = 200
+FORBIDDEN_IN_NAMES = re.compile(r'[<>:"/\\|?*\x00-\x1f]|^\.')
+BACKUP_INTERVAL = timedelta(minutes=10)
+NEWEST_BACKUPS, BACKUP_DAYS = 6, 14
+STAMP = "%Y-%m-%d %H.%M.%S"
+
+
+def recent_stories() -> list[Path]:
+    return [Path(name) for name in recall("recent_stories", list[str]()) if isinstance(name, str)]
+
+
+def note_opened(path: Path) -> None:
+    paths = dict.fromkeys([path, *recent_stories()])
+    remember("recent_stories", [str(other) for other in paths][:RECENT_STORIES])
+
+
+def all_stories() -> list[Path]:
+    """Those in the stories folder and those opened lately, even if only backups are left."""
+    paths = dict.fromkeys([*recent_stories(), *sorted(stories_folder().glob(f"*{SUFFIX}"))])
+    return [path for path in paths if path.is_file() or backups(path)]
+
+
+def free_path(title: str, folder: Path | None = None) -> Path:
+    """A file name that no story has yet, or has had and left backups under."""
+    names = (f"{title} {n}" if n > 1 else title for n in count(1))
+    paths = ((folder or stories_folder()) / (name + SUFFIX) for name in names)
+    return next(path for path in paths if not path.exists() and not backups(path))
+
+
+def rename(path: Path, title: str) -> Path:
+    """The story must be closed. Its backups follow it."""
+    title = title.strip()
+    if not 0 < len(title.encode()) <= MAX_TITLE_BYTES or FORBIDDEN_IN_NAMES.search(title):
+        raise TaleloomError(
+            f"A title takes up to {MAX_TITLE_BYTES} bytes, with no full stop in front and none of "
+            '< > : " / \\ | ? *'
+        )
+    target = path.with_name(title + SUFFIX)
+    if target.exists() and not target.samefile(path):
+        raise TaleloomError(f"{target} already exists. Choose another name.")
+    open_existing(path).close()  # refuses one that is open, and takes in the log of a crash
+    try:
+        path.rename(target)
+    except OSError as error:
+        raise TaleloomError(f"{path} cannot be renamed: {error.strerror}.") from error
+    with suppress(OSError):
+        _backup_folder(path).rename(_backup_folder(target))
+    remember("recent_stories", [str(target if p == path else p) for p in recent_stories()])
+    return target
+
+
+def open_existing(path: Path) -> Story:
+    if not path.exists():
+        raise TaleloomError(f"There is no story at {path}.")
+    return Story(path)
+
+
+def duplicate(story: Story | Path) -> Path:
+    if isinstance(story, Path):
+        with closing(open_existing(story)) as opened:
+            return duplicate(opened)
+    story.copy_to(target := free_path(f"{story.path.stem} copy", story.path.parent))
+    return target
+
+
+def backups(path: Path) -> dict[datetime, Path]:
+    """Newest first. They are found by the story's path, since a damaged file tells nothing."""
+    found = {}
+    for file in sorted(_backup_folder(path).glob(f"*{SUFFIX}"), reverse=True):
+        with suppress(ValueError):
+            found[datetime.strptime(file.stem, STAMP)] = file
+    return found
+
+
+def back_up(story: Story, interval: timedelta = BACKUP_INTERVAL) -> None:
+    """Unless one is that recent. Keeps the newest few, and the last of each recent writing day."""
+    now = datetime.now().replace(microsecond=0)
+    if not story.length or any(abs(now - made) <= interval for made in backups(story.path)):
+        return
+    story.copy_to(_backup_folder(story.path) / (now.strftime(STAMP) + SUFFIX))
+    made = backups(story.path)
+    last_of_day = {time.date(): time for time in reversed(made)}
+    kept = {*list(made)[:NEWEST_BACKUPS], *list(last_of_day.values())[-BACKUP_DAYS:]}
+    for time in made.keys() - kept:
+        with suppress(OSError):
+            made[time].unlink()
+
+
+def restore(path: Path, made: datetime) -> Path:
+    """Makes a new story of a backup, and leaves the present one as it is."""
+    target = free_path(f"{path.stem} ({made.strftime(STAMP)})")
+    try:
+        with replacing(target) as temporary:
+            shutil.copyfile(backups(path)[made], temporary)
+    except (OSError, KeyError) as error:
+        raise TaleloomError(f"The backup cannot be restored: {error}.") from error
+    return target
+
+
+def _backup_folder(path: Path) -> Path:
+    digest = hashlib.sha256(bytes(path.resolve())).hexdigest()[:12]
+    return backups_folder() / f"{path.stem}-{digest}"

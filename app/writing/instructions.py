@@ -1,0 +1,106 @@
+"""Rewriting and summarising, through a model's chat template or else by a plain prompt."""
+
+import math
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+from taleloom.app.generation.request import Request
+from taleloom.app.models import LoadedModel
+from taleloom.app.settings import Writing
+from taleloom.backends.chat_template import chat_frame
+from taleloom.backends.errors import TaleloomError
+from taleloom.backends.model import Prompt
+
+SPARE_TOKENS = 32
+SUMMARY_TOKENS = 64
+FRAME_TOKENS = 128  # at most, for a template and an instruction
+MOST_TEMPERATURE = 0.7
+PLAIN_LABEL = "Passage:"
+CHARACTERS_PER_TOKEN = 16  # more than any real text averages
+
+
+@dataclass(frozen=True)
+class Instruction:
+    order: str  # for a model with a chat template
+    heading: str  # for one that only continues text
+    growth: float  # the longest answer, as a multiple of the text
+
+
+INSTRUCTIONS = {
+    "rewrite": Instruction(
+        "Rewrite this passage of a novel in different words. "
+        "Keep its meaning, tense and point of view.",
+        "The same passage, in different words:",
+        1.5,
+    ),
+    "expand": Instruction(
+        "Rewrite this passage of a novel at twice the length, adding vivid detail. "
+        "Keep its events, tense and point of view.",
+        "The same passage at greater length, with more detail:",
+        3,
+    ),
+    "shorten": Instruction(
+        "Rewrite this passage of a novel at half the length. Keep its tense and point of view.",
+        "The same passage, much shorter:",
+        0.6,
+    ),
+    "summarise": Instruction(
+        "Summarise what happens in this passage of a novel in two short sentences.",
+        "What happens in this passage, in two sentences:",
+        0,
+    ),
+}
+
+
+def revision(loaded: LoadedModel, kind: str, text: str, settings: Writing) -> Request:
+    model, instruction = loaded.model, INSTRUCTIONS[kind]
+    if not text.strip():
+        raise TaleloomError(f"Select some text to {kind}.")
+    encode = model.tokenizer.encode
+    text = text[: model.context_limit * CHARACTERS_PER_TOKEN]
+    tokens = (
+        int(len(encode(text)) * instruction.growth) + SPARE_TOKENS
+        if instruction.growth
+        else SUMMARY_TOKENS
+    )
+    if frame := chat_frame(loaded.plan.checkpoint.folder, model.tokenizer):
+        message = f"{instruction.order} Reply with nothing else.\n\n{text}"
+        prompt, stop = frame[0] + encode(message) + frame[1], tuple[str, ...]()
+    else:
+        prompt = model.tokenizer.start_ids + encode(
+            f"{PLAIN_LABEL}\n{text}\n\n{instruction.heading}\n"
+        )
+        stop = (f"\n{PLAIN_LABEL}", "\nThe same passage")
+        stop += ("\n",) if "\n" not in text or not instruction.growth else ()
+    if len(prompt) + tokens > model.context_limit:
+        raise TaleloomError(f"That is too much to {kind} at once. Select less.")
+    # A revision is meant to repeat much of its source, and it ends when the model is done.
+    own = replace(
+        settings,
+        tokens=tokens,
+        ending="trim",
+        stop=stop,
+        single_line=False,
+        use_default_badwordids=False,
+        temperature=min(settings.temperature, MOST_TEMPERATURE),
+        repetition_penalty=1,
+    )
+    return Request(Prompt(prompt), own, blank_page=True)
+
+
+def summaries(loaded: LoadedModel, text: str, settings: Writing) -> list[Request]:
+    """One request for each stretch of the text that fits the context."""
+    _, starts = loaded.model.tokenizer.encode_with_starts(text)
+    if not text.strip():
+        raise TaleloomError("There is nothing to summarise yet.")
+    room = max(1, loaded.model.context_limit - SUMMARY_TOKENS - FRAME_TOKENS)
+    size = math.ceil(len(starts) / math.ceil(len(starts) / room))
+    edges = [0, *starts[size::size], len(text)]
+    parts = (text[start:end].strip() for start, end in pairwise(edges))
+    return [
+        revision(loaded, "summarise", part, replace(settings, count=1)) for part in parts if part
+    ]
+
+
+def add_to_memory(memory: str, summary: str) -> str:
+    return "\n".join(filter(None, [memory.rstrip("\n"), summary.strip()]))

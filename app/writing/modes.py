@@ -1,0 +1,26 @@
+"""Story, adventure and chat: how a submission is framed, and where a reply must stop."""
+
+from taleloom.app.settings import Notes
+from taleloom.app.story.story import Story
+
+
+def submit(story: Story, text: str) -> None:
+    """Adds what the writer says or does to the end of the story."""
+    notes, line = story.notes, " ".join(text.split())
+    ending = story.passages.slice(max(0, story.length - 2), story.length)
+
+    def after_breaks(count: int) -> str:
+        return "\n" * max(0, count - (len(ending) - len(ending.rstrip("\n")))) if ending else ""
+
+    if notes.mode == "adventure" and line:
+        text = f"{after_breaks(2)}> {line.lstrip('> ')}\n"
+    elif notes.mode == "chat" and line:
+        reply = f"{notes.their_name}:" if notes.their_name else ""
+        text = f"{after_breaks(1)}{notes.your_name}: {line}\n{reply}"
+    story.type(story.length, story.length, text)
+
+
+def mode_stops(notes: Notes) -> tuple[str, ...]:
+    """The model must not take the writer's turn."""
+    turn = {"adventure": ">", "chat": f"{notes.your_name}:"}.get(notes.mode)
+    return tuple(f"{lead}{turn}" for lead in ["\n\n", "\n", " ", ""]) if turn else ()

@@ -1,0 +1,83 @@
+"""Turns what the writer asks for into requests for the generation loop."""
+
+from dataclasses import dataclass, replace
+
+from taleloom.app.context.build import Context, build_context
+from taleloom.app.context.excerpt import Excerpt, excerpt_of
+from taleloom.app.generation.request import Request
+from taleloom.app.models import LoadedModel
+from taleloom.app.settings import Writing
+from taleloom.app.story.history import BY_WRITER, Kind
+from taleloom.app.story.story import Story
+from taleloom.app.writing.instructions import revision
+from taleloom.app.writing.modes import mode_stops
+from taleloom.backends.model import Model, Prompt
+
+
+@dataclass(frozen=True)
+class Task:
+    """Generated text is to replace characters [start, end), and to begin with `opening`."""
+
+    kind: Kind
+    start: int
+    end: int
+    opening: str = ""
+
+
+@dataclass(frozen=True)
+class Brief:
+    """All that a task needs of its story, so that another thread can carry it out."""
+
+    task: Task
+    excerpt: Excerpt
+    selected: str
+    settings: Writing
+
+
+def write_at(position: int) -> Task:
+    return Task("write", position, position)
+
+
+def revise(story: Story, kind: Kind, start: int, end: int) -> Task:
+    """The selection's outer spaces and line breaks stay as they are."""
+    text = story.passages.slice(start, end)
+    first = start + len(text) - len(text.lstrip())
+    return Task(kind, first, first + len(text.strip()))
+
+
+def take_back(story: Story) -> Task | None:
+    """If the last step was generated, undoes it and gives the task that would write it anew."""
+    step = story.history.steps.get(story.history.current)
+    if not step or step.kind in BY_WRITER:
+        return None
+    story.undo()
+    return Task(step.kind, step.edits[0].start, step.edits[0].start + len(step.edits[0].removed))
+
+
+def brief(story: Story, task: Task, settings: Writing, context_limit: int) -> Brief:
+    excerpt = excerpt_of(story, task.start, context_limit)
+    excerpt = replace(excerpt, text=excerpt.text + task.opening)
+    return Brief(task, excerpt, story.passages.slice(task.start, task.end), settings)
+
+
+def continuation(
+    model: Model, excerpt: Excerpt, settings: Writing, raw: bool = False
+) -> tuple[Request, Context]:
+    context = build_context(
+        model.tokenizer, excerpt, model.context_limit, settings.most_tokens, raw
+    )
+    request = Request(
+        Prompt(context.tokens),
+        replace(settings, stop=settings.stop + mode_stops(excerpt.notes)),
+        space_typed=context.space_typed,
+        blank_page=not excerpt.text,
+    )
+    return request, context
+
+
+def request_for(
+    loaded: LoadedModel, asked: Brief, raw: bool = False
+) -> tuple[Request, Context | None]:
+    if asked.task.kind == "write":
+        return continuation(loaded.model, asked.excerpt, asked.settings, raw)
+    return revision(loaded, asked.task.kind, asked.selected, asked.settings), None

@@ -1,0 +1,142 @@
+"""Times the window on a whole book with 500 lore entries, and on ten times that book."""
+
+import argparse
+import os
+import re
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from PySide6.QtCore import QEventLoop, QTimer
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
+
+from taleloom.app.context.build import build_context
+from taleloom.app.context.excerpt import Layout, excerpt_of
+from taleloom.app.models import STARTERS
+from taleloom.app.settings import LoreEntry, Notes, Running, Writing
+from taleloom.app.story.story import Story
+from taleloom.app.text_files import read_text
+from taleloom.ui.desktop.window import Window
+
+LORE_ENTRIES, KEYSTROKES, KEY_INTERVAL_MILLISECONDS, TRIES = 500, 300, 40, 5
+TYPED = "The ferry left before dawn, and Odile stood at the rail. "
+# The real command, which says when its page has first been painted.
+START = """
+import os, sys
+from taleloom.ui.cli.main import main
+from taleloom.ui.desktop.page.editor import Editor
+paint = Editor.paintEvent
+Editor.paintEvent = lambda self, event: (paint(self, event), os._exit(0))
+main(sys.argv[1:])
+"""
+
+
+def make_story(path: Path, text: str) -> None:
+    names = sorted(set(re.findall(r"(?<=[a-z] )[A-Z][a-z]{3,}", text)))
+    with closing(Story(path)) as story:
+        story.type(0, 0, text)
+        story.set_notes(Notes(memory=text[:600], authors_note="A slow, salty tale."))
+        story.set_settings(Writing(tokens=1000))
+        for index in range(LORE_ENTRIES):
+            keys = tuple(names[index::LORE_ENTRIES])
+            story.set_lore(None, LoreEntry(keys=keys, text=text[index * 300 :][:250]))
+
+
+def seconds(run: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    run()
+    return time.perf_counter() - start
+
+
+def pause(milliseconds: int) -> None:
+    """Unlike QTest's, this lets other Python threads run."""
+    loop = QEventLoop()
+    QTimer.singleShot(milliseconds, loop.quit)
+    loop.exec()
+
+
+def settle(window: Window) -> None:
+    while window.worker.busy:
+        pause(KEY_INTERVAL_MILLISECONDS)
+
+
+def keystrokes(window: Window, generating: bool) -> float:
+    """The 99th percentile, from the key to the repainted page, in the middle of the book."""
+    middle, times = window.desk.story.length // 2, []
+    if generating:
+        window.pen.write()
+        while window.pen.drafts and not window.pen.drafts.texts[0]:
+            pause(KEY_INTERVAL_MILLISECONDS)
+    window.editor.select(middle, middle)
+    for index in range(KEYSTROKES):
+        if generating and not window.worker.busy:
+            window.pen.write()
+        pause(KEY_INTERVAL_MILLISECONDS)
+        start = time.perf_counter()
+        QTest.keyClicks(window.editor, TYPED[index % len(TYPED)])
+        QApplication.processEvents()
+        times.append(time.perf_counter() - start)
+    window.worker.stop()
+    settle(window)
+    return float(np.percentile(times, 99))
+
+
+def measure(path: Path, model: str) -> dict[str, float]:
+    command: list[str | Path] = [sys.executable, "-c", START, path, "--model", model]
+    starts = [seconds(lambda: subprocess.run(command, check=True)) for _ in range(TRIES)]
+    window = Window(path.with_name("Empty.tale"), Running())
+    window.show()
+    window.start(model)
+    settle(window)
+    window.toggle_outline()
+
+    def open_story() -> None:
+        window.desk.open(path)
+        QApplication.processEvents()
+
+    figures = {"from the command to the story on screen": statistics.median(starts)}
+    figures["opening the story"] = seconds(open_story)
+    assert window.worker.model
+    story, loaded = window.desk.story, window.worker.model.model
+
+    def build() -> None:
+        excerpt = replace(excerpt_of(story, story.length, loaded.context_limit), layout=Layout())
+        build_context(loaded.tokenizer, excerpt, loaded.context_limit, Writing().most_tokens)
+
+    figures["building the context from nothing"] = statistics.median(
+        seconds(build) for _ in range(TRIES)
+    )
+    figures["a keystroke, 99th percentile"] = keystrokes(window, generating=False)
+    figures["the same while generating"] = keystrokes(window, generating=True)
+    window.close()
+    return figures
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser("scripts/bench/run studio", description=__doc__)
+    parser.add_argument("book", type=Path)
+    parser.add_argument("--model", default=STARTERS[0].name)
+    options = parser.parse_args()
+    text, columns = read_text(options.book), {}
+    application = QApplication([])
+    application.setStyle("Fusion")
+    with tempfile.TemporaryDirectory() as home:
+        os.environ["TALELOOM_HOME"] = home
+        for times in [1, 10]:
+            make_story(path := Path(home) / f"Book {times}.tale", text * times)
+            columns[f"{len(text.split()) * times:,} words"] = measure(path, options.model)
+    print(f"| Milliseconds | {' | '.join(columns)} |\n| --- | --- | --- |")
+    for row in next(iter(columns.values())):
+        print(f"| {row} | {' | '.join(f'{c[row] * 1e3:.1f}' for c in columns.values())} |")
+
+
+if __name__ == "__main__":
+    main()

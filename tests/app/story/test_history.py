@@ -1,0 +1,178 @@
+import tempfile
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
+
+from taleloom.app.story import history, passages
+from taleloom.app.story.story import Story
+from taleloom.app.writing.drafts import Drafts
+from taleloom.app.writing.tasks import Task, take_back, write_at
+
+texts = st.lists(
+    st.sampled_from(["a", "tale ", "\n", "🕯", "e\u0301", "👩‍👩‍👧", "霧", "\0", "\u2028"]),
+    max_size=9,
+).map("".join)
+words = texts.filter(bool)
+numbers = st.integers(0, 10**4)
+
+
+class Machine(RuleBasedStateMachine):
+    """The simple model: a tree of whole texts."""
+
+    def __init__(self):
+        super().__init__()
+        self.folder = tempfile.TemporaryDirectory()
+        self.story = Story(Path(self.folder.name) / "a.tale")
+        self.texts, self.parents, self.last_child, self.at = [""], [0], {}, 0
+        self.retired = set()
+
+    def span(self, a, b):
+        size = len(self.texts[self.at]) + 1
+        return sorted([min(a % (size + 3), size - 1), min(b % (size + 3), size - 1)])
+
+    def add(self, start, end, text):
+        self.texts.append(self.texts[self.at][:start] + text + self.texts[self.at][end:])
+        self.parents.append(self.at)
+        return len(self.texts) - 1
+
+    def enter(self, node):
+        self.at = node
+        while node:
+            self.last_child[self.parents[node]], node = node, self.parents[node]
+
+    @rule(a=numbers, b=numbers, text=texts)
+    def type(self, a, b, text):
+        start, end = self.span(a, b)
+        self.story.type(start, end, text)
+        if self.texts[self.at][start:end] != text:
+            self.enter(self.add(start, end, text))
+
+    @rule(
+        a=numbers,
+        b=numbers,
+        rows=st.lists(st.tuples(words, texts), min_size=1, max_size=3),
+        pick=numbers,
+    )
+    def generate(self, a, b, rows, pick):
+        start, end = self.span(a, b)
+        drafts, pick = Drafts(self.story, Task("write", start, end), len(rows)), pick % len(rows)
+        for piece in [0, 1]:
+            for index, row in enumerate(rows):
+                drafts.receive(index, row[piece], [])
+            drafts.pick(pick)
+        drafts.close()
+        self.enter([self.add(start, end, "".join(row)) for row in rows][pick])
+
+    @rule()
+    def undo(self):
+        self.story.undo()
+        self.at = self.parents[self.at]
+
+    @rule()
+    def redo(self):
+        self.story.redo()
+        children = [node for node, parent in enumerate(self.parents) if node and parent == self.at]
+        self.enter(self.last_child.get(self.at, max(children, default=self.at)))
+
+    @rule(node=numbers)
+    def jump(self, node):
+        self.story.go_to(node % len(self.texts))
+        self.enter(node % len(self.texts))
+
+    @rule()
+    def reopen(self):
+        before = self.story.passages.items
+        self.story.close()
+        self.story = Story(self.story.path)
+        assert self.story.passages.items == before
+
+    @invariant()
+    def agrees(self):
+        text, items = self.texts[self.at], self.story.passages.items
+        assert (self.story.text, self.story.length, self.story.history.current) == (
+            text,
+            len(text),
+            self.at,
+        )
+        assert (
+            self.story.passages.slice(len(text) // 3, len(text) // 2)
+            == text[len(text) // 3 : len(text) // 2]
+        )
+        ids = {passage.id for passage in items}
+        assert len(ids) == len(items)
+        assert [passage.id for passage in items[:1]] in ([], [0])
+        assert all(0 < len(passage.text) <= passages.LONGEST for passage in items)
+        assert not ids & self.retired
+        self.retired |= set(range(1, self.story.passages.next_id)) - ids
+
+    def teardown(self):
+        self.story.close()
+        self.folder.cleanup()
+
+
+def test_random_use_matches_a_tree_of_whole_texts(monkeypatch):
+    monkeypatch.setattr(history, "TYPING_PAUSE_SECONDS", -1)
+    monkeypatch.setattr(passages, "LONGEST", 12)
+    monkeypatch.setattr(passages, "SMALLEST_GAP", 0.1)
+    run_state_machine_as_test(Machine, settings=settings(max_examples=150, stateful_step_count=50))
+
+
+def generate(story, task, text):
+    drafts = Drafts(story, task, 1)
+    drafts.receive(0, text, [])
+    drafts.close()
+
+
+def test_a_burst_of_typing_or_deleting_is_one_step(story):
+    for letter in "Odile barred\nthe":
+        story.type(story.length, story.length, letter)
+    for _ in range(6):
+        story.type(story.length - 1, story.length, "")
+    seen = [story.text]
+    while story.text:
+        story.undo()
+        seen.append(story.text)
+    assert seen == ["Odile barr", "Odile barred\nthe", "Odile barred", ""]
+
+
+def test_each_turn_has_a_submission_and_a_reply(story):
+    story.type(0, 0, "Rain.")
+    generate(story, write_at(5), " Wind.")
+    generate(story, write_at(11), " Hail.")
+    story.type(17, 17, " Sun")
+    story.type(21, 21, ".")
+    story.type(6, 10, "Snow")
+    assert [(p.id, p.author, p.text) for p in story.passages.items] == [
+        (0, "writer", "Rain."),
+        (1, "model", " Snow."),
+        (2, "model", " Hail."),
+        (3, "writer", " Sun."),
+    ]
+
+
+def test_every_retry_is_kept(story):
+    story.type(0, 0, "Rain.")
+    assert take_back(story) is None
+    generate(story, write_at(5), " One.")
+    for text in [" Two.", " Three."]:
+        generate(story, take_back(story), text)
+    assert story.text == "Rain. Three."
+    versions = story.history.versions()
+    assert [step.description for step in versions] == [
+        f"Generated: {n}." for n in ["One", "Two", "Three"]
+    ]
+    story.go_to(versions[0].id)
+    assert story.text == "Rain. One."
+
+
+def test_replace_all_is_one_step(story):
+    story.type(0, 0, "Ash and Ash")
+    story.replace_all([(0, 3), (8, 11)], "Odile")
+    assert story.text == "Odile and Odile"
+    story.undo()
+    assert story.text == "Ash and Ash"
+    with pytest.raises(ValueError, match="outside"):
+        story.type(3, 99, "")

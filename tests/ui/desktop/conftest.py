@@ -1,0 +1,92 @@
+import threading
+from dataclasses import replace
+
+import pytest
+from PySide6.QtWidgets import QApplication
+
+from taleloom.app.settings import Running, Writing
+from taleloom.ui.desktop import worker
+from taleloom.ui.desktop.window import Window
+
+PATIENCE = 60_000
+
+
+class Studio:
+    """The real window, and ways to use it."""
+
+    def __init__(self, qtbot, monkeypatch):
+        self.qtbot, self.hooks, self.window = qtbot, [], None
+        request_for = worker.request_for
+
+        def with_hooks(*arguments):
+            request, context = request_for(*arguments)
+            return replace(request, hooks=self.hooks), context
+
+        monkeypatch.setattr(worker, "request_for", with_hooks)
+
+    def open(self, path=None, model=None):
+        if self.window:
+            assert self.window.close()
+        self.window = Window(path, Running())
+        self.window.show()
+        self.window.activateWindow()
+        self.until(self.window.isActiveWindow)
+        if model:
+            self.window.start(str(model))
+            self.wait()
+        return self.window
+
+    @property
+    def story(self):
+        return self.window.desk.story
+
+    @property
+    def text(self):
+        """What is on the screen, which must be what is in the story."""
+        shown = self.window.editor.document().toRawText().replace("\u2029", "\n")
+        assert shown == self.story.text
+        return shown
+
+    def until(self, condition):
+        self.qtbot.waitUntil(lambda: bool(condition()), timeout=PATIENCE)
+
+    def wait(self):
+        self.until(lambda: not self.window.worker.busy)
+
+    def type(self, text, widget=None):
+        self.qtbot.keyClicks(widget or self.window.editor, text)
+
+    def press(self, keys, wait=True):
+        self.qtbot.keySequence(QApplication.focusWidget() or self.window.editor, keys)
+        if wait:
+            self.wait()
+
+    def set(self, **settings):
+        self.story.set_settings(replace(self.story.settings, **settings))
+
+    def pause_at(self, token):
+        """Holds the model before this token, until the event that is returned is set."""
+        go_on = threading.Event()
+        self.hooks.append(
+            lambda turn: len(turn.generated[0]) == token and go_on.wait(PATIENCE / 1000)
+        )
+        return go_on
+
+    def marked(self, has_style):
+        selections = self.window.editor.extraSelections()
+        return [s.cursor.selectedText() for s in selections if has_style(s.format)]
+
+
+@pytest.fixture
+def empty_studio(qtbot, monkeypatch, home):
+    studio = Studio(qtbot, monkeypatch)
+    yield studio
+    studio.window.close()
+    studio.window.deleteLater()
+
+
+@pytest.fixture
+def studio(empty_studio, llama):
+    empty_studio.open(model=llama)
+    empty_studio.story.set_settings(Writing(tokens=12, ending="cut", single_line=True))
+    return empty_studio

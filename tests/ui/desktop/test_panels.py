@@ -1,0 +1,88 @@
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QInputDialog, QMessageBox
+
+from taleloom.app.settings import LoreEntry
+from taleloom.backends.model import Prompt
+from tests.support import tiny
+
+
+def test_notes_and_lore_reach_the_context_panel_and_the_command_line(studio, cli):
+    sidebar = studio.window.sidebar
+    studio.type("Odile barred the door.")
+    studio.press("Ctrl+1")
+    studio.type("Tavish cannot swim.", sidebar.notes.controls["memory"])
+    studio.press("Ctrl+2")
+    sidebar.lore.add()
+    for name, text in {"keys": "bell, odile", "text": "<b>Keeper</b>", "folder": "Cast"}.items():
+        studio.type(text, sidebar.lore.form.controls[name])
+    assert sidebar.lore.tree.currentItem().parent().text(0) == "Cast"
+    studio.press("Ctrl+3")
+    expected = "Tavish cannot swim.\n<b>Keeper</b>\nOdile barred the door."
+    studio.until(lambda: sidebar.context.text.toPlainText() == expected)
+    rows = [sidebar.context.parts.topLevelItem(n) for n in range(3)]
+    assert rows[1].text(2) == "bell, odile: the text mentions “odile”."
+    studio.window.close()
+    printed = cli.json("context", studio.story.path)
+    assert printed["text"] == expected
+    assert [str(part["tokens"]) for part in printed["parts"]] == [row.text(1) for row in rows]
+
+
+def test_old_text_is_dimmed_and_the_rest_is_read_ahead(studio):
+    contexts = []
+    studio.window.pen.context_changed.connect(contexts.append)
+    studio.story.type(0, 0, " ".join(tiny.PROSE))
+    studio.until(lambda: contexts and contexts[-1].layout.start)
+    context = contexts[-1]
+    studio.window.editor.select(0, 0)
+
+    def dimmed():
+        return studio.marked(lambda style: style.foreground().style() != Qt.BrushStyle.NoBrush)
+
+    studio.until(dimmed)
+    assert dimmed()[0].replace("\u2029", "\n") + context.text == studio.text
+    model = studio.window.worker.model.model
+    studio.until(lambda: any(s.tokens == context.tokens[:-1] for s in model._idle))
+    assert len(model.open(Prompt(context.tokens)).tokens) == len(context.tokens) - 1
+
+
+def test_memory_that_cannot_fit_is_reported(studio):
+    studio.press("Ctrl+1")
+    studio.window.sidebar.notes.controls["memory"].setPlainText("Tavish cannot swim. " * 200)
+    studio.press("Ctrl+Return")
+    assert studio.window.banner.label.text().startswith("Memory takes")
+
+
+def test_deleting_lore_asks_first(studio, monkeypatch):
+    lore = studio.window.sidebar.lore
+    studio.story.set_lore(None, LoreEntry(text="Precious."))
+    studio.press("Ctrl+2")
+    lore.tree.setCurrentItem(lore.tree.topLevelItem(0))
+    for answer, left in [(QMessageBox.StandardButton.No, 1), (QMessageBox.StandardButton.Yes, 0)]:
+        monkeypatch.setattr(QMessageBox, "question", lambda *_, answer=answer: answer)
+        lore.delete()
+        assert len(studio.story.lore) == left
+
+
+def test_settings_presets_and_seeds(studio, monkeypatch):
+    studio.press("Ctrl+4")
+    panel = studio.window.sidebar.settings
+    controls = panel.form.controls
+    assert panel.preset.currentText() == "Balanced"
+    panel.preset.textActivated.emit("Steady")
+    assert controls["temperature"].value() == studio.story.settings.temperature == 0.6
+    controls["top_k"].setValue(30)
+    assert panel.preset.currentIndex() == -1
+    monkeypatch.setattr(QInputDialog, "getText", lambda *_: ("Mine", True))
+    panel._save()
+    assert panel.preset.currentText() == "Mine"
+
+    controls["bias"].setPlainText("tower")
+    assert "PHRASE=SCORE" in panel.form.banner.label.text()
+    controls["stop"].setPlainText("\\nTavish:\nend")
+    controls["seed"].setText("7")
+    settings = studio.story.settings
+    assert (settings.bias, settings.stop, settings.tokens) == ((), ("\nTavish:", "end"), 12)
+    studio.press("Ctrl+Return")
+    first = studio.text
+    studio.press("Ctrl+R")
+    assert studio.text == first != ""

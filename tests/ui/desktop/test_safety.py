@@ -1,0 +1,152 @@
+import os
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+from PySide6.QtWidgets import QFileDialog, QInputDialog, QMessageBox
+
+from taleloom.app.settings import LoreEntry
+from taleloom.app.story import library
+from taleloom.app.story.story import Story
+from taleloom.ui.desktop.library_dialog import LibraryDialog
+
+TALELOOM = Path(sys.executable).with_name("taleloom")
+
+
+def library_of(studio):
+    studio.window.commands["Library"].trigger()
+    return studio.window.findChildren(LibraryDialog)[-1]
+
+
+def test_each_story_has_exactly_its_own_lore(empty_studio, tmp_path):
+    studio, window = empty_studio, empty_studio.open()
+    studio.press("Ctrl+2")
+    for title, name in [("Saltmarsh", "Odile"), ("Emberfall", "Tavish")]:
+        window.desk.open(tmp_path / f"{title}.tale")
+        studio.story.set_lore(None, LoreEntry(name=name))
+    for title, name in [("Saltmarsh", "Odile"), ("Emberfall", "Tavish"), ("Saltmarsh", "Odile")]:
+        window.desk.open(tmp_path / f"{title}.tale")
+        tree = window.sidebar.lore.tree
+        assert [tree.topLevelItem(n).text(0) for n in range(tree.topLevelItemCount())] == [name]
+
+
+def test_a_damaged_story_is_left_alone_and_its_backup_restored(empty_studio):
+    studio = empty_studio
+    studio.open()
+    studio.type("Odile barred the door.")
+    studio.window.close()
+    path = studio.story.path
+    path.write_bytes(cut := path.read_bytes()[:9000])
+    window = studio.open()
+    assert f"{path} cannot be opened: it is damaged" in window.banner.label.text()
+    studio.type("Another.")
+    assert not window.desk.open(path)
+    assert studio.text == "Another."
+    dialog = library_of(studio)
+    dialog.stories.setCurrentRow(1)
+    dialog.restore()
+    assert studio.text == "Odile barred the door."
+    window.close()
+    assert path.read_bytes() == cut
+
+
+def test_new_rename_and_duplicate(empty_studio, monkeypatch):
+    studio = empty_studio
+    studio.open()
+    studio.type("First.")
+    monkeypatch.setattr(QInputDialog, "getText", lambda *_, **__: ("Saltmarsh", True))
+    dialog = library_of(studio)
+    dialog.rename()
+    assert studio.window.windowTitle() == "Saltmarsh – Taleloom"
+    dialog.duplicate()
+    dialog.open_story()
+    studio.type(" Second.")
+    assert (studio.story.path.stem, studio.text) == ("Saltmarsh copy", "First. Second.")
+    studio.window.commands["New Story"].trigger()
+    assert studio.text == ""
+    assert [path.stem for path in library.all_stories()] == [
+        "Untitled",
+        "Saltmarsh copy",
+        "Saltmarsh",
+    ]
+
+
+def test_a_full_disk(empty_studio, monkeypatch, tmp_path):
+    studio, window = empty_studio, empty_studio.open()
+    studio.story._file._connection.execute("PRAGMA max_page_count = 1")
+    window.editor.insertPlainText(text := "Odile barred the door. " * 900)
+    studio.until(lambda: window.banner.shows_error)
+    assert "the disk is full" in window.banner.label.text()
+    monkeypatch.setattr(QMessageBox, "warning", lambda *_: QMessageBox.StandardButton.Cancel)
+    assert not window.close()
+    monkeypatch.setattr(QMessageBox, "warning", lambda *_: QMessageBox.StandardButton.Save)
+    monkeypatch.setattr(
+        QFileDialog, "getSaveFileName", lambda *_, **__: (str(tmp_path / "Safe"), "")
+    )
+    studio.open()
+    assert (studio.story.path.name, studio.text) == ("Safe.tale", text)
+
+
+@pytest.mark.parametrize("kills", [15, pytest.param(200, marks=pytest.mark.full)])
+def test_kills_at_random_moments_lose_nothing_that_was_on_screen(home, tmp_path, llama, kills):
+    command = [
+        sys.executable,
+        Path(__file__).with_name("killer.py"),
+        tmp_path / "a.tale",
+        llama,
+        str(kills),
+    ]
+    result = subprocess.run(command, capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr
+    survived, typed, generated = map(int, result.stdout.split())
+    assert survived == kills
+    assert min(typed, generated) > kills
+
+
+@pytest.mark.skipif(not (shutil.which("Xvfb") and shutil.which("xdotool")), reason="needs Xvfb")
+def test_the_installed_command_on_a_real_display(home, llama):
+    def xdotool(*arguments):
+        subprocess.run(["xdotool", *arguments], env=environment, check=True, timeout=60)
+
+    def saved_copy():
+        for file in (home / "stories").glob("Untitled.tale*"):
+            shutil.copyfile(file, home / file.name)
+        story = Story(home / "Untitled.tale")
+        story.close()
+        return story
+
+    with subprocess.Popen(
+        ["Xvfb", "-displayfd", "1"], stdout=subprocess.PIPE, text=True
+    ) as display:
+        environment = os.environ | {
+            "DISPLAY": f":{display.stdout.readline().strip()}",
+            "QT_QPA_PLATFORM": "xcb",
+        }
+        with subprocess.Popen([TALELOOM, "--model", llama], env=environment) as app:
+            try:
+                xdotool(
+                    "search",
+                    "--sync",
+                    "--onlyvisible",
+                    "--name",
+                    "Untitled",
+                    "windowfocus",
+                    "--sync",
+                )
+                xdotool("type", "Odile barred the door.")
+                for _ in range(60):
+                    xdotool("key", "ctrl+Return")
+                    time.sleep(1.5)
+                    if len(saved_copy().passages.items) > 1:
+                        break
+            finally:
+                app.kill()
+                display.terminate()
+    typed, generated, *_ = saved_copy().passages.items
+    assert (typed.text, generated.author) == ("Odile barred the door.", "model")
+    refused = subprocess.run([TALELOOM], env=environment, capture_output=True, text=True)
+    assert (refused.returncode, refused.stderr.count("\n")) == (2, 1)
+    assert "display does not answer" in refused.stderr

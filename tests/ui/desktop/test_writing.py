@@ -1,0 +1,239 @@
+from contextlib import closing
+
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QApplication, QFileDialog, QPushButton
+
+from taleloom.app.story.story import Story
+from taleloom.backends.errors import TaleloomError
+from tests.support.scripted import ids_of, wanting
+
+OPENING = "Odile barred the door."
+
+
+def script(studio, *texts):
+    """The model will write these alternatives, and then end."""
+    studio.set(count=len(texts), tokens=60, use_default_badwordids=False, single_line=False)
+    rows = [ids_of(studio.window.worker.model.model, text) for text in texts]
+    studio.hooks[:] = [wanting(*rows)]
+
+
+def test_a_first_run_from_the_starters_to_a_passage(empty_studio, llama, tmp_path, monkeypatch):
+    studio, window = empty_studio, empty_studio.open()
+    window.start(None)
+    dialog = window.dialog
+    default = dialog.starters["HuggingFaceTB/SmolLM2-360M"]
+    assert default.isChecked()
+    assert "727 MB" in default.text()
+    studio.type(str(tmp_path), dialog.name)
+    dialog.open_button.click()
+    studio.wait()
+    assert "has no weights" in dialog.banner.label.text()
+
+    monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: str(llama))
+    next(b for b in dialog.findChildren(QPushButton) if b.text() == "Browse…").click()
+    dialog.open_button.click()
+    studio.wait()
+    assert window.dialog is None
+    assert "on the native engine" in window.banner.label.text()
+    studio.type(OPENING)
+    window.commands["Write"].trigger()
+    studio.wait()
+    assert [passage.author for passage in studio.story.passages.items] == ["writer", "model"]
+    assert window.status.speed.text().endswith("tokens a second")
+
+    text = studio.text
+    studio.open().start(None)
+    studio.wait()
+    assert (studio.text, studio.window.worker.model.name) == (text, str(llama))
+
+
+def test_cancelling_a_load_keeps_the_model_there_was(studio, smol):
+    window, before = studio.window, studio.window.worker.model
+    window.choose_model()
+    window.dialog.name.setText(str(smol))
+    window.dialog.open_button.click()
+    window.dialog.reject()
+    studio.wait()
+    assert window.worker.model is before
+    assert not window.banner.shows_error
+
+
+def test_text_streams_in_while_the_writer_types(studio):
+    script(studio, " The ferry turned.")
+    go_on = studio.pause_at(4)
+    studio.type(OPENING)
+    studio.press("Ctrl+Return", wait=False)
+    studio.until(lambda: studio.text == f"{OPENING} The")
+    studio.type(" Mine.")
+    go_on.set()
+    studio.wait()
+    assert studio.text == f"{OPENING} The ferry turned. Mine."
+
+
+@pytest.mark.parametrize("how", ["stop", "failure", "quit"])
+def test_words_stay_and_are_saved_however_writing_ends(studio, how):
+    def fail(turn):
+        if how == "failure" and len(turn.generated[0]) == 23:
+            raise TaleloomError("The backend died.")
+
+    script(studio, "The ferry turned toward the light")
+    go_on = studio.pause_at(23)
+    studio.hooks.append(fail)
+    studio.press("Ctrl+Return", wait=False)
+    studio.until(lambda: studio.text == "The ferry turned toward")
+    if how == "stop":
+        studio.press("Esc", wait=False)
+    go_on.set()
+    if how != "quit":
+        studio.wait()
+    assert (studio.window.banner.label.text() == "The backend died.") == (how == "failure")
+    studio.window.close()
+    with closing(Story(studio.story.path)) as saved:
+        assert saved.text.rstrip() == "The ferry turned toward"
+
+
+def test_retry_undo_and_versions_survive_a_restart(studio, llama):
+    studio.type(OPENING)
+    assert not studio.window.commands["Retry"].isEnabled()
+    for keys, text in [("Ctrl+Return", " One."), ("Ctrl+R", " Two."), ("Ctrl+R", " Three.")]:
+        script(studio, text)
+        studio.press(keys)
+    studio.open(model=llama)
+    seen = [studio.text]
+    for keys in ["Alt+Up", "Alt+Up", "Ctrl+Z", "Ctrl+Shift+Z", "Alt+Down"]:
+        studio.press(keys)
+        seen.append(studio.text)
+    assert seen == [OPENING + end for end in [" Three.", " Two.", " One.", "", " One.", " Two."]]
+    studio.press("Ctrl+5")
+    history = studio.window.sidebar.history.list
+    assert history.model().index(0).data().endswith("Generated: Three.")
+    history.setCurrentIndex(history.model().index(0))
+    studio.qtbot.keyClick(history, Qt.Key.Key_Return)
+    assert studio.text == f"{OPENING} Three."
+
+
+def test_retrying_unpicked_alternatives_leaves_the_story_alone(studio):
+    studio.type(OPENING)
+    for _ in range(2):
+        studio.press("Ctrl+Return")
+    before, offered = list(studio.story.passages.items), set()
+    studio.set(count=2)
+    for keys in ["Ctrl+Return", *["Ctrl+R"] * 4]:
+        studio.press(keys)
+        offered |= set(studio.window.pen.drafts.texts)
+    assert (len(before), studio.story.passages.items, len(offered)) == (3, before, 10)
+    assert offered <= {step.edits[0].inserted for step in studio.story.history.steps.values()}
+    studio.press("Esc")
+    assert studio.window.tray.isHidden()
+
+
+def test_eight_alternatives_are_picked_by_key_or_click(studio):
+    tray = studio.window.tray
+    studio.type("Go")
+    script(studio, *(f" way {n} home." for n in range(1, 9)))
+    go_on = studio.pause_at(6)
+    studio.press("Ctrl+Return", wait=False)
+    studio.until(
+        lambda: [view.toPlainText() for view in tray.texts] == [f"way {n}" for n in range(1, 9)]
+    )
+    assert all(view.isVisible() for view in tray.texts)
+    studio.press("Alt+7", wait=False)
+    go_on.set()
+    studio.wait()
+    assert (studio.text, tray.isHidden()) == ("Go way 7 home.", True)
+    studio.press("Ctrl+R")
+    studio.qtbot.mouseClick(tray.texts[1].viewport(), Qt.MouseButton.LeftButton)
+    assert studio.text == "Go way 2 home."
+
+
+def test_writing_at_the_cursor(studio):
+    prompts = []
+    studio.story.type(0, 0, "🕯 Rain. Later.")
+    studio.window.editor.select(7, 7)
+    script(studio, " Wind.")
+    studio.hooks.append(lambda turn: prompts.append(turn.prompt.tokens))
+    studio.press("Ctrl+Shift+Return")
+    assert studio.text == "🕯 Rain. Wind. Later."
+    assert prompts[0] == studio.window.worker.model.model.tokenizer.encode("🕯 Rain.")
+
+
+def test_clicking_a_word_offers_what_else_was_considered(studio):
+    editor, model = studio.window.editor, studio.window.worker.model.model
+    the, tower, a = ids_of(model, " the", " tower", "a")[0], *ids_of(model, " t", "a")
+
+    def odds(turn):
+        turn.logits[:] = -1e4
+        turn.logits[0, [the, tower] if len(turn.generated[0]) == 1 else [a, a]] = [1, 0]
+
+    studio.set(tokens=4, temperature=0, repetition_penalty=1, dry_multiplier=0)
+    studio.hooks.append(odds)
+    studio.type("Go ")
+    studio.type("on")
+    studio.press("Ctrl+Return")
+    assert studio.text == "Go ona theaa"
+    studio.press("Ctrl+P")
+    studio.until(
+        lambda: (
+            studio.marked(lambda style: style.background().style() != Qt.BrushStyle.NoBrush)
+            == ["a", " the", "a", "a"]
+        )
+    )
+    studio.qtbot.mouseClick(
+        editor.viewport(),
+        Qt.MouseButton.LeftButton,
+        pos=editor.cursorRect(editor.cursor_over(8, 8)).center(),
+    )
+    menu = QApplication.activePopupWidget()
+    assert [action.text() for action in menu.actions()] == ["the\t73.1%", "t\t26.9%"]
+    menu.actions()[1].trigger()
+    studio.wait()
+    assert studio.text == "Go ona ta theaa"
+
+
+@pytest.mark.parametrize("command", ["Rewrite", "Expand", "Shorten"])
+def test_revising_a_selection(studio, command):
+    studio.type("One. Old words. Three.")
+    assert not studio.window.commands[command].isEnabled()
+    studio.window.editor.select(4, 15)
+    script(studio, "New words.")
+    studio.window.commands[command].trigger()
+    studio.wait()
+    assert studio.text == "One. New words. Three."
+    script(studio, "Newer.")
+    studio.press("Ctrl+R")
+    assert studio.text == "One. Newer. Three."
+    studio.press("Ctrl+Z")
+    assert studio.text == "One. Old words. Three."
+
+
+def test_summarising_the_chapter_at_the_cursor(empty_studio, smol):
+    studio, window = empty_studio, empty_studio.open(model=smol)
+    studio.story.type(
+        0,
+        0,
+        "Chapter 1\nOdile lit the lighthouse lamp and the ferry came home.\n"
+        "Chapter 2\nTavish baked.",
+    )
+    studio.set(temperature=0)
+    window.editor.select(20, 20)
+    window.commands["Summarise Chapter into Memory"].trigger()
+    studio.wait()
+    memory = window.sidebar.notes.controls["memory"]
+    assert memory.isVisible()
+    assert memory.toPlainText() == studio.story.notes.memory
+    assert "Odile" in studio.story.notes.memory
+    assert "Tavish" not in studio.story.notes.memory
+
+
+def test_adventure_mode(studio):
+    window = studio.window
+    studio.type(OPENING)
+    assert window.turn.isHidden()
+    studio.press("Ctrl+1")
+    window.sidebar.notes.controls["mode"].setCurrentText("Adventure")
+    script(studio, "It opens.\n\n> run")
+    studio.type("open it", window.turn)
+    studio.qtbot.keyClick(window.turn, Qt.Key.Key_Return)
+    studio.wait()
+    assert studio.text == f"{OPENING}\n\n> open it\nIt opens."

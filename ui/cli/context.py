@@ -1,0 +1,44 @@
+"""taleloom context"""
+
+import sys
+from contextlib import closing
+from dataclasses import asdict
+
+from taleloom.app.context.build import build_context
+from taleloom.app.context.excerpt import excerpt_of
+from taleloom.app.models import model_name, plan_model
+from taleloom.app.settings import Running, Writing
+from taleloom.app.story.library import open_existing
+from taleloom.backends.tokenizer import Tokenizer
+from taleloom.ui.cli.generating import chosen_settings
+from taleloom.ui.cli.options import Given, JsonFlag, ModelFlag, running_flags, setting_flags
+from taleloom.ui.cli.output import progress_bar, report
+from taleloom.ui.cli.stories import StoryArgument
+
+
+@running_flags
+@setting_flags("writing", Writing, only=["tokens", "ending"])
+def context(
+    running: Given,
+    writing: Given,
+    path: StoryArgument,
+    model: ModelFlag = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Print what the model would read. Each part's tokens and reason go to standard error."""
+    with closing(open_existing(path)) as story:
+        with progress_bar() as progress:
+            plan = plan_model(model_name(model), Running(**running), progress)
+        excerpt = excerpt_of(story, story.length, plan.context_limit)
+        reserved = chosen_settings(story, None, writing).most_tokens
+    built = build_context(Tokenizer(plan.checkpoint.folder), excerpt, plan.context_limit, reserved)
+    if as_json:
+        result = {"text": built.text, "tokens": len(built.tokens), "budget": built.budget}
+        lists = {"parts": built.parts, "left_out": built.left_out}
+        report(result | {key: [*map(asdict, parts)] for key, parts in lists.items()}, as_json)
+        return
+    print(built.text)
+    rows = [(part.kind, part) for part in built.parts] + [("left out", p) for p in built.left_out]
+    for kind, part in rows:
+        print(f"{part.tokens:6,}  {kind:12}  {part.reason}", file=sys.stderr)
+    print(f"{len(built.tokens):6,}  of {built.budget:,} tokens", file=sys.stderr)

@@ -1,0 +1,36 @@
+"""taleloom lore"""
+
+from dataclasses import asdict, replace
+from typing import Annotated
+
+import typer
+
+from taleloom.app.settings import LoreEntry
+from taleloom.backends.errors import TaleloomError
+from taleloom.ui.cli.options import Given, JsonFlag, setting_flags
+from taleloom.ui.cli.output import report
+from taleloom.ui.cli.stories import StoryArgument, editing
+
+
+@setting_flags("given", LoreEntry)
+def lore(
+    given: Given,
+    path: StoryArgument,
+    entry: Annotated[int | None, typer.Option(help="Change this entry, and add none.")] = None,
+    delete: Annotated[int | None, typer.Option(help="Delete this entry.")] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """List a story's lore. With any of an entry's flags, add one."""
+    new = LoreEntry(**given)
+    with editing(path, may_start=bool(given) and entry is None) as story:
+        for id_ in {entry, delete} - {None, *story.lore}:
+            raise TaleloomError(f"{path} has no lore entry {id_}.")
+        if given:
+            story.set_lore(entry, new if entry is None else replace(story.lore[entry], **given))
+        if delete is not None:
+            story.delete_lore(delete)
+    if as_json:
+        report({"lore": [{"id": id_, **asdict(e)} for id_, e in story.lore.items()]}, as_json)
+    else:
+        for id_, each in story.lore.items():
+            print(f"{id_:4}  {each.title}: {each.text}")

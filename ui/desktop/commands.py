@@ -1,0 +1,173 @@
+"""The menus, their shortcuts and the bar of buttons."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QMargins
+from PySide6.QtGui import QAction, QActionGroup, QKeySequence
+from PySide6.QtWidgets import QMenu, QSizePolicy, QToolBar, QWidget
+
+from taleloom.app.preferences import recall, remember
+from taleloom.app.spelling import LANGUAGES
+from taleloom.ui.desktop.appearance import THEMES
+from taleloom.ui.desktop.pen import MOST_ALTERNATIVES
+
+if TYPE_CHECKING:
+    from taleloom.ui.desktop.window import Window
+
+Key = QKeySequence.StandardKey
+BUTTON_PADDING = QMargins(10, 3, 10, 3)
+
+
+class Commands:
+    """Each action is found by its plain title, such as `commands["Open Model"]`."""
+
+    def __init__(self, window: "Window") -> None:
+        self._window = window
+        self._actions: dict[str, QAction] = {}
+        menus = window.menuBar()
+        self._file_menu(menus.addMenu("&File"))
+        self._edit_menu(menus.addMenu("&Edit"))
+        self._story_menu(menus.addMenu("&Story"))
+        self._view_menu(menus.addMenu("&View"))
+        self.bar = self._bar()
+        titles = ["Cut", "Copy", "Paste", "Write Here", "Rewrite", "Expand", "Shorten"]
+        window.word_menu.usual = [self[title] for title in titles]
+
+    def __getitem__(self, title: str) -> QAction:
+        return self._actions[title]
+
+    def enable(self) -> None:
+        window = self._window
+        idle, selected = not window.worker.busy, window.editor.textCursor().hasSelection()
+        for enabled, titles in [
+            (idle, ["Write", "Write Here", "Summarise Chapter into Memory", "Open Model"]),
+            (idle, ["New Story", "Open Story", "Library", "Save As"]),
+            (idle and selected, ["Rewrite", "Expand", "Shorten"]),
+            (idle and window.pen.can_retry, ["Retry"]),
+            (not idle, ["Stop"]),
+            (selected, ["Cut", "Copy"]),
+        ]:
+            for title in titles:
+                self[title].setEnabled(enabled)
+
+    def _add(
+        self, menu: QMenu | None, text: str, keys: Key | str, run: Callable[[], object]
+    ) -> QAction:
+        action = QAction(text, self._window)
+        if isinstance(keys, Key):
+            action.setShortcuts(keys)
+        elif keys:
+            action.setShortcuts(QKeySequence.listFromString(keys))
+        action.setToolTip(action.shortcut().toString(QKeySequence.SequenceFormat.NativeText))
+        action.triggered.connect(lambda: run())
+        self._window.addAction(action)  # so that its keys work with the menus hidden
+        if menu is not None:
+            menu.addAction(action)
+        self._actions[text.replace("&", "").removesuffix("…")] = action
+        return action
+
+    def _choices(
+        self, menu: QMenu, titles: dict[str, str], chosen: str, run: Callable[[str], object]
+    ) -> None:
+        group = QActionGroup(menu)
+        for value, title in titles.items():
+            action = group.addAction(self._add(menu, title, "", partial(run, value)))
+            action.setCheckable(True)
+            action.setChecked(value == chosen)
+
+    def _file_menu(self, menu: QMenu) -> None:
+        window, add = self._window, partial(self._add, menu)
+        add("&New Story", Key.New, window.desk.new)
+        add("&Open Story…", Key.Open, window.desk.choose)
+        add("&Library…", "Ctrl+L", window.open_library)
+        add("Save &As…", "Ctrl+Shift+S", window.desk.save_as)
+        self._add(
+            None, "Save", Key.Save, lambda: window.status.showMessage("Saved as you type.", 2000)
+        )
+        menu.addSeparator()
+        add("Open &Model…", "Ctrl+Shift+O", window.choose_model)
+        menu.addSeparator()
+        add("&Quit", "Ctrl+Q", window.close)
+
+    def _edit_menu(self, menu: QMenu) -> None:
+        window, add = self._window, partial(self._add, menu)
+        add("&Undo", Key.Undo, window.undo)
+        add("&Redo", Key.Redo, window.redo)
+        menu.addSeparator()
+        add("Cu&t", Key.Cut, window.editor.cut)
+        add("&Copy", Key.Copy, window.editor.copy)
+        add("&Paste", Key.Paste, window.editor.paste)
+        add("Select &All", Key.SelectAll, window.editor.selectAll)
+        menu.addSeparator()
+        add("&Find and Replace…", "Ctrl+F; Ctrl+H", window.find_bar.open)
+        add("Find &Next", Key.FindNext, window.find_bar.find_next)
+        add("Find Pre&vious", Key.FindPrevious, window.find_bar.find_previous)
+
+        def spell(language: str) -> None:
+            remember("spelling", language)
+            window.marks.set_language(language)
+
+        self._choices(
+            menu.addMenu("&Spelling"), {"": "Off", **LANGUAGES}, recall("spelling", "en"), spell
+        )
+
+    def _story_menu(self, menu: QMenu) -> None:
+        window, add = self._window, partial(self._add, menu)
+        add("&Write", "Ctrl+Return; Ctrl+Enter", window.write)
+        add("Write &Here", "Ctrl+Shift+Return; Ctrl+Shift+Enter", window.write_here)
+        add("&Retry", "Ctrl+R", window.pen.retry)
+        add("&Stop", "", window.worker.stop).setToolTip("Esc")
+        self._add(None, "Escape", "Esc", window.escape)
+        menu.addSeparator()
+        add("&Previous Version", "Alt+Up", partial(window.show_version, -1))
+        add("&Next Version", "Alt+Down", partial(window.show_version, 1))
+        add("What Else Was &Considered", "Ctrl+J", window.word_menu.show_at_cursor)
+        menu.addSeparator()
+        add("Rewr&ite", "Ctrl+Shift+R", partial(window.revise, "rewrite"))
+        add("&Expand", "Ctrl+Shift+E", partial(window.revise, "expand"))
+        add("Sh&orten", "Ctrl+Shift+T", partial(window.revise, "shorten"))
+        add("Summarise Chapter into &Memory", "", window.summarise)
+        for number in range(1, MOST_ALTERNATIVES + 1):
+            self._add(None, f"Use {number}", f"Alt+{number}", partial(window.pen.pick, number - 1))
+
+    def _view_menu(self, menu: QMenu) -> None:
+        window, add = self._window, partial(self._add, menu)
+        add("&Outline", "Ctrl+0", window.toggle_outline).setCheckable(True)
+        for index in range(window.sidebar.count()):
+            toggle = partial(window.toggle_panel, index)
+            add(window.sidebar.tabText(index), f"Ctrl+{index + 1}", toggle).setCheckable(True)
+        menu.addSeparator()
+        add("Colour by &Probability", "Ctrl+P", window.toggle_chances).setCheckable(True)
+        add("&Focus Mode", "F11", window.toggle_focus).setCheckable(True)
+        menu.addSeparator()
+        look = window.appearance
+        self._choices(
+            menu.addMenu("&Theme"), {t: t.capitalize() for t in THEMES}, look.theme, look.set_theme
+        )
+        add("Fo&nt…", "", look.choose_font)
+        add("&Larger Text", "Ctrl++; Ctrl+=", partial(look.zoom, 1))
+        add("&Smaller Text", "Ctrl+-", partial(look.zoom, -1))
+
+    def _bar(self) -> QToolBar:
+        bar = QToolBar("Writing", movable=False)
+        bar.toggleViewAction().setVisible(False)
+        gap = QWidget()
+        gap.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
+        bar.addActions(
+            [
+                self[title]
+                for title in ["Outline", "Notes", "Lore", "Context", "Settings", "History"]
+            ]
+        )
+        bar.addWidget(gap)
+        bar.addActions([self[title] for title in ["Open Model", "Stop", "Retry", "Write"]])
+        for action in bar.actions():
+            if action.text():
+                button = bar.widgetForAction(action)
+                button.setMinimumSize(button.sizeHint().grownBy(BUTTON_PADDING))
+        emphasis = bar.font()
+        emphasis.setBold(True)
+        self["Write"].setFont(emphasis)
+        return bar

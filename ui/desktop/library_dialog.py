@@ -1,0 +1,113 @@
+"""The library: every story, and each one's backups."""
+
+from collections.abc import Callable
+from datetime import datetime
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import (
+    QDialog,
+    QGridLayout,
+    QInputDialog,
+    QListWidget,
+    QListWidgetItem,
+    QWidget,
+)
+
+from taleloom.app.story import library
+from taleloom.backends.errors import TaleloomError
+from taleloom.ui.desktop.desk import Desk
+from taleloom.ui.desktop.widgets import Banner, plain_label, push_button, row, tip_text
+
+SIZE = (720, 420)
+WHEN = "%d %b %Y, %H:%M"
+
+
+class LibraryDialog(QDialog):
+    def __init__(self, parent: QWidget, desk: Desk) -> None:
+        super().__init__(parent)
+        self._desk = desk
+        self._paths: list[Path] = []
+        self._times: list[datetime] = []
+        self.setWindowTitle("Library")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.resize(*SIZE)
+        self.banner, self.stories, self.backups = Banner(), QListWidget(), QListWidget()
+        self.stories.setAccessibleName("Stories")
+        self.backups.setAccessibleName("Backups")
+        self.stories.currentRowChanged.connect(self._list_backups)
+        self.stories.activated.connect(self.open_story)
+        self._restore = push_button("Restore as a New Story", self.restore)
+        buttons = {"Open": self.open_story, "Rename…": self.rename, "Duplicate": self.duplicate}
+        grid = QGridLayout(self)
+        grid.addWidget(self.banner, 0, 0, 1, 2)
+        grid.addWidget(plain_label("Stories"), 1, 0)
+        grid.addWidget(plain_label("Backups, made every ten minutes of writing"), 1, 1)
+        grid.addWidget(self.stories, 2, 0)
+        grid.addWidget(self.backups, 2, 1)
+        grid.addLayout(row(*(push_button(*button) for button in buttons.items())), 3, 0)
+        grid.addLayout(row(self._restore, push_button("Close", self.reject)), 3, 1)
+        grid.setColumnStretch(0, 1)
+        self._list(desk.story.path)
+
+    def open_story(self) -> None:
+        self._try(self._open)
+
+    def rename(self) -> None:
+        def run(path: Path) -> None:
+            title, accepted = QInputDialog.getText(self, "Rename", "Title:", text=path.stem)
+            if accepted and self._desk.is_open(path):
+                self._desk.rename(title)
+                self._list(self._desk.story.path)
+            elif accepted:
+                self._list(library.rename(path, title))
+
+        self._try(run)
+
+    def duplicate(self) -> None:
+        def run(path: Path) -> None:
+            copy = library.duplicate(self._desk.story if self._desk.is_open(path) else path)
+            library.note_opened(copy)
+            library.note_opened(self._desk.story.path)
+            self._list(copy)
+
+        self._try(run)
+
+    def restore(self) -> None:
+        self._try(
+            lambda path: self._open(library.restore(path, self._times[self.backups.currentRow()]))
+        )
+
+    def _open(self, path: Path) -> None:
+        if not path.exists():
+            raise TaleloomError(f"There is no story at {path}. Restore one of its backups.")
+        self._desk.open(path)
+        self.accept()
+
+    def _try(self, run: Callable[[Path], None]) -> None:
+        self.banner.hide()
+        try:
+            run(self._paths[self.stories.currentRow()])
+        except TaleloomError as error:
+            self.banner.show_error(str(error))
+
+    def _list(self, chosen: Path) -> None:
+        self.stories.clear()
+        self._paths = list(dict.fromkeys([*library.all_stories(), chosen]))
+        for path in self._paths:
+            changed = (
+                f"{datetime.fromtimestamp(path.stat().st_mtime):{WHEN}}"
+                if path.exists()
+                else "missing"
+            )
+            QListWidgetItem(f"{path.stem}  ({changed})", self.stories).setToolTip(
+                tip_text(str(path))
+            )
+        self.stories.setCurrentRow(self._paths.index(chosen))
+
+    def _list_backups(self, index: int) -> None:
+        self._times = list(library.backups(self._paths[index])) if index >= 0 else []
+        self.backups.clear()
+        self.backups.addItems([f"{time:{WHEN}}" for time in self._times])
+        self.backups.setCurrentRow(0)
+        self._restore.setEnabled(bool(self._times))

@@ -1,0 +1,1 @@
+"""The page, and what is drawn on and around its text."""

@@ -1,0 +1,139 @@
+"""The page: a view of the open story that passes every keystroke on to it.
+
+A plain-text widget lays out only what is visible, so a keystroke costs the same in any length of
+book. Undo is the story's own, not Qt's.
+"""
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QKeyEvent, QKeySequence, QMouseEvent, QPalette, QResizeEvent, QTextCursor
+from PySide6.QtWidgets import QFrame, QPlainTextEdit
+
+from taleloom.app.story.history import Edit
+from taleloom.backends.prefixes import common_length
+from taleloom.ui.desktop.desk import Desk
+from taleloom.ui.desktop.page.positions import Positions, units
+
+COLUMN_CHARACTERS = 70
+MARGIN = 24
+
+
+def _for_qt(text: str) -> str:
+    """Qt would make one character of a carriage return and a newline."""
+    return text.replace("\r", "\n")
+
+
+class Editor(QPlainTextEdit):
+    undo_asked = Signal()
+    redo_asked = Signal()
+    clicked = Signal()
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__()
+        self._desk = desk
+        self._passing_on = False  # a change is on its way from one side to the other
+        self.last_edit_end = 0
+        self.setUndoRedoEnabled(False)
+        self.setTabChangesFocus(True)
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setAccessibleName("Story")
+        self.setPlaceholderText("Begin your story here, then press Write.")
+        self.setBackgroundRole(QPalette.ColorRole.Base)
+        self.setAutoFillBackground(True)
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        self.document().contentsChange.connect(self._pass_to_story)
+        desk.edited.connect(self._take_from_story)
+        desk.switched.connect(self.show_story)
+        self.show_story()
+
+    def show_story(self) -> None:
+        text = _for_qt(self._desk.story.text)
+        self.positions = Positions(text)
+        self._passing_on = True
+        self.setPlainText(text)
+        self._passing_on = False
+        self.moveCursor(QTextCursor.MoveOperation.End)
+
+    @property
+    def selection(self) -> tuple[int, int]:
+        cursor = self.textCursor()
+        return self.positions.from_qt(cursor.selectionStart()), self.positions.from_qt(
+            cursor.selectionEnd()
+        )
+
+    def cursor_over(self, start: int, end: int) -> QTextCursor:
+        return self._cursor(self.positions.to_qt(start), self.positions.to_qt(end))
+
+    def select(self, start: int, end: int) -> None:
+        self.setTextCursor(self.cursor_over(start, end))
+        self.ensureCursorVisible()
+
+    def visible_span(self) -> tuple[int, int]:
+        corners = [self.viewport().rect().topLeft(), self.viewport().rect().bottomRight()]
+        start, end = (self.positions.from_qt(self.cursorForPosition(c).position()) for c in corners)
+        return start, max(start, end)
+
+    def fit_column(self) -> None:
+        """Keeps a column of readable width in the middle."""
+        room = self.width() - self.verticalScrollBar().sizeHint().width()
+        side = max(MARGIN, (room - COLUMN_CHARACTERS * self.fontMetrics().averageCharWidth()) // 2)
+        if side != self.viewportMargins().left():
+            self.setViewportMargins(side, MARGIN, side, MARGIN // 2)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.fit_column()
+        super().resizeEvent(event)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.matches(QKeySequence.StandardKey.Undo):
+            self.undo_asked.emit()
+        elif event.matches(QKeySequence.StandardKey.Redo):
+            self.redo_asked.emit()
+        elif event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self.textCursor().insertText("\n")  # with Shift, Qt would insert U+2028
+            self.ensureCursorVisible()
+        else:
+            super().keyPressEvent(event)
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        super().mouseReleaseEvent(event)
+        if event.button() == Qt.MouseButton.LeftButton and not self.textCursor().hasSelection():
+            self.clicked.emit()
+
+    def _cursor(self, start: int, end: int) -> QTextCursor:
+        cursor = QTextCursor(self.document())
+        cursor.setPosition(start)
+        cursor.setPosition(end, QTextCursor.MoveMode.KeepAnchor)
+        return cursor
+
+    def _take_from_story(self, edit: Edit) -> None:
+        """The view follows new text at the cursor, unless it was scrolled away."""
+        self.last_edit_end = edit.start + len(edit.inserted)
+        if self._passing_on:
+            self.positions.follow(edit)
+            return
+        following = self.viewport().rect().intersects(self.cursorRect())
+        start = self.positions.to_qt(edit.start)
+        self.positions.follow(edit)
+        self._passing_on = True
+        self._cursor(start, start + units(edit.removed)).insertText(_for_qt(edit.inserted))
+        self._passing_on = False
+        if following:
+            self.ensureCursorVisible()
+
+    def _pass_to_story(self, position: int, removed: int, added: int) -> None:
+        """Qt may report more than changed, even past the end, so the texts are compared."""
+        if self._passing_on:
+            return
+        story, length = self._desk.story, self.document().characterCount() - 1
+        position, new_end = min(position, length), min(position + added, length)
+        new = self._cursor(position, new_end).selectedText().replace("\u2029", "\n")
+        old_end = self.positions.to_qt(story.length) - (length - new_end)
+        start, end = self.positions.from_qt(position), self.positions.from_qt(old_end)
+        old = _for_qt(story.passages.slice(start, end))
+        head = common_length(old, new)
+        tail = common_length(old[head:][::-1], new[head:][::-1])
+        self._passing_on = True
+        try:
+            story.type(start + head, end - tail, new[head : len(new) - tail])
+        finally:
+            self._passing_on = False

@@ -1,0 +1,88 @@
+"""Find and replace."""
+
+from bisect import bisect_left
+
+from PySide6.QtWidgets import QCheckBox, QGridLayout, QLineEdit, QWidget
+
+from taleloom.app.story.search import find_all
+from taleloom.ui.desktop.desk import Desk
+from taleloom.ui.desktop.page.editor import Editor
+from taleloom.ui.desktop.widgets import plain_label, push_button
+
+LONGEST_SEARCH = 1000
+
+
+class FindBar(QWidget):
+    def __init__(self, editor: Editor, desk: Desk) -> None:
+        super().__init__()
+        self._editor, self._desk = editor, desk
+        self.wanted = QLineEdit(placeholderText="Find", maxLength=LONGEST_SEARCH)
+        self.replacement = QLineEdit(placeholderText="Replace with", maxLength=LONGEST_SEARCH)
+        for field in [self.wanted, self.replacement]:
+            field.setAccessibleName(field.placeholderText())
+        self.exact_case, self.whole_words = QCheckBox("Match case"), QCheckBox("Whole words")
+        self.result = plain_label()
+        self.wanted.returnPressed.connect(self.find_next)
+        self.replacement.returnPressed.connect(self.replace)
+        rows: list[list[QWidget]] = [
+            [
+                self.wanted,
+                push_button("Next", self.find_next),
+                push_button("Previous", self.find_previous),
+            ],
+            [
+                self.replacement,
+                push_button("Replace", self.replace),
+                push_button("Replace All", self.replace_all),
+            ],
+        ]
+        rows[0] += [self.exact_case, push_button("Close", self.put_away)]
+        rows[1] += [self.whole_words, self.result]
+        grid = QGridLayout(self)
+        for y, widgets in enumerate(rows):
+            for x, widget in enumerate(widgets):
+                grid.addWidget(widget, y, x)
+        grid.setColumnStretch(0, 1)
+        self.hide()
+
+    def open(self) -> None:
+        start, end = self._editor.selection
+        if 0 < end - start <= LONGEST_SEARCH:
+            self.wanted.setText(self._desk.story.passages.slice(start, end))
+        self.show()
+        self.wanted.setFocus()
+        self.wanted.selectAll()
+
+    def put_away(self) -> None:
+        self.hide()
+        self._editor.setFocus()
+
+    def find_next(self) -> None:
+        self._go(self._editor.selection[1], 0)
+
+    def find_previous(self) -> None:
+        self._go(self._editor.selection[0], -1)
+
+    def replace(self) -> None:
+        if (span := self._editor.selection) in self._matches():
+            self._desk.story.replace_all([span], self.replacement.text())
+        self.find_next()
+
+    def replace_all(self) -> None:
+        matches = self._matches()
+        self._desk.story.replace_all(matches, self.replacement.text())
+        self.result.setText(f"{len(matches):,} replaced")
+
+    def _matches(self) -> list[tuple[int, int]]:
+        options = self.exact_case.isChecked(), self.whole_words.isChecked()
+        return list(find_all(self._desk.story.text, self.wanted.text(), *options))
+
+    def _go(self, position: int, step: int) -> None:
+        if not self.wanted.text():
+            self.open()
+        elif matches := self._matches():
+            index = (bisect_left(matches, (position, 0)) + step) % len(matches)
+            self._editor.select(*matches[index])
+            self.result.setText(f"{index + 1:,} of {len(matches):,}")
+        else:
+            self.result.setText("Not found")

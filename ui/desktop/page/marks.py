@@ -1,0 +1,140 @@
+"""Tints and underlines. Only the visible text is marked, a moment after it changes."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import suppress
+
+from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtGui import QColor, QPalette, QTextCharFormat
+from PySide6.QtWidgets import QTextEdit
+
+from taleloom.app.context.build import Context
+from taleloom.app.spelling import Speller
+from taleloom.app.story.history import BY_WRITER, Edit
+from taleloom.app.story.origins import generated_tokens
+from taleloom.ui.desktop.desk import Desk
+from taleloom.ui.desktop.page.editor import Editor
+
+DELAY_MILLISECONDS = 80
+TINT_ALPHA, CHANCE_ALPHA = 34, 80
+UNLIKELY_HUE, LIKELY_HUE = 0, 130
+MISTAKE_COLOUR = "#e0524a"
+LONGEST_WORD = 40
+
+Mark = tuple[int, int, QTextCharFormat]
+
+
+def _background(colour: QColor, alpha: int) -> QTextCharFormat:
+    colour.setAlpha(alpha)
+    style = QTextCharFormat()
+    style.setBackground(colour)
+    return style
+
+
+class Marks(QObject):
+    _speller_loaded = Signal(str, object)
+
+    def __init__(self, editor: Editor, desk: Desk) -> None:
+        super().__init__(editor)
+        self._editor, self._desk = editor, desk
+        self.show_chances = False
+        self.speller: Speller | None = None
+        self._language = ""
+        self._context_start = 0
+        self._timer = QTimer(self, singleShot=True, interval=DELAY_MILLISECONDS)
+        self._timer.timeout.connect(self._draw)
+        self._speller_loaded.connect(self._take_speller)
+        desk.edited.connect(self._follow)
+        desk.switched.connect(self._start_over)
+        editor.verticalScrollBar().valueChanged.connect(self.refresh)
+        editor.verticalScrollBar().rangeChanged.connect(self.refresh)
+        editor.cursorPositionChanged.connect(self.refresh)
+
+    def refresh(self) -> None:
+        if not self._timer.isActive():
+            self._timer.start()
+
+    def show_context(self, context: Context | str) -> None:
+        self._context_start = context.layout.start if isinstance(context, Context) else 0
+        self.refresh()
+
+    def set_language(self, language: str) -> None:
+        """An empty one turns spell-checking off."""
+        self._language, self.speller = language, None
+        self.refresh()
+        if language:
+            threading.Thread(target=self._load_speller, args=[language]).start()
+
+    def learn_names(self) -> None:
+        if self.speller:
+            story = self._desk.story
+            self.speller.learn(story.lore.values(), story.stored("words", []))
+            self.refresh()
+
+    def _load_speller(self, language: str) -> None:
+        speller = Speller(language)
+        with suppress(RuntimeError):  # the window has closed meanwhile
+            self._speller_loaded.emit(language, speller)
+
+    def _take_speller(self, language: str, speller: Speller) -> None:
+        if language == self._language:
+            self.speller = speller
+            self.learn_names()
+
+    def _start_over(self) -> None:
+        self._context_start = 0
+        self.learn_names()
+        self.refresh()
+
+    def _follow(self, edit: Edit) -> None:
+        self._context_start = edit.shift(self._context_start)
+        self.refresh()
+
+    def _draw(self) -> None:
+        start, end = self._editor.visible_span()
+        selections = []
+        for first, last, style in [
+            *self._generated(start, end),
+            *self._forgotten(start, end),
+            *self._mistakes(start, end),
+        ]:
+            selection = QTextEdit.ExtraSelection()
+            cursor = self._editor.cursor_over(first, last)
+            cursor.setKeepPositionOnInsert(True)
+            selection.cursor, selection.format = cursor, style
+            selections.append(selection)
+        self._editor.setExtraSelections(selections)
+
+    def _generated(self, start: int, end: int) -> Iterator[Mark]:
+        story = self._desk.story
+        step = story.history.steps.get(story.history.current)
+        if self.show_chances:
+            for token in generated_tokens(story, start, end):
+                hue = UNLIKELY_HUE + (LIKELY_HUE - UNLIKELY_HUE) * token.considered.chance**0.5
+                yield (
+                    token.start,
+                    token.end,
+                    _background(QColor.fromHsv(int(hue), 200, 230), CHANCE_ALPHA),
+                )
+        elif step and step.kind not in BY_WRITER:
+            (edit,) = step.edits
+            colour = self._editor.palette().color(QPalette.ColorRole.Highlight)
+            yield edit.start, edit.start + len(edit.inserted), _background(colour, TINT_ALPHA)
+
+    def _forgotten(self, start: int, end: int) -> Iterator[Mark]:
+        if start < self._context_start:
+            style = QTextCharFormat()
+            style.setForeground(self._editor.palette().placeholderText())
+            yield 0, self._context_start, style
+
+    def _mistakes(self, start: int, end: int) -> Iterator[Mark]:
+        if not self.speller:
+            return
+        story, style = self._desk.story, QTextCharFormat()
+        style.setUnderlineStyle(QTextCharFormat.UnderlineStyle.WaveUnderline)
+        style.setUnderlineColor(QColor(MISTAKE_COLOUR))
+        low, high = max(0, start - LONGEST_WORD), min(story.length, end + LONGEST_WORD)
+        typing_at = self._editor.selection[1]
+        for first, last in self.speller.mistakes(story.passages.slice(low, high)):
+            if start <= low + last and low + first <= end and low + last != typing_at:
+                yield low + first, low + last, style

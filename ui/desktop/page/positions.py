@@ -1,0 +1,34 @@
+"""Qt counts text in UTF-16 units, and Python in whole characters."""
+
+import re
+
+import numpy as np
+
+from taleloom.app.story.history import Edit
+
+WIDE = re.compile("[\U00010000-\U0010ffff]")  # characters that take two units, such as emoji
+
+
+def units(text: str) -> int:
+    return len(text.encode("utf-16-le", "surrogatepass")) // 2
+
+
+class Positions:
+    def __init__(self, text: str) -> None:
+        self._wide = np.empty(0, np.int64)  # the character index of each
+        self.follow(Edit(0, "", text))
+
+    def to_qt(self, index: int) -> int:
+        return index + int(self._wide.searchsorted(index))
+
+    def from_qt(self, position: int) -> int:
+        return position - int((self._wide + np.arange(len(self._wide))).searchsorted(position))
+
+    def follow(self, edit: Edit) -> None:
+        has_wide = units(edit.inserted) > len(edit.inserted)
+        added = (
+            [edit.start + wide.start() for wide in WIDE.finditer(edit.inserted)] if has_wide else []
+        )
+        first, last = self._wide.searchsorted([edit.start, edit.start + len(edit.removed)])
+        moved = self._wide[last:] + len(edit.inserted) - len(edit.removed)
+        self._wide = np.concatenate([self._wide[:first], np.array(added, np.int64), moved])

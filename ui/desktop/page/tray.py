@@ -1,0 +1,72 @@
+"""Alternatives, streaming side by side."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QMouseEvent, QTextCursor
+from PySide6.QtWidgets import QGridLayout, QPlainTextEdit, QVBoxLayout, QWidget
+
+from taleloom.ui.desktop.pen import MOST_ALTERNATIVES, Pen
+from taleloom.ui.desktop.widgets import push_button
+
+PER_ROW = 4
+ONE_ROW_HEIGHT, TWO_ROW_HEIGHT = 220, 320
+
+
+class _Text(QPlainTextEdit):
+    def __init__(self, pen: Pen, index: int) -> None:
+        super().__init__(readOnly=True, placeholderText="…")
+        self._pen, self._index = pen, index
+        self.shown = ""
+        self.setAccessibleName(f"Alternative {index + 1}")
+        self.viewport().setCursor(Qt.CursorShape.PointingHandCursor)
+
+    def show_text(self, text: str) -> None:
+        if not text.startswith(self.shown):
+            self.clear()
+            self.shown = ""
+        if added := text[len(self.shown) :]:
+            cursor = QTextCursor(self.document())
+            cursor.movePosition(QTextCursor.MoveOperation.End)
+            cursor.insertText(added)
+            self.shown = text
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        super().mouseReleaseEvent(event)
+        if event.button() == Qt.MouseButton.LeftButton and not self.textCursor().hasSelection():
+            self._pen.pick(self._index)
+
+
+class Tray(QWidget):
+    def __init__(self, pen: Pen) -> None:
+        super().__init__()
+        self._pen = pen
+        self._grid = QGridLayout(self)
+        self.texts = [_Text(pen, index) for index in range(MOST_ALTERNATIVES)]
+        self._cards = [self._card(index) for index in range(MOST_ALTERNATIVES)]
+        self._count = 0
+        pen.drafts_changed.connect(self._refresh)
+        self.hide()
+
+    def _card(self, index: int) -> QWidget:
+        card = QWidget(self)
+        layout = QVBoxLayout(card)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setSpacing(2)
+        layout.addWidget(self.texts[index])
+        layout.addWidget(push_button(f"Use this (Alt+{index + 1})", lambda: self._pen.pick(index)))
+        return card
+
+    def _refresh(self) -> None:
+        drafts = self._pen.drafts
+        texts = drafts.texts if drafts and self._pen.choosing else []
+        for view, text in zip(self.texts, texts, strict=False):
+            view.show_text(text.lstrip())
+        if len(texts) != self._count:
+            self._count = len(texts)
+            columns = self._count if self._count <= PER_ROW else (self._count + 1) // 2
+            for index, card in enumerate(self._cards):
+                self._grid.removeWidget(card)
+                card.setVisible(index < self._count)
+                if index < self._count:
+                    self._grid.addWidget(card, *divmod(index, columns))
+            self.setFixedHeight(ONE_ROW_HEIGHT if self._count <= PER_ROW else TWO_ROW_HEIGHT)
+            self.setVisible(bool(texts))

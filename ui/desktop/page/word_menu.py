@@ -1,0 +1,93 @@
+"""What a word offers: spellings, and what else the model considered."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import QObject, QPoint, Qt
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QMenu
+
+from taleloom.app.story.origins import token_at
+from taleloom.app.writing.tasks import Task
+from taleloom.ui.desktop.desk import Desk
+from taleloom.ui.desktop.page.editor import Editor
+from taleloom.ui.desktop.page.marks import LONGEST_WORD, Marks
+from taleloom.ui.desktop.pen import Pen
+from taleloom.ui.desktop.widgets import menu_text
+
+
+class WordMenu(QObject):
+    def __init__(self, editor: Editor, marks: Marks, desk: Desk, pen: Pen) -> None:
+        super().__init__(editor)
+        self._editor, self._marks, self._desk, self._pen = editor, marks, desk, pen
+        self.usual: list[QAction] = []  # what the context menu always has
+        editor.customContextMenuRequested.connect(self._show_context_menu)
+        editor.clicked.connect(self._show_if_coloured)
+
+    def show_at_cursor(self) -> None:
+        def fill(menu: QMenu) -> None:
+            if not self._add_considered(menu):
+                menu.addAction("The model did not write this word lately").setEnabled(False)
+
+        self._show(fill)
+
+    def _show_if_coloured(self) -> None:
+        if self._marks.show_chances:
+            self._show(self._add_considered)
+
+    def _show_context_menu(self, point: QPoint) -> None:
+        if not self._editor.textCursor().hasSelection():
+            self._editor.setTextCursor(self._editor.cursorForPosition(point))
+
+        def fill(menu: QMenu) -> None:
+            self._add_spellings(menu)
+            if self._add_considered(considered := QMenu("The Model &Considered", menu)):
+                menu.addMenu(considered)
+            menu.addSeparator()
+            menu.addActions(self.usual)
+
+        self._show(fill)
+
+    def _show(self, fill: Callable[[QMenu], object]) -> None:
+        """The menu closes if the text changes under it."""
+        menu = QMenu(self._editor)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        fill(menu)
+        if menu.isEmpty():
+            menu.deleteLater()
+            return
+        self._desk.edited.connect(menu.close)
+        menu.popup(self._editor.viewport().mapToGlobal(self._editor.cursorRect().bottomLeft()))
+
+    def _add_considered(self, menu: QMenu) -> bool:
+        token = token_at(self._desk.story, self._editor.selection[0])
+        if not token or not token.considered.others:
+            return False
+        chosen, chance, others = token.considered
+        for text, share in (dict(others) | {chosen: chance}).items():
+            shown = text.replace("\n", "¶").replace("\t", "→").strip() or "␣"
+            action = menu.addAction(f"{menu_text(shown)}\t{share:.1%}")
+            action.setCheckable(text == chosen)
+            action.setChecked(True)
+            action.triggered.connect(
+                partial(self._pen.start, Task("write", token.start, token.run_end, text))
+            )
+        return True
+
+    def _add_spellings(self, menu: QMenu) -> None:
+        story, speller, at = self._desk.story, self._marks.speller, self._editor.selection[0]
+        low = max(0, at - LONGEST_WORD)
+        text = story.passages.slice(low, min(story.length, at + LONGEST_WORD))
+        for start, end in speller.mistakes(text) if speller else []:
+            if speller and start <= at - low <= end:
+                for other in speller.suggestions(text[start:end]):
+                    menu.addAction(
+                        menu_text(other), partial(story.type, low + start, low + end, other)
+                    )
+                menu.addAction("&Add to This Story's Words", partial(self._accept, text[start:end]))
+
+    def _accept(self, word: str) -> None:
+        story = self._desk.story
+        story.store("words", [*story.stored("words", []), word])
+        self._desk.changed()
+        self._marks.learn_names()

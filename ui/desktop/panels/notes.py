@@ -1,0 +1,18 @@
+"""Memory, the author's note and the mode."""
+
+from taleloom.app.settings import Notes
+from taleloom.ui.desktop.desk import Desk
+from taleloom.ui.desktop.panels.form import Form
+
+
+class NotesPanel(Form):
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(Notes)
+        self._desk = desk
+        self.changed.connect(self._take_notes)
+
+    def refresh(self) -> None:
+        self.show_value(self._desk.story.notes)
+
+    def _take_notes(self, notes: Notes) -> None:
+        self._desk.story.set_notes(notes)

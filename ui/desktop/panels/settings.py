@@ -1,0 +1,61 @@
+"""The story's writing settings, and presets."""
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QComboBox, QInputDialog, QVBoxLayout, QWidget
+
+from taleloom.app.presets import preset_of, presets, save_preset, with_preset
+from taleloom.app.settings import Writing
+from taleloom.backends.errors import TaleloomError
+from taleloom.ui.desktop.desk import Desk
+from taleloom.ui.desktop.panels.form import Form
+from taleloom.ui.desktop.pen import MOST_ALTERNATIVES
+from taleloom.ui.desktop.widgets import push_button, row
+
+
+class SettingsPanel(QWidget):
+    changed = Signal()
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__()
+        self._desk = desk
+        self.preset = QComboBox(placeholderText="Custom")
+        self.preset.setAccessibleName("Preset")
+        self.preset.textActivated.connect(self._choose)
+        self.form = Form(Writing, {"count": MOST_ALTERNATIVES})
+        self.form.changed.connect(self._take)
+        top = row(self.preset, push_button("Save Preset…", self._save))
+        top.setContentsMargins(9, 9, 9, 0)
+        top.setStretch(0, 1)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.addLayout(top)
+        layout.addWidget(self.form)
+
+    def refresh(self) -> None:
+        self.form.show_value(self._desk.story.settings)
+        self.preset.clear()
+        self.preset.addItems(list(presets()))
+        self._name_preset()
+
+    def _take(self, settings: Writing) -> None:
+        self._desk.story.set_settings(settings)
+        self._name_preset()
+        self.changed.emit()
+
+    def _name_preset(self) -> None:
+        self.preset.setCurrentIndex(
+            self.preset.findText(preset_of(self._desk.story.settings) or "")
+        )
+
+    def _choose(self, name: str) -> None:
+        self._take(with_preset(self._desk.story.settings, name))
+        self.form.show_value(self._desk.story.settings)
+
+    def _save(self) -> None:
+        name, accepted = QInputDialog.getText(self, "Save Preset", "Name:")
+        if accepted:
+            try:
+                save_preset(name, self._desk.story.settings)
+                self.refresh()
+            except TaleloomError as error:
+                self.form.banner.show_error(str(error))

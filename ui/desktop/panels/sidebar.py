@@ -1,0 +1,49 @@
+"""The panels that share the right-hand side."""
+
+from PySide6.QtCore import Signal
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QTabWidget, QWidget
+
+from taleloom.ui.desktop.desk import Desk
+from taleloom.ui.desktop.panels.context import ContextPanel
+from taleloom.ui.desktop.panels.history import HistoryPanel
+from taleloom.ui.desktop.panels.lore import LorePanel
+from taleloom.ui.desktop.panels.notes import NotesPanel
+from taleloom.ui.desktop.panels.settings import SettingsPanel
+
+WIDTH = 380
+
+
+class Sidebar(QTabWidget):
+    """Only the panel in view is kept up to date."""
+
+    changed = Signal()  # the story's notes, lore or settings
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(documentMode=True)
+        self.notes, self.lore, self.context = NotesPanel(desk), LorePanel(desk), ContextPanel()
+        self.settings, self.history = SettingsPanel(desk), HistoryPanel(desk)
+        self._panels = [self.notes, self.lore, self.context, self.settings, self.history]
+        for panel, title in zip(
+            self._panels, ["Notes", "Lore", "Context", "Settings", "History"], strict=True
+        ):
+            self.addTab(panel, title)
+        self.setAccessibleName("Panels")
+        self.setMinimumWidth(WIDTH)
+        self.currentChanged.connect(self.refresh)
+        for signal in [self.notes.changed, self.lore.changed, self.settings.changed]:
+            signal.connect(self.changed)
+        desk.switched.connect(self.refresh)
+        self.hide()
+
+    def refresh(self) -> None:
+        if self.isVisible():
+            self.currentWidget().refresh()  # type: ignore[attr-defined]
+
+    def reveal(self, panel: QWidget) -> None:
+        self.setCurrentWidget(panel)
+        self.show()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self.refresh()

@@ -1,0 +1,143 @@
+"""The writing commands: from what the writer asks for to text in the story."""
+
+from dataclasses import replace
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from taleloom.app.context.build import Context
+from taleloom.app.context.excerpt import keep_layout
+from taleloom.app.generation.request import EARLY_ENDS, Written
+from taleloom.app.story.history import BY_WRITER, Edit
+from taleloom.app.story.story import Story
+from taleloom.app.writing.drafts import Drafts
+from taleloom.app.writing.instructions import add_to_memory
+from taleloom.app.writing.tasks import Brief, Task, brief, take_back, write_at
+from taleloom.ui.desktop.desk import Desk
+from taleloom.ui.desktop.worker import Worker
+
+MOST_ALTERNATIVES = 8
+PAUSE_MILLISECONDS = 700  # of quiet before the engine reads ahead
+
+
+class Pen(QObject):
+    model_needed = Signal()
+    drafts_changed = Signal()
+    context_changed = Signal(object)  # what Write would read, or why there is no such thing
+    memory_changed = Signal()
+    noted = Signal(str)
+
+    def __init__(self, worker: Worker, desk: Desk) -> None:
+        super().__init__(desk)
+        self._worker, self._desk = worker, desk
+        self.drafts: Drafts | None = None
+        self._current: Brief | None = None  # for the end of the story as it stands
+        self._pause = QTimer(self, singleShot=True, interval=PAUSE_MILLISECONDS)
+        self._pause.timeout.connect(self._read_ahead)
+        worker.wrote.connect(self._receive)
+        worker.built.connect(self._take_context)
+        worker.summarised.connect(self._remember)
+        worker.busy_changed.connect(self.look_again)
+        desk.edited.connect(self._outdate)
+        desk.leaving.connect(self.put_down)
+        desk.switched.connect(self.look_again)
+
+    @property
+    def _story(self) -> Story:
+        return self._desk.story
+
+    @property
+    def choosing(self) -> bool:
+        return self.drafts is not None and self.drafts.picked is None
+
+    @property
+    def can_retry(self) -> bool:
+        step = self._story.history.steps.get(self._story.history.current)
+        return bool(self.drafts and self.drafts.retry_task()) or bool(
+            step and step.kind not in BY_WRITER
+        )
+
+    def write(self) -> None:
+        self.start(write_at(self._story.length))
+
+    def retry(self) -> None:
+        if self._ready() and (
+            task := (self.drafts and self.drafts.retry_task()) or take_back(self._story)
+        ):
+            self.start(task)
+
+    def start(self, task: Task) -> None:
+        if not self._ready() or not (loaded := self._worker.model):
+            return
+        self.put_down()
+        story = self._story
+        settings = replace(story.settings, count=min(story.settings.count, MOST_ALTERNATIVES))
+        asked = brief(story, task, settings, loaded.model.context_limit)
+        self.drafts = Drafts(story, task, settings.count)
+        self._worker.write(loaded, asked)
+        self._current = asked if task == write_at(story.length) else None
+        self.drafts_changed.emit()
+
+    def pick(self, index: int) -> None:
+        if self.drafts and self.choosing and index < len(self.drafts.texts):
+            self._worker.only = index
+            self.drafts.pick(index)
+            self.drafts_changed.emit()
+
+    def summarise(self, start: int, end: int) -> None:
+        if self._ready() and (loaded := self._worker.model):
+            self._worker.summarise(
+                loaded, self._story.passages.slice(start, end), self._story.settings
+            )
+
+    def put_down(self) -> None:
+        """Stops writing and drops the alternatives, which stay in the history."""
+        if self.drafts:
+            self._worker.stop()
+            self.drafts.close()
+            self.drafts = None
+            self.drafts_changed.emit()
+
+    def look_again(self) -> None:
+        """Something that the context depends on has changed."""
+        self._current = None
+        self._pause.start()
+
+    def _ready(self) -> bool:
+        if self._worker.model is None and not self._worker.busy:
+            self.model_needed.emit()
+        return self._worker.model is not None and not self._worker.busy
+
+    def _outdate(self, edit: Edit) -> None:
+        self.look_again()
+
+    def _read_ahead(self) -> None:
+        if (loaded := self._worker.model) and not self._worker.busy and not self._desk.closed:
+            story = self._story
+            self._current = brief(
+                story, write_at(story.length), story.settings, loaded.model.context_limit
+            )
+            self._worker.read_ahead(loaded, self._current)
+
+    def _take_context(self, asked: Brief, context: Context | str) -> None:
+        if asked is self._current:
+            if isinstance(context, Context):
+                keep_layout(self._story, context.layout)
+            self.context_changed.emit(context)
+
+    def _receive(self, written: Written, tokens_per_second: float) -> None:
+        if not self.drafts:
+            return
+        self.drafts.receive(written.index, written.text, written.considered)
+        self._desk.changed()
+        if self.choosing:
+            self.drafts_changed.emit()
+        if written.finish in EARLY_ENDS:
+            self.noted.emit(EARLY_ENDS[written.finish])
+        elif written.finish not in (None, "stopped") and not self.drafts.texts[written.index]:
+            self.noted.emit("The model wrote nothing. Press Retry, or add a few words first.")
+
+    def _remember(self, summary: str) -> None:
+        notes = self._story.notes
+        self._story.set_notes(replace(notes, memory=add_to_memory(notes.memory, summary)))
+        self._desk.changed()
+        self.memory_changed.emit()

@@ -1,0 +1,53 @@
+"""The status bar: the model, what it is doing, its speed and the word count."""
+
+from pathlib import Path
+
+from PySide6.QtWidgets import QStatusBar
+
+from taleloom.app.models import LoadedModel
+from taleloom.ui.desktop.widgets import ProgressBar, plain_label, tip_text
+from taleloom.ui.desktop.worker import Worker
+
+BAR_WIDTH = 160
+
+
+class Status(QStatusBar):
+    def __init__(self, worker: Worker) -> None:
+        super().__init__(sizeGripEnabled=False)
+        self.model, self.speed, self.words = (
+            plain_label("No model is open"),
+            plain_label(),
+            plain_label(),
+        )
+        self._stage, self._bar = plain_label(), ProgressBar()
+        self._bar.setFixedSize(BAR_WIDTH, self.fontMetrics().height())
+        self.words.setIndent(16)
+        self.setContentsMargins(8, 0, 8, 0)
+        self.addWidget(self.model)
+        for widget in [self._stage, self._bar, self.speed, self.words]:
+            self.addPermanentWidget(widget)
+        worker.progressed.connect(self._show_progress)
+        worker.busy_changed.connect(self._hide_progress)
+        worker.loaded.connect(self._show_model)
+        worker.wrote.connect(self._show_speed)
+
+    def show_words(self, count: int) -> None:
+        self.words.setText("1 word" if count == 1 else f"{count:,} words")
+
+    def _show_progress(self, stage: str, share: float) -> None:
+        self._stage.setText(f"{stage}…")
+        self._bar.show_share(share)
+
+    def _hide_progress(self) -> None:
+        self._stage.clear()
+        self._bar.hide()
+
+    def _show_model(self, loaded: LoadedModel) -> None:
+        self.model.setText(f"{Path(loaded.name).name} · {loaded.plan.backend}")
+        self.model.setToolTip(tip_text(loaded.plan.reason))
+        self.speed.clear()
+
+    def _show_speed(self, written: object, tokens_per_second: float) -> None:
+        self._hide_progress()
+        if tokens_per_second > 0:
+            self.speed.setText(f"{tokens_per_second:.1f} tokens a second")
