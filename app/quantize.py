@@ -20,7 +20,7 @@ SAMPLES, SAMPLE_TOKENS = 32, 512
 MIN_TOKENS = 128
 EXCERPT_CHARACTERS = 16 * SAMPLE_TOKENS
 AT_ONCE = 8
-OWN_WRITING = Writing(temperature=1, min_p=0.01, ending="cut")
+OWN_WRITING = Writing(temperature=1, min_p=0.01, repetition_penalty=1.1, ending="cut")
 OPENINGS = [
     "Chapter One\n\n",
     "It was the last evening of the voyage, and the captain",

@@ -133,7 +133,7 @@ class Writing(Group):
     )
 
     repetition_penalty: float = setting(
-        1.1, "Discourages recent tokens.", (0.1, 10), off=1, section="Repetition"
+        1.05, "Discourages recent tokens.", (0.1, 10), off=1, section="Repetition"
     )
     repetition_range: int = setting(
         1024, "How many recent tokens the penalty sees; 0 for all.", (0, MAX_TOKENS), off=0

@@ -3,7 +3,7 @@
 import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -39,6 +39,7 @@ CAUSES = {
     sqlite3.SQLITE_CANTOPEN: "its folder is missing or read-only",
 }
 PRIMARY_CODE = 0xFF
+MOST_LOG_PAGES = 16384  # so many that a keystroke seldom waits for the log to be emptied
 EFFECTIVE = {"effective_ids": os.access in os.supports_effective_ids}
 
 
@@ -74,7 +75,7 @@ def _cause(error: Exception) -> str:
 
 
 class StoryFile:
-    """Holds the file for itself while open. A commit survives a crash; `sync` adds a power cut."""
+    """Holds the file for itself while open. A commit goes to a log, and survives a crash."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -110,6 +111,11 @@ class StoryFile:
         except (sqlite3.Error, OSError) as error:
             raise TaleloomError(f"{path} cannot be written: {_cause(error)}.") from error
 
+    def flush(self) -> None:
+        """Makes what is committed safe from a power cut. Any thread may call this."""
+        with suppress(OSError), open(f"{self.path.resolve()}-wal", "rb+") as log:
+            os.fsync(log.fileno())
+
     def sync(self) -> None:
         """Moves the log into the file itself and flushes it to the disk."""
         with self._explained("saved"):
@@ -134,7 +140,7 @@ class StoryFile:
             raise TaleloomError(f"{self.path} cannot be opened: it is damaged.")
         self._connection.execute("PRAGMA journal_mode = WAL")
         self._connection.execute("PRAGMA synchronous = NORMAL")
-        self._connection.execute("PRAGMA wal_autocheckpoint = 0")  # a keystroke never waits for it
+        self._connection.execute(f"PRAGMA wal_autocheckpoint = {MOST_LOG_PAGES}")
         _migrate(self._connection, version)
 
     def _value(self, query: str) -> int:

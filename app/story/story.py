@@ -1,6 +1,7 @@
 """An open story. There is no Save: each change goes to the file as it is made."""
 
 import json
+import threading
 from collections.abc import Callable, Iterable
 from dataclasses import asdict, astuple
 from pathlib import Path
@@ -186,6 +187,10 @@ class Story:
         if self.trouble:
             raise TaleloomError(self.trouble)
         self._file.sync()
+
+    def flush_soon(self) -> None:
+        """Makes what is saved safe from a power cut, without waiting for the disk."""
+        threading.Thread(target=self._file.flush).start()
 
     def copy_to(self, path: Path) -> None:
         """Writes the story as it stands in memory to a new file."""

@@ -30,7 +30,8 @@ def explained(checkpoint: Checkpoint) -> Iterator[None]:
     except (TaleloomError, Cancelled):
         raise
     except Exception as error:
-        raise TaleloomError(f"transformers cannot load {checkpoint.folder}: {error}") from error
+        cause = f"it does not know {error} in config.json" if isinstance(error, KeyError) else error
+        raise TaleloomError(f"transformers cannot load {checkpoint.folder}: {cause}") from error
 
 
 def network_class_and_config(checkpoint: Checkpoint) -> tuple[Any, Any]:

@@ -14,7 +14,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from PySide6.QtCore import QEventLoop, QTimer
+from PySide6.QtCore import QEventLoop, Qt, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
@@ -59,7 +59,9 @@ def seconds(run: Callable[[], object]) -> float:
 def pause(milliseconds: int) -> None:
     """Unlike QTest's, this lets other Python threads run."""
     loop = QEventLoop()
-    QTimer.singleShot(milliseconds, loop.quit)
+    timer = QTimer(singleShot=True, timerType=Qt.TimerType.PreciseTimer)
+    timer.timeout.connect(loop.quit)
+    timer.start(milliseconds)
     loop.exec()
 
 
@@ -69,7 +71,7 @@ def settle(window: Window) -> None:
 
 
 def keystrokes(window: Window, generating: bool) -> float:
-    """The 99th percentile, from the key to the repainted page, in the middle of the book."""
+    """The 99th percentile, in mid-book, from when a key is due to the repainted page."""
     middle, times = window.desk.story.length // 2, []
     if generating:
         window.pen.write()
@@ -79,11 +81,11 @@ def keystrokes(window: Window, generating: bool) -> float:
     for index in range(KEYSTROKES):
         if generating and not window.worker.busy:
             window.pen.write()
+        due = time.perf_counter() + KEY_INTERVAL_MILLISECONDS / 1000
         pause(KEY_INTERVAL_MILLISECONDS)
-        start = time.perf_counter()
         QTest.keyClicks(window.editor, TYPED[index % len(TYPED)])
         QApplication.processEvents()
-        times.append(time.perf_counter() - start)
+        times.append(time.perf_counter() - due)
     window.worker.stop()
     settle(window)
     return float(np.percentile(times, 99))

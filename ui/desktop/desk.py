@@ -13,14 +13,15 @@ from taleloom.app.story.story import Story
 from taleloom.backends.errors import TaleloomError
 from taleloom.ui.desktop.widgets import Banner
 
-SYNC_MILLISECONDS = 900
+FLUSH_MILLISECONDS = 700
+QUIET_MILLISECONDS = 500
 FILTER = f"Stories (*{SUFFIX})"
 UNTITLED = "Untitled"
 
 
 class Desk(QObject):
     edited = Signal(object)  # an `Edit` of the text
-    settled = Signal()  # at most once a second, after changes of any kind
+    settled = Signal()  # after changes of any kind, once they pause
     leaving = Signal()
     switched = Signal()
 
@@ -29,14 +30,18 @@ class Desk(QObject):
         self._window, self._banner = window, banner
         self._warned = False
         self.closed = False
-        self._timer = QTimer(self, singleShot=True, interval=SYNC_MILLISECONDS)
-        self._timer.timeout.connect(self._settle)
+        self._flush_timer = QTimer(self, singleShot=True, interval=FLUSH_MILLISECONDS)
+        self._flush_timer.timeout.connect(self._flush)
+        self._quiet_timer = QTimer(self, singleShot=True, interval=QUIET_MILLISECONDS)
+        self._quiet_timer.timeout.connect(self._settle)
         self._take(Story(path) if path else self._last_or_new())
 
     def changed(self) -> None:
         """Something in the story has changed. Edits of its text need not be reported."""
-        if not self._timer.isActive() and not self.closed:
-            self._timer.start()
+        if not self.closed:
+            self._quiet_timer.start()
+            if not self._flush_timer.isActive():
+                self._flush_timer.start()
 
     def new(self) -> None:
         if self.story.history.steps or self.story.lore or self.story.notes.memory:
@@ -101,7 +106,8 @@ class Desk(QObject):
     def close(self) -> None:
         self.leaving.emit()
         self.closed = True
-        self._timer.stop()
+        self._flush_timer.stop()
+        self._quiet_timer.stop()
         self.story.close()
 
     def _last_or_new(self) -> Story:
@@ -135,7 +141,14 @@ class Desk(QObject):
         self.edited.emit(edit)
         self.changed()
 
+    def _flush(self) -> None:
+        if self.story.trouble:
+            self._save()
+        else:
+            self.story.flush_soon()
+
     def _settle(self) -> None:
+        """Whatever could hold up a keystroke waits for this."""
         self._save()
         self.settled.emit()
 

@@ -24,7 +24,7 @@ from taleloom.ui.desktop.window import Window
 
 def work(path, model, pipe):
     """Reports the length of the text on screen whenever it is drawn. The text only grows."""
-    desk.SYNC_MILLISECONDS = 30  # so that many kills fall inside a checkpoint
+    desk.QUIET_MILLISECONDS = 2  # so that many kills fall inside a checkpoint
     application, window = QApplication([]), Window(path, Running(threads=1))
     window.show()
     window.worker.load(model, Running(threads=1))

@@ -33,13 +33,15 @@ def test_old_text_is_dimmed_and_the_rest_is_read_ahead(studio):
     studio.story.type(0, 0, " ".join(tiny.PROSE))
     studio.until(lambda: contexts and contexts[-1].layout.start)
     context = contexts[-1]
-    studio.window.editor.select(0, 0)
+    studio.window.editor.select(context.layout.start, context.layout.start)
 
     def dimmed():
         return studio.marked(lambda style: style.foreground().style() != Qt.BrushStyle.NoBrush)
 
     studio.until(dimmed)
-    assert dimmed()[0].replace("\u2029", "\n") + context.text == studio.text
+    assert studio.text.removesuffix(context.text).rstrip("\n").endswith(dimmed()[-1])
+    last = studio.window.editor.extraSelections()[len(dimmed()) - 1].cursor.selectionEnd()
+    assert not studio.text[last : context.layout.start].strip()
     model = studio.window.worker.model.model
     studio.until(lambda: any(s.tokens == context.tokens[:-1] for s in model._idle))
     assert len(model.open(Prompt(context.tokens)).tokens) == len(context.tokens) - 1

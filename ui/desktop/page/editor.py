@@ -67,10 +67,10 @@ class Editor(QPlainTextEdit):
         self.setTextCursor(self.cursor_over(start, end))
         self.ensureCursorVisible()
 
-    def visible_span(self) -> tuple[int, int]:
+    def visible_span(self, spare: int = 0) -> tuple[int, int]:
         corners = [self.viewport().rect().topLeft(), self.viewport().rect().bottomRight()]
         start, end = (self.positions.from_qt(self.cursorForPosition(c).position()) for c in corners)
-        return start, max(start, end)
+        return max(0, start - spare), min(max(start, end) + spare, self._desk.story.length)
 
     def fit_column(self) -> None:
         """Keeps a column of readable width in the middle."""
@@ -80,8 +80,12 @@ class Editor(QPlainTextEdit):
             self.setViewportMargins(side, MARGIN, side, MARGIN // 2)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
+        """A cursor that was in view stays there, as when the alternatives open below it."""
+        in_view = 0 <= self.cursorRect().top() < event.oldSize().height()
         self.fit_column()
         super().resizeEvent(event)
+        if in_view:
+            self.ensureCursorVisible()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.matches(QKeySequence.StandardKey.Undo):

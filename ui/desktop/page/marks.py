@@ -1,5 +1,6 @@
 """Tints and underlines. Only the visible text is marked, a moment after it changes."""
 
+import re
 import threading
 from collections.abc import Iterator
 from contextlib import suppress
@@ -19,7 +20,9 @@ DELAY_MILLISECONDS = 80
 TINT_ALPHA, CHANCE_ALPHA = 34, 80
 UNLIKELY_HUE, LIKELY_HUE = 0, 130
 MISTAKE_COLOUR = "#e0524a"
+SPARE_CHARACTERS = 500  # marked on each side of the view, so that a short scroll shows no gap
 LONGEST_WORD = 40
+LINE = re.compile(".+")
 
 Mark = tuple[int, int, QTextCharFormat]
 
@@ -91,18 +94,21 @@ class Marks(QObject):
         self.refresh()
 
     def _draw(self) -> None:
-        start, end = self._editor.visible_span()
-        selections = []
-        for first, last, style in [
+        start, end = self._editor.visible_span(SPARE_CHARACTERS)
+        text, selections = self._desk.story.passages.slice(start, end), []
+        marks = [
             *self._generated(start, end),
             *self._forgotten(start, end),
             *self._mistakes(start, end),
-        ]:
-            selection = QTextEdit.ExtraSelection()
-            cursor = self._editor.cursor_over(first, last)
-            cursor.setKeepPositionOnInsert(True)
-            selection.cursor, selection.format = cursor, style
-            selections.append(selection)
+        ]
+        for first, last, style in marks:
+            # Line by line, since a marked line break shows as a stub.
+            for line in LINE.finditer(text, max(0, first - start), max(0, last - start)):
+                selection = QTextEdit.ExtraSelection()
+                cursor = self._editor.cursor_over(start + line.start(), start + line.end())
+                cursor.setKeepPositionOnInsert(True)
+                selection.cursor, selection.format = cursor, style
+                selections.append(selection)
         self._editor.setExtraSelections(selections)
 
     def _generated(self, start: int, end: int) -> Iterator[Mark]:

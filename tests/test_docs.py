@@ -1,0 +1,29 @@
+import re
+from pathlib import Path
+
+import pytest
+
+from settings_page import page
+from taleloom.ui.cli.main import COMMANDS
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def test_the_settings_page_is_current():
+    assert (ROOT / "docs/settings.md").read_text() == page()
+
+
+def test_every_command_and_flag_is_in_the_manual(cli):
+    manual = "".join(path.read_text() for path in PAGES)
+    for command in COMMANDS:
+        assert f"taleloom {command.__name__}" in manual
+        flags = re.findall(r"^  (--[a-z-]+)", cli.run(command.__name__, "--help")[1], re.MULTILINE)
+        assert flags
+        assert [flag for flag in flags if flag not in manual] == []
+
+
+@pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
+def test_links_lead_somewhere(path):
+    targets = re.findall(r"\]\(([^)#:]+)[)#]", path.read_text())
+    assert [target for target in targets if not (path.parent / target).exists()] == []
