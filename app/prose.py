@@ -40,6 +40,11 @@ def count_words(text: str) -> int:
     return len(WORD.findall(text))
 
 
+def plain_lines(text: str) -> str:
+    """With every line ending as a newline, and no byte-order mark."""
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
 def lower(text: str) -> str:
     """In lower case, with every character in its place."""
     return text.replace("İ", "i").lower()

@@ -1,5 +1,6 @@
 """Every setting, declared once. Controls, flags, checks and the manual derive from these fields."""
 
+import re
 from dataclasses import Field, dataclass, field, fields, replace
 from functools import cache
 from typing import Any, Literal, Self, get_args
@@ -30,6 +31,11 @@ def setting(
     A `label` replaces the one made from the name, and a `section` starts a group of controls.
     """
     return field(default=default, metadata={"about": about, "within": within, **more})
+
+
+def split_commas(text: str) -> tuple[str, ...]:
+    """For a list that is declared with `commas`."""
+    return tuple(filter(None, map(str.strip, re.split("[,、，]", text))))
 
 
 def label(declared: Field[Any]) -> str:

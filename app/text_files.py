@@ -3,6 +3,7 @@
 import codecs
 from pathlib import Path
 
+from taleloom.app.prose import plain_lines
 from taleloom.backends.errors import TaleloomError
 
 MAX_TEXT_BYTES = 256 * 2**20
@@ -26,7 +27,7 @@ def read_text(path: Path) -> str:
         raise TaleloomError(f"{path} cannot be read: {error.strerror}.") from error
     if text is None or "\0" in text:
         raise TaleloomError(f"{path} is not a text file.")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return plain_lines(text)
 
 
 def _decode(data: bytes) -> str | None:

@@ -26,10 +26,9 @@ class Odds:
         likely = np.flatnonzero(self._weights > LEAST_SHARE)
         best = likely[np.argsort(-self._weights[likely])[:SHOWN]].tolist()
         texts = {token: pieces[token].decode(errors="replace") for token in best}
-        self._others = [(t, self._chance(token)) for token, t in texts.items() if "\ufffd" not in t]
+        self.likeliest = [
+            (t, self.chance(token)) for token, t in texts.items() if "\ufffd" not in t
+        ]
 
-    def considered(self, token: int, text: str) -> Considered:
-        return Considered(text, self._chance(token), self._others)
-
-    def _chance(self, token: int) -> float:
+    def chance(self, token: int) -> float:
         return round(float(self._weights[token]) / self._total, 4)

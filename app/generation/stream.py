@@ -29,16 +29,13 @@ class TextStream:
     def add(self, token: int, odds: Odds | None = None) -> None:
         passage = self.passage
         self._unfinished.append(self._decoder.getstate()[0])
-        text = self._decoder.decode(self._pieces[token])
-        if self._request.blank_page and not passage.text:
-            text = text.lstrip()
-        elif self._request.space_typed and not passage.tokens:
-            text = text.removeprefix(" ")
+        text = self._trimmed(self._decoder.decode(self._pieces[token]))
+        if odds:
+            others = [(self._trimmed(other), chance) for other, chance in odds.likeliest]
+            self._considered.append(Considered(text, odds.chance(token), others))
         passage.tokens.append(token)
         passage.text += text
         passage.ends.append(len(passage.text))
-        if odds:
-            self._considered.append(odds.considered(token, text))
 
     @property
     def settled_tokens(self) -> int:
@@ -86,6 +83,16 @@ class TextStream:
         first, self._shown_tokens = self._shown_tokens, bisect_right(passage.ends, end)
         considered = self._considered[first : self._shown_tokens]
         return [Written(self._request, passage.index, text, passage.finish, considered)]
+
+    def _trimmed(self, text: str) -> str:
+        """What the next token's text adds, given the space that may already stand before it."""
+        if self._request.blank_page and not self.passage.text:
+            return text.lstrip()
+        return (
+            text.removeprefix(" ")
+            if self._request.space_typed and not self.passage.tokens
+            else text
+        )
 
     def _start_of(self, token: int) -> int:
         return self.passage.ends[token - 1] if token else 0

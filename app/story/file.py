@@ -47,8 +47,15 @@ def _connect(path: Path) -> sqlite3.Connection:
     return sqlite3.connect(path, timeout=0, isolation_level=None)
 
 
+def clear_name(path: Path) -> None:
+    """Sets aside a log that an earlier story of this name left, which would ruin a new one."""
+    with suppress(OSError):
+        os.replace(f"{path}-wal", f"{path}-wal.orphan")
+
+
 def _create(path: Path) -> None:
     """The file appears whole, so one that is empty can only be damaged."""
+    clear_name(path)
     with replacing(path) as temporary, closing(_connect(temporary)) as connection:
         connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
         _migrate(connection, 0)
@@ -84,6 +91,7 @@ class StoryFile:
         with self._explained("opened"):
             if not path.exists():
                 _create(path)
+            self._identity = path.stat()
             self._connection = _connect(path)
             try:
                 self._prepare()
@@ -97,13 +105,21 @@ class StoryFile:
             return {name: select(f"SELECT * FROM {name} ORDER BY id").fetchall() for name in TABLES}
 
     def write(self, rows: Rows) -> None:
-        with self._explained("saved"):
-            _write(self._connection, rows)
+        if not self._is_in_place():
+            with suppress(TaleloomError):
+                self.sync()  # or the log would be applied to whatever has taken the name
+            raise TaleloomError(
+                f"{self.path} cannot be saved: another program has moved, replaced or deleted it."
+            )
+        if rows:
+            with self._explained("saved"):
+                _write(self._connection, rows)
 
     def copy_to(self, path: Path, unsaved: Rows) -> None:
         """A whole copy, or none. It never replaces a file."""
         if path.exists():
             raise TaleloomError(f"{path} already exists. Choose another name.")
+        clear_name(path)
         try:
             with replacing(path) as temporary, closing(_connect(temporary)) as copy:
                 self._connection.backup(copy)
@@ -123,6 +139,12 @@ class StoryFile:
 
     def close(self) -> None:
         self._connection.close()
+
+    def _is_in_place(self) -> bool:
+        try:
+            return os.path.samestat(self._identity, self.path.stat())
+        except OSError:
+            return False
 
     def _prepare(self) -> None:
         """Writes nothing until the file is known to be a whole story of a version that we know."""

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from taleloom.backends.prefixes import common_length
+
 Kind = Literal["type", "replace", "write", "rewrite", "expand", "shorten"]
 BY_WRITER = ("type", "replace")
 ROOT = 0  # the empty story
@@ -27,6 +29,13 @@ class Edit(NamedTuple):
     start: int
     removed: str
     inserted: str
+
+    @classmethod
+    def between(cls, old: str, new: str, start: int = 0) -> "Edit":
+        """The smallest single edit from one text to another, both of which begin at `start`."""
+        head = common_length(old, new)
+        tail = common_length(old[head:][::-1], new[head:][::-1])
+        return cls(start + head, old[head : len(old) - tail], new[head : len(new) - tail])
 
     @property
     def inverse(self) -> "Edit":
@@ -75,6 +84,7 @@ class History:
         self._children: dict[int, list[Step]] = defaultdict(list)
         for step in self.steps.values():
             self._children[step.parent].append(step)
+        self._sealed = len(self.steps)
         self._visits = max((step.visited for step in self.steps.values()), default=0)
 
     def children(self, id_: int) -> list[Step]:
@@ -90,10 +100,14 @@ class History:
         self._visits += 1
         self.current, step.visited = step.id, self._visits
 
+    def seal(self) -> None:
+        """No step so far takes more keystrokes, so each stands for one fixed text from now on."""
+        self._sealed = len(self.steps)
+
     def join_typing(self, edit: Edit) -> Step | None:
         """Adds a keystroke to the current step if it belongs to the same burst."""
         step = self.steps.get(self.current)
-        if not step or step.kind != "type" or step.id != len(self.steps):
+        if not step or step.kind != "type" or not self._sealed < step.id == len(self.steps):
             return None
         joined, now = step.edits[0].then(edit), time.time()
         if not joined or now - step.time > TYPING_PAUSE_SECONDS or "\n" in edit.inserted:

@@ -9,7 +9,7 @@ from itertools import count
 from pathlib import Path
 
 from taleloom.app.preferences import recall, remember
-from taleloom.app.story.file import SUFFIX
+from taleloom.app.story.file import SUFFIX, clear_name
 from taleloom.app.story.story import Story
 from taleloom.backends.errors import TaleloomError
 from taleloom.backends.folders import backups_folder, replacing, stories_folder
@@ -56,6 +56,7 @@ def rename(path: Path, title: str) -> Path:
     if target.exists() and not target.samefile(path):
         raise TaleloomError(f"{target} already exists. Choose another name.")
     open_existing(path).close()  # refuses one that is open, and takes in the log of a crash
+    clear_name(target)
     try:
         path.rename(target)
     except OSError as error:
@@ -106,6 +107,7 @@ def back_up(story: Story, interval: timedelta = BACKUP_INTERVAL) -> None:
 def restore(path: Path, made: datetime) -> Path:
     """Makes a new story of a backup, and leaves the present one as it is."""
     target = free_path(f"{path.stem} ({made.strftime(STAMP)})")
+    clear_name(target)
     try:
         with replacing(target) as temporary:
             shutil.copyfile(backups(path)[made], temporary)

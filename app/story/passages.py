@@ -1,7 +1,6 @@
 """One continuous text, kept as passages with stable ids."""
 
-from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, NamedTuple
 
 Author = Literal["writer", "model"]
 
@@ -9,8 +8,7 @@ LONGEST = 8192  # characters; a longer passage is split, so that an edit costs t
 SMALLEST_GAP = 1e-6
 
 
-@dataclass(frozen=True)
-class Passage:
+class Passage(NamedTuple):
     id: int
     rank: float  # orders the passages
     author: Author
@@ -58,13 +56,13 @@ class Passages:
             new = [Passage(0, 0, author, text)]
         elif end == self.length and (fresh or (start == end and old[0].author != author)):
             new = [
-                replace(old[0], text=old[0].text[: start - offset]),
+                old[0]._replace(text=old[0].text[: start - offset]),
                 Passage(-1, 0, author, text),
             ]
         else:
             head, tail = old[0].text[: start - offset] + text, old[-1].text[end - last_offset :]
             pieces = [head + tail] if len(old) == 1 else [head, tail]
-            new = [replace(p, text=t) for p, t in zip([old[0], old[-1]], pieces, strict=False)]
+            new = [p._replace(text=t) for p, t in zip([old[0], old[-1]], pieces, strict=False)]
         new = self._place([part for passage in new for part in _split(passage)], first, len(old))
         self.length += len(text) - (end - start)
         self._recent = (first, offset) if first < len(self.items) else (0, 0)
@@ -72,7 +70,7 @@ class Passages:
         change |= {passage.id: passage for passage in new}
         if self.items and self.items[0].id != 0:
             change[self.items[0].id] = None
-            change[0] = self.items[0] = replace(self.items[0], id=0)
+            change[0] = self.items[0] = self.items[0]._replace(id=0)
         return change
 
     def _place(self, new: list[Passage], first: int, replaced: int) -> list[Passage]:
@@ -86,11 +84,11 @@ class Passages:
         for index, passage in enumerate(new):
             id_ = self.next_id if passage.id < 0 else passage.id
             self.next_id += passage.id < 0
-            new[index] = replace(passage, id=id_, rank=low + gap * (index + 1))
+            new[index] = passage._replace(id=id_, rank=low + gap * (index + 1))
         self.items[first : first + replaced] = new
         if gap >= SMALLEST_GAP:
             return new
-        self.items = [replace(passage, rank=rank) for rank, passage in enumerate(self.items)]
+        self.items = [passage._replace(rank=rank) for rank, passage in enumerate(self.items)]
         return self.items
 
     def _find(self, position: int) -> tuple[int, int]:
@@ -120,6 +118,6 @@ def _split(passage: Passage) -> list[Passage]:
                 or text.rfind(" ", start + 1, most) + 1
                 or most
             )
-        parts.append(replace(passage, id=-1 if parts else passage.id, text=text[start:end]))
+        parts.append(passage._replace(id=-1 if parts else passage.id, text=text[start:end]))
         start = end
     return parts

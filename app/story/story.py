@@ -2,8 +2,9 @@
 
 import json
 import threading
-from collections.abc import Callable, Iterable
-from dataclasses import asdict, astuple
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, nullcontext
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from taleloom.app.story.passages import Author, Passage, Passages
 from taleloom.backends.errors import TaleloomError
 
 EXPLAINED_STEPS = 200  # generated steps that keep what else the model considered
+MOST_REPORTED_EDITS = 100
 MAX_LORE_ENTRIES = 100_000
 
 
@@ -123,6 +125,21 @@ class Story:
         if target != ROOT and target not in self.history.steps:
             raise TaleloomError(f"The history of {self.path.name} has no step {target}.")
         back, forward = self.history.route(target)
+        edits = sum(len(step.edits) for step in back + forward)
+        with self._reported_as_one() if edits > MOST_REPORTED_EDITS else nullcontext():
+            self._walk(back, forward)
+        self._set("current_step", target)
+        self._save()
+
+    @contextmanager
+    def _reported_as_one(self) -> Iterator[None]:
+        """Redrawing a page for each of thousands of edits would take many seconds."""
+        before, watchers, self.watchers = self.text, self.watchers, []
+        yield
+        self.watchers = watchers
+        self._report(Edit.between(before, self.text))
+
+    def _walk(self, back: list[Step], forward: list[Step]) -> None:
         for step in back:
             for edit in reversed(step.edits):
                 self._apply(edit.inverse, "writer")
@@ -133,8 +150,6 @@ class Story:
             for edit in step.edits:
                 generated = step.kind not in BY_WRITER
                 self._apply(edit, "model" if generated else "writer", fresh=generated)
-        self._set("current_step", target)
-        self._save()
 
     def undo(self) -> None:
         if self.history.current != ROOT:
@@ -210,10 +225,13 @@ class Story:
         for id_, passage in self.passages.edit(
             edit.start, end, edit.inserted, author, fresh
         ).items():
-            self._unsaved["passages", id_] = astuple(passage) if passage else None
+            self._unsaved["passages", id_] = passage
         self._set("next_passage_id", self.passages.next_id)
         if anchors := self.stored("anchors", None):
             self._set("anchors", {name: edit.shift(at) for name, at in anchors.items()})
+        self._report(edit)
+
+    def _report(self, edit: Edit) -> None:
         for watcher in list(self.watchers):
             watcher(edit)
 
@@ -228,8 +246,7 @@ class Story:
 
     def _save(self) -> None:
         try:
-            if self._unsaved:
-                self._file.write(self._unsaved)
+            self._file.write(self._unsaved)
         except TaleloomError as error:
             self.trouble = str(error)
         else:

@@ -1,6 +1,7 @@
 """Carries a task's alternatives into the story as they are written."""
 
 from taleloom.app.generation.considered import Considered
+from taleloom.app.prose import joins
 from taleloom.app.story.history import Edit, Step
 from taleloom.app.story.story import Story
 from taleloom.app.writing.tasks import Task
@@ -14,87 +15,100 @@ class Drafts:
     """
 
     def __init__(self, story: Story, task: Task, count: int) -> None:
-        self.task = task
-        self.texts = [task.opening] * count
+        self.texts = [""] * count
         self.picked: int | None = None
-        self.span = (task.start, task.end)  # what will be replaced, or else what has been written
-        self._story = story
+        self._story, self._task = story, task
+        self._span = (task.start, task.end)  # what will be replaced, or else what has been written
         self._parent = story.history.current
         self._original = Edit(task.start, story.passages.slice(task.start, task.end), "")
+        following = story.passages.slice(task.end, min(task.end + 1, story.length))
+        self._needs_space = task.kind == "write" and joins("a", following or " ")
         self._steps: list[Step | None] = [None] * count
         self._landed = False
+        story.history.seal()
         story.watchers.append(self._follow)
         if count == 1:
             self.pick(0)
 
-    def receive(self, index: int, text: str, considered: list[Considered]) -> None:
-        text = text.replace("\r", "")
-        self.texts[index] += text
+    def receive(
+        self, index: int, text: str, considered: list[Considered], last: bool = False
+    ) -> None:
+        story, opening, text = self._story, self._task.opening, text.replace("\r", "")
         step = self._steps[index]
-        if step is None and text:
-            step = self._steps[index] = self._story.propose(
-                self._parent, self.task.kind, self._original
-            )
-            opening = self.task.opening
-            text, considered = opening + text, [Considered(opening, 1, []), *considered]
         if step is None:
+            if not text:
+                return
+            step = self._steps[index] = story.propose(self._parent, self._task.kind, self._original)
+            text, considered = opening + text, [Considered(opening, 1, []), *considered]
+        if last and self._needs_space and not (self.texts[index] + text)[-1].isspace():
+            text += " "
+        if not text and not considered:
             return
-        if self._landed and index == self.picked:
-            if step.id != self._story.history.current or self._story.history.children(step.id):
-                step = self._steps[index] = self._start_on_page(
-                    self.span[1], self.span[1], text, considered
-                )
-            else:
-                self._extend_on_page(step, text, considered)
+        self.texts[index] += text
+        start, end = self._span
+        if not self._landed or index != self.picked:
+            story.extend(step, text, considered)
+            if index == self.picked:
+                self._land(index, step)
             return
-        self._story.extend(step, text, considered)
-        if index == self.picked:
-            self._land(step)
+        if step.id == story.history.current and not story.history.children(step.id):
+            story.extend(step, text, considered)
+        else:
+            self._steps[index] = self._put_on_page(end, end, text, considered)
+        self._span = (start, end + len(text))
 
     def pick(self, index: int) -> None:
         """Puts one alternative on the page. If it is still being written, it goes on there."""
         if self.picked is None:
             self.picked = index
             if step := self._steps[index]:
-                self._land(step)
+                self._land(index, step)
 
-    def retry_task(self) -> Task | None:
-        """The same task, if nothing of it is on the page and so nothing need be taken back."""
-        return None if self._landed else Task(self.task.kind, *self.span, self.task.opening)
+    @property
+    def can_take_back(self) -> bool:
+        """Whether none of the writer's words are among what is on the page of these drafts."""
+        return (
+            not self._landed
+            or self._story.passages.slice(*self._span) == self.texts[self.picked or 0]
+        )
+
+    def take_back(self) -> Task:
+        """Takes the drafts off the page, keeping what was typed since. Gives their task anew."""
+        story, (start, end) = self._story, self._span
+        step = self._steps[self.picked or 0]
+        if self._landed and step:
+            if step.id == story.history.current and len(step.edits[0].inserted) == end - start:
+                story.undo()
+            else:
+                story.replace_all([(start, end)], self._original.removed)
+            end = start + len(self._original.removed)
+        return Task(self._task.kind, start, end, self._task.opening)
 
     def close(self) -> None:
         if self._follow in self._story.watchers:
             self._story.watchers.remove(self._follow)
 
-    def _land(self, step: Step) -> None:
-        assert self.picked is not None
-        (start, end), text = self.span, step.edits[0].inserted
-        if self._story.history.current == self._parent:
-            self._story.go_to(step.id)
+    def _land(self, index: int, step: Step) -> None:
+        story, (start, end), text = self._story, self._span, self.texts[index]
+        if story.history.current == self._parent:
+            story.go_to(step.id)
         else:
-            # What the writer has retyped since is theirs, and is not replaced.
-            start = (
-                start if self._story.passages.slice(start, end) == self._original.removed else end
-            )
-            self._steps[self.picked] = self._start_on_page(
-                start, end, text, self._story.considered(step)
-            )
-        self._landed, self.span = True, (start, start + len(text))
+            if story.passages.slice(start, end) != self._original.removed:
+                # What the writer has retyped since is theirs, and is not replaced.
+                start, self._original = end, Edit(end, "", "")
+            self._steps[index] = self._put_on_page(start, end, text, story.considered(step))
+        self._landed, self._span = True, (start, start + len(text))
 
-    def _start_on_page(self, start: int, end: int, text: str, considered: list[Considered]) -> Step:
-        story, first = self._story, self.span[0]
-        step = story.propose(
-            story.history.current, self.task.kind, Edit(start, story.passages.slice(start, end), "")
-        )
+    def _put_on_page(self, start: int, end: int, text: str, considered: list[Considered]) -> Step:
+        story = self._story
+        edit = Edit(start, story.passages.slice(start, end), "")
+        step = story.propose(story.history.current, self._task.kind, edit)
         story.extend(step, text, considered)
         story.go_to(step.id)
-        self.span = (first, start + len(text))
         return step
 
-    def _extend_on_page(self, step: Step, text: str, considered: list[Considered]) -> None:
-        start, end = self.span
-        self._story.extend(step, text, considered)
-        self.span = (start, end + len(text))
-
     def _follow(self, edit: Edit) -> None:
-        self.span = (edit.shift(self.span[0]), edit.shift(self.span[1]))
+        start, end = self._span
+        # Text typed right before a range that has begun stays out of it.
+        ahead = start < end and edit.start == start and not edit.removed
+        self._span = (start + len(edit.inserted) if ahead else edit.shift(start), edit.shift(end))

@@ -1,7 +1,12 @@
 """Story, adventure and chat: how a submission is framed, and where a reply must stop."""
 
+from taleloom.app.prose import plain_lines
 from taleloom.app.settings import Notes
 from taleloom.app.story.story import Story
+
+
+def _speaker(notes: Notes) -> str:
+    return notes.your_name.strip() or Notes.your_name
 
 
 def submit(story: Story, text: str) -> None:
@@ -16,11 +21,11 @@ def submit(story: Story, text: str) -> None:
         text = f"{after_breaks(2)}> {line.lstrip('> ')}\n"
     elif notes.mode == "chat" and line:
         reply = f"{notes.their_name}:" if notes.their_name else ""
-        text = f"{after_breaks(1)}{notes.your_name}: {line}\n{reply}"
-    story.type(story.length, story.length, text)
+        text = f"{after_breaks(1)}{_speaker(notes)}: {line}\n{reply}"
+    story.type(story.length, story.length, plain_lines(text))
 
 
 def mode_stops(notes: Notes) -> tuple[str, ...]:
     """The model must not take the writer's turn."""
-    turn = {"adventure": ">", "chat": f"{notes.your_name}:"}.get(notes.mode)
+    turn = {"adventure": ">", "chat": f"{_speaker(notes)}:"}.get(notes.mode)
     return tuple(f"{lead}{turn}" for lead in ["\n\n", "\n", " ", ""]) if turn else ()

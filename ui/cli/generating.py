@@ -54,7 +54,7 @@ def write_out(
 
     def receive(written: Written) -> None:
         if drafts:
-            drafts.receive(written.index, written.text, written.considered)
+            drafts.receive(written.index, written.text, written.considered, bool(written.finish))
         if written.index == 0 and not as_json:
             print(written.text, end="", flush=True)
 

@@ -13,8 +13,12 @@ from taleloom.ui.cli.bench import bench
 from taleloom.ui.cli.context import context
 from taleloom.ui.cli.history import history
 from taleloom.ui.cli.inspect import inspect
+from taleloom.ui.cli.library import library
 from taleloom.ui.cli.lore import lore
 from taleloom.ui.cli.notes import notes
+from taleloom.ui.cli.options import Command
+from taleloom.ui.cli.outline import outline
+from taleloom.ui.cli.preset import preset
 from taleloom.ui.cli.quantize import quantize
 from taleloom.ui.cli.revise import revise
 from taleloom.ui.cli.score import score
@@ -22,7 +26,22 @@ from taleloom.ui.cli.window import window
 from taleloom.ui.cli.write import write
 
 EXPECTED_FAILURE = 2
-COMMANDS = [window, write, revise, context, notes, lore, history, inspect, quantize, score, bench]
+COMMANDS: list[Command] = [
+    window,
+    write,
+    revise,
+    context,
+    notes,
+    lore,
+    history,
+    outline,
+    library,
+    preset,
+    inspect,
+    quantize,
+    score,
+    bench,
+]
 
 app = typer.Typer(
     help="Write fiction with a language model that runs on your own computer.",

@@ -8,7 +8,7 @@ from typing import Annotated, Any, get_origin
 
 import typer
 
-from taleloom.app.settings import Running
+from taleloom.app.settings import Running, split_commas
 
 Command = Callable[..., None]
 Given = dict[str, Any]
@@ -34,8 +34,8 @@ def setting_flags(
     def decorate(command: Command) -> Command:
         @functools.wraps(command)
         def run(**arguments: Any) -> None:
-            values = {field.name: arguments.pop(field.name) for field in declared}
-            given = {name: _typed(value) for name, value in values.items() if value is not None}
+            values = {field: arguments.pop(field.name) for field in declared}
+            given = {f.name: _typed(f, v) for f, v in values.items() if v is not None}
             command(**arguments, **{parameter: given})
 
         own = [p for p in inspect.signature(command).parameters.values() if p.name != parameter]
@@ -47,7 +47,9 @@ def setting_flags(
     return decorate
 
 
-def _typed(value: object) -> object:
+def _typed(field: Field[Any], value: object) -> object:
+    if isinstance(value, list) and field.metadata.get("commas"):
+        return split_commas(typed_text(",".join(value)))
     if isinstance(value, list):
         return tuple(map(typed_text, value))
     return typed_text(value) if isinstance(value, str) else value

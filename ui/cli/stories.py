@@ -8,8 +8,10 @@ from typing import Annotated
 import typer
 
 from taleloom.app.story.library import back_up, open_existing
+from taleloom.app.story.search import find_all
 from taleloom.app.story.story import Story
 from taleloom.backends.errors import TaleloomError
+from taleloom.ui.cli.options import typed_text
 
 StoryArgument = Annotated[Path, typer.Argument(metavar="STORY", help="A .tale file.")]
 
@@ -22,3 +24,17 @@ def editing(path: Path, may_start: bool = False) -> Iterator[Story]:
             back_up(story)
         yield story
         story.sync()
+
+
+def find_span(story: Story, first: str, last: str = "") -> tuple[int, int]:
+    """From the one place where `first` occurs to the end of the next `last`."""
+    first, last = typed_text(first), typed_text(last)
+    found = list(find_all(story.text, first, exact_case=True))
+    if len(found) != 1:
+        raise TaleloomError(
+            f"'{first}' must occur once in the story, but occurs {len(found)} times."
+        )
+    start, end = found[0]
+    if (at := story.text.find(last, start)) < 0:
+        raise TaleloomError(f"'{last}' does not occur after '{first}'.")
+    return start, max(end, at + len(last))

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from taleloom.app.context.excerpt import Excerpt, keep_layout
+from taleloom.app.prose import plain_lines
 from taleloom.app.settings import Writing
 from taleloom.app.writing.modes import submit
 from taleloom.app.writing.tasks import brief, continuation, request_for, take_back, write_at
@@ -21,7 +22,7 @@ from taleloom.ui.cli.options import (
     typed_text,
 )
 from taleloom.ui.cli.output import load_with_progress
-from taleloom.ui.cli.stories import editing
+from taleloom.ui.cli.stories import editing, find_span
 
 
 @running_flags
@@ -37,6 +38,9 @@ def write(
     retry: Annotated[
         bool, typer.Option("--retry", help="Write the story's last passage anew.")
     ] = False,
+    after: Annotated[
+        str | None, typer.Option(help="Write after these words of the story, not at its end.")
+    ] = None,
     allow_eos: Annotated[
         bool, typer.Option("--allow-eos", help="Let the model end the passage and use brackets.")
     ] = False,
@@ -48,11 +52,11 @@ def write(
     as_json: JsonFlag = False,
 ) -> None:
     """Continue a prompt or a story."""
-    prompt = typed_text(prompt)
+    prompt = plain_lines(typed_text(prompt))
     if allow_eos:
         writing["use_default_badwordids"] = False
-    if retry and (prompt or not story_path):
-        raise TaleloomError("--retry needs --story, and no prompt.")
+    if (retry or after) and (prompt or not story_path):
+        raise TaleloomError("--retry and --after need --story, and no prompt.")
     settings = chosen_settings(None, preset, writing, raw)
     if not story_path:
         loaded = load_with_progress(model, running)
@@ -65,7 +69,8 @@ def write(
         loaded = load_with_progress(model, running)
         submit(story, prompt)
         before = story.history.current
-        task = take_back(story) if retry else write_at(story.length)
+        position = find_span(story, after)[1] if after else story.length
+        task = take_back(story) if retry else write_at(position)
         if task is None:
             raise TaleloomError(
                 "There is nothing to retry: the story's last step was not generated."

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QMargins
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
-from PySide6.QtWidgets import QMenu, QSizePolicy, QToolBar, QWidget
+from PySide6.QtWidgets import QLineEdit, QMenu, QPlainTextEdit, QSizePolicy, QToolBar, QWidget
 
 from taleloom.app.preferences import recall, remember
 from taleloom.app.spelling import LANGUAGES
@@ -47,7 +47,6 @@ class Commands:
             (idle and selected, ["Rewrite", "Expand", "Shorten"]),
             (idle and window.pen.can_retry, ["Retry"]),
             (not idle, ["Stop"]),
-            (selected, ["Cut", "Copy"]),
         ]:
             for title in titles:
                 self[title].setEnabled(enabled)
@@ -77,6 +76,14 @@ class Commands:
             action.setCheckable(True)
             action.setChecked(value == chosen)
 
+    def _in_focus(self, method: str, on_the_page: Callable[[], None]) -> None:
+        """An Edit command belongs to the field that is being typed in."""
+        field = self._window.focusWidget()
+        is_other = (
+            isinstance(field, QLineEdit | QPlainTextEdit) and field is not self._window.editor
+        )
+        (getattr(field, method) if is_other else on_the_page)()
+
     def _file_menu(self, menu: QMenu) -> None:
         window, add = self._window, partial(self._add, menu)
         add("&New Story", Key.New, window.desk.new)
@@ -93,13 +100,17 @@ class Commands:
 
     def _edit_menu(self, menu: QMenu) -> None:
         window, add = self._window, partial(self._add, menu)
-        add("&Undo", Key.Undo, window.undo)
-        add("&Redo", Key.Redo, window.redo)
+        add("&Undo", Key.Undo, partial(self._in_focus, "undo", window.undo))
+        add("&Redo", Key.Redo, partial(self._in_focus, "redo", window.redo))
         menu.addSeparator()
-        add("Cu&t", Key.Cut, window.editor.cut)
-        add("&Copy", Key.Copy, window.editor.copy)
-        add("&Paste", Key.Paste, window.editor.paste)
-        add("Select &All", Key.SelectAll, window.editor.selectAll)
+        add("Cu&t", Key.Cut, partial(self._in_focus, "cut", window.editor.cut))
+        add("&Copy", Key.Copy, partial(self._in_focus, "copy", window.editor.copy))
+        add("&Paste", Key.Paste, partial(self._in_focus, "paste", window.editor.paste))
+        add(
+            "Select &All",
+            Key.SelectAll,
+            partial(self._in_focus, "selectAll", window.editor.selectAll),
+        )
         menu.addSeparator()
         add("&Find and Replace…", "Ctrl+F; Ctrl+H", window.find_bar.open)
         add("Find &Next", Key.FindNext, window.find_bar.find_next)

@@ -68,7 +68,7 @@ class Desk(QObject):
         try:
             path = library.rename(path, title)
         finally:
-            self._switch(lambda: Story(path))
+            self._switch(lambda: library.open_existing(path))
 
     def save_as(self) -> None:
         """Carries on in a copy under another name. It never replaces another story."""

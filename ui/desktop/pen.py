@@ -7,7 +7,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from taleloom.app.context.build import Context
 from taleloom.app.context.excerpt import keep_layout
 from taleloom.app.generation.request import EARLY_ENDS, Written
-from taleloom.app.story.history import BY_WRITER, Edit
+from taleloom.app.story.history import Edit
 from taleloom.app.story.story import Story
 from taleloom.app.writing.drafts import Drafts
 from taleloom.app.writing.instructions import add_to_memory
@@ -31,12 +31,13 @@ class Pen(QObject):
         self._worker, self._desk = worker, desk
         self.drafts: Drafts | None = None
         self._current: Brief | None = None  # for the end of the story as it stands
+        self._retried: tuple[int, int] | None = None  # the steps before and after taking back
         self._pause = QTimer(self, singleShot=True, interval=PAUSE_MILLISECONDS)
         self._pause.timeout.connect(self._read_ahead)
         worker.wrote.connect(self._receive)
         worker.built.connect(self._take_context)
         worker.summarised.connect(self._remember)
-        worker.busy_changed.connect(self.look_again)
+        worker.busy_changed.connect(self._follow_worker)
         desk.edited.connect(self._outdate)
         desk.leaving.connect(self.put_down)
         desk.switched.connect(self.look_again)
@@ -51,19 +52,19 @@ class Pen(QObject):
 
     @property
     def can_retry(self) -> bool:
-        step = self._story.history.steps.get(self._story.history.current)
-        return bool(self.drafts and self.drafts.retry_task()) or bool(
-            step and step.kind not in BY_WRITER
-        )
+        if self.drafts:
+            return self.drafts.can_take_back
+        return bool(self._story.history.versions())
 
     def write(self) -> None:
         self.start(write_at(self._story.length))
 
     def retry(self) -> None:
-        if self._ready() and (
-            task := (self.drafts and self.drafts.retry_task()) or take_back(self._story)
-        ):
-            self.start(task)
+        if self._ready() and self.can_retry:
+            before = self._story.history.current
+            if task := self.drafts.take_back() if self.drafts else take_back(self._story):
+                self.start(task)
+                self._retried = (before, self._story.history.current)
 
     def start(self, task: Task) -> None:
         if not self._ready() or not (loaded := self._worker.model):
@@ -85,6 +86,7 @@ class Pen(QObject):
 
     def summarise(self, start: int, end: int) -> None:
         if self._ready() and (loaded := self._worker.model):
+            self.put_down()
             self._worker.summarise(
                 loaded, self._story.passages.slice(start, end), self._story.settings
             )
@@ -107,6 +109,16 @@ class Pen(QObject):
             self.model_needed.emit()
         return self._worker.model is not None and not self._worker.busy
 
+    def _follow_worker(self) -> None:
+        """A retry that wrote nothing puts the passage back."""
+        if not self._worker.busy and self._retried:
+            (before, after), self._retried = self._retried, None
+            unchanged = before != after == self._story.history.current
+            if unchanged and self.drafts and not any(self.drafts.texts):
+                self.put_down()
+                self._story.go_to(before)
+        self.look_again()
+
     def _outdate(self, edit: Edit) -> None:
         self.look_again()
 
@@ -127,7 +139,7 @@ class Pen(QObject):
     def _receive(self, written: Written, tokens_per_second: float) -> None:
         if not self.drafts:
             return
-        self.drafts.receive(written.index, written.text, written.considered)
+        self.drafts.receive(written.index, written.text, written.considered, bool(written.finish))
         self._desk.changed()
         if self.choosing:
             self.drafts_changed.emit()

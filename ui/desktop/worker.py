@@ -68,7 +68,9 @@ class Worker(QObject):
             requests = summaries(loaded, text, settings)
             for done, request in enumerate(requests):
                 self._report("Summarising", done, len(requests))
-                self.summarised.emit(self._generate(loaded, request, None)[0].text)
+                (summary,) = self._generate(loaded, request, None)
+                if summary.finish != "stopped":
+                    self.summarised.emit(summary.text)
 
         self._start(task)
 

@@ -135,6 +135,14 @@ def test_a_sentence_that_never_ends(model, ending, length):
     assert run(model, request(hooks=[hook], tokens=10, ending=ending))[0].text == "a" * length
 
 
+def test_a_typed_space_is_not_offered_twice(model):
+    scheduler = Scheduler(model)
+    hook = allowing_only(ids_of(model, " the", " t"))
+    scheduler.submit(replace(request(hooks=[hook], tokens=1), explained=True, space_typed=True))
+    (written,) = (event for event in scheduler.events() if isinstance(event, Written))
+    assert {text for text, _ in written.considered[0].others} == {"the", "t"}
+
+
 def test_what_else_was_considered(model):
     a, b, c = ids_of(model, "a", "b", "c")
 

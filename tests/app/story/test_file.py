@@ -116,6 +116,28 @@ def test_a_full_disk_loses_nothing(story, tmp_path):
             assert again.text == f"Safe. {TEXT}"
 
 
+@pytest.mark.parametrize("how", ["replaced", "deleted"])
+def test_a_file_that_another_program_takes_away(story, tmp_path, how):
+    story.type(0, 0, "Synced.")
+    story.copy_to(tmp_path / "theirs.tale")
+    story.type(7, 7, " Mine.")
+    story.path.unlink() if how == "deleted" else (tmp_path / "theirs.tale").replace(story.path)
+    with pytest.raises(TaleloomError, match="moved, replaced or deleted"):
+        story.sync()
+    story.type(13, 13, " More.")
+    story.copy_to(tmp_path / "safe.tale")
+    story.close()
+    with closing(Story(tmp_path / "safe.tale")) as safe, closing(Story(story.path)) as other:
+        assert (safe.text, other.text) == ("Synced. Mine. More.", "Synced." * (how == "replaced"))
+
+
+def test_a_log_left_by_another_story_does_not_spoil_a_new_one(story, tmp_path):
+    story.type(0, 0, TEXT)
+    (tmp_path / "b.tale-wal").write_bytes(Path(f"{story.path}-wal").read_bytes())
+    with closing(Story(tmp_path / "b.tale")) as new:
+        assert new.text == ""
+
+
 def test_settings_of_another_version_are_kept(story):
     story.store("settings", {"mirostat": 2, "top_k": "many", "top_p": 7, "tokens": 33})
     story.close()

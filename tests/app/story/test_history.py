@@ -168,6 +168,13 @@ def test_every_retry_is_kept(story):
     assert story.text == "Rain. One."
 
 
+def test_thousands_of_edits_are_reported_as_one(story):
+    story.type(0, 0, "<" + "the " * 3000 + ">")
+    story.watchers.append((heard := []).append)
+    story.replace_all([(at, at + 3) for at in range(1, 12000, 4)], "a")
+    assert heard == [(1, ("the " * 3000)[:-1], ("a " * 3000)[:-1])]
+
+
 def test_replace_all_is_one_step(story):
     story.type(0, 0, "Ash and Ash")
     story.replace_all([(0, 3), (8, 11)], "Odile")

@@ -1,8 +1,15 @@
+import tempfile
+from contextlib import closing
+from pathlib import Path
+
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from taleloom.app.generation.considered import Considered
 from taleloom.app.settings import Notes
 from taleloom.app.story.origins import generated_tokens, token_at
+from taleloom.app.story.story import Story
 from taleloom.app.writing.drafts import Drafts
 from taleloom.app.writing.modes import submit
 from taleloom.app.writing.tasks import Task, revise, write_at
@@ -32,7 +39,7 @@ def test_an_alternative_picked_after_typing_keeps_the_typing(story):
     say(drafts, " One.")
     say(drafts, " Two", index=1)
     story.type(0, 0, "Cold ")
-    assert (story.text, drafts.retry_task()) == ("Cold Rain.", write_at(10))
+    assert (story.text, drafts.take_back()) == ("Cold Rain.", write_at(10))
     drafts.pick(1)
     say(drafts, " more.", index=1)
     assert story.text == "Cold Rain. Two more."
@@ -47,6 +54,63 @@ def test_a_revision_never_replaces_what_was_retyped_meanwhile(story):
     story.type(4, 6, "wn")
     say(drafts, "New.")
     assert story.text == "A. Own words.New. B."
+
+
+def test_typing_on_in_the_same_burst_before_the_first_word(story):
+    story.type(0, 0, "One. Old. End.")
+    story.type(4, 4, " A")
+    drafts = Drafts(story, Task("rewrite", 7, 11), 1)
+    story.type(6, 6, " precious word")
+    say(drafts, "New.")
+    assert story.text == "One. A precious word New. End."
+    story.undo()
+    assert story.text == "One. A precious word Old. End."
+
+
+edits = st.tuples(st.integers(0, 40), st.integers(0, 2), st.sampled_from(["", "x", "yy"]))
+
+
+@given(st.lists(edits | st.sampled_from(["word", "pick", "retry"]), max_size=20), st.integers(1, 2))
+def test_any_interleaving_of_typing_and_writing_can_be_undone(actions, count):
+    with tempfile.TemporaryDirectory() as folder, closing(Story(Path(folder) / "a.tale")) as story:
+        story.type(0, 0, "One. Old. End.")
+        drafts, seen = Drafts(story, Task("rewrite", 5, 9), count), {0: ""}
+        for action in actions:
+            seen[story.history.current], typed = story.text, story.text.count("x")
+            if action == "word":
+                say(drafts, " New")
+            elif action == "pick":
+                drafts.pick(0)
+            elif action == "retry" and drafts.can_take_back:
+                drafts.close()
+                task = drafts.take_back()
+                assert story.text.count("x") >= typed
+                drafts = Drafts(story, task, count)
+            elif isinstance(action, tuple):
+                start = min(action[0], story.length)
+                story.type(start, min(start + action[1], story.length), action[2])
+        seen[story.history.current] = story.text
+        for step, text in seen.items():
+            story.go_to(step)
+            assert story.text == text
+
+
+def test_a_retry_takes_back_all_of_a_passage_that_typing_interrupted(story):
+    story.type(0, 0, "A. Old. B.")
+    drafts = Drafts(story, Task("rewrite", 3, 7), 1)
+    say(drafts, "First half")
+    story.type(0, 0, "x")
+    say(drafts, " second half.")
+    assert (drafts.take_back(), story.text) == (Task("rewrite", 4, 8), "xA. Old. B.")
+
+
+@pytest.mark.parametrize(
+    ("text", "after"), [("One. Three.", "One. Two. Three."), ("One. 港", "One. Two.港")]
+)
+def test_writing_before_a_word_leaves_a_space(story, text, after):
+    story.type(0, 0, text)
+    Drafts(story, write_at(5), 1).receive(0, "Two.", [], last=True)
+    assert story.text == after
 
 
 def test_continuing_from_another_word(story):
@@ -68,7 +132,8 @@ def test_continuing_from_another_word(story):
         ({"mode": "adventure"}, "Rain.\n", " > open\nthe door ", "Rain.\n\n> open the door\n"),
         ({"mode": "adventure"}, "Rain.", "", "Rain."),
         ({"mode": "chat", "their_name": "Odile"}, "Rain.", "Hello", "Rain.\nYou: Hello\nOdile:"),
-        ({"mode": "chat"}, "", "Hello", "You: Hello\n"),
+        ({}, "", "\ufeffA\r\nB", "A\nB"),
+        ({"mode": "chat", "your_name": ""}, "", "Hello", "You: Hello\n"),
     ],
 )
 def test_modes(story, notes, before, typed, after):

@@ -2,9 +2,6 @@
 
 import pytest
 
-from taleloom.app.presets import save_preset
-from taleloom.app.settings import Writing
-
 
 @pytest.fixture
 def tale(cli, home, tmp_path, llama):
@@ -26,7 +23,7 @@ def test_context_is_what_write_sends(cli, tale):
         cli.json("notes", tale, "--memory", "Tavish cannot swim.")["memory"]
         == "Tavish cannot swim."
     )
-    cli.json("lore", tale, "--keys", "odile", "--text", "She keeps the light.")
+    cli.json("lore", tale, "--keys", "keeper, odile", "--text", "She keeps the light.")
     cli.json("lore", tale, "--keys", "bell", "--text", "It is cracked.")
     context = cli.json("context", tale)
     assert context["text"] == "Tavish cannot swim.\nShe keeps the light.\nOdile barred the door."
@@ -78,8 +75,25 @@ def test_revising_with_a_real_model(cli, tale, smol):
     assert "occurs 0 times" in cli.refusal("revise", tale, "shorten", "--from", "Tavish")
 
 
+def test_writing_in_the_middle(cli, tale):
+    (passage,) = cli.json("write", "--story", tale, "--after", "barred", "--single-line")[
+        "passages"
+    ]
+    assert cli.json("history", tale)["text"] == f"Odile barred{passage['text']} the door."
+
+
+def test_the_library_and_the_outline(cli, tale):
+    cli.json("history", tale)  # any command that may change a story first backs it up
+    (copy,) = cli.json("library", tale, "--duplicate")["stories"]
+    (renamed,) = cli.json("library", copy["path"], "--rename", "Ember")["stories"]
+    tale.write_bytes(b"ruin")
+    assert "has 1 backups" in cli.refusal("library", tale, "--restore", 2)
+    (restored,) = cli.json("library", tale, "--restore", 1)["stories"]
+    assert [cli.json("outline", story["path"])["words"] for story in [renamed, restored]] == [4, 4]
+
+
 def test_presets(cli, tale):
-    save_preset("Greedy", Writing(temperature=0, tokens=5))
+    assert "Greedy" in cli.json("preset", "--save", "Greedy", "--temperature", 0)["presets"]
     assert cli.json("write", "a", "--preset", "greedy") == cli.json(
         "write", "a", "--temperature", 0
     )

@@ -44,7 +44,7 @@ class Studio:
     def text(self):
         """What is on the screen, which must be what is in the story."""
         shown = self.window.editor.document().toRawText().replace("\u2029", "\n")
-        assert shown == self.story.text
+        assert shown == self.story.text.replace("\ufeff", "\u2060")
         return shown
 
     def until(self, condition):

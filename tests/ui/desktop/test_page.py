@@ -19,7 +19,8 @@ from taleloom.app.settings import LoreEntry
 from taleloom.app.story.story import Story
 
 texts = st.lists(
-    st.sampled_from(["a", " ", "\n", "🕯", "e\u0301", "👩‍👩‍👧", "霧", "\u00a0", "<b>"]), max_size=6
+    st.sampled_from(["a", " ", "\n", "🕯", "e\u0301", "👩‍👩‍👧", "霧", "\u00a0", "<b>", "\ufeff"]),
+    max_size=6,
 ).map("".join)
 keys = st.sampled_from(
     [
@@ -59,7 +60,7 @@ def test_the_page_and_the_story_never_differ(empty_studio):
             assert len(studio.text) == studio.story.length
 
     use()
-    text = studio.text
+    text = studio.story.text
     studio.window.close()
     with closing(Story(studio.story.path)) as saved:
         assert saved.text == text
@@ -74,6 +75,16 @@ def test_an_input_method(empty_studio):
     commit.setCommitString("霧")
     QApplication.sendEvent(editor, commit)
     assert studio.text == "A霧"
+
+
+def test_edit_commands_go_to_the_field_in_use(empty_studio):
+    studio, window = empty_studio, empty_studio.open()
+    studio.type("Story.")
+    studio.press("Ctrl+1")
+    window.sidebar.notes.controls["memory"].setFocus()
+    QApplication.clipboard().setText("Memory.")
+    window.commands["Paste"].trigger()
+    assert (studio.text, studio.story.notes.memory) == ("Story.", "Memory.")
 
 
 def test_find_and_replace(empty_studio):

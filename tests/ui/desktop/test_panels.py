@@ -40,7 +40,8 @@ def test_old_text_is_dimmed_and_the_rest_is_read_ahead(studio):
 
     studio.until(dimmed)
     assert studio.text.removesuffix(context.text).rstrip("\n").endswith(dimmed()[-1])
-    last = studio.window.editor.extraSelections()[len(dimmed()) - 1].cursor.selectionEnd()
+    selections = studio.window.editor.extraSelections()
+    last = selections[len(dimmed()) - 1].cursor.selectionEnd()
     assert not studio.text[last : context.layout.start].strip()
     model = studio.window.worker.model.model
     studio.until(lambda: any(s.tokens == context.tokens[:-1] for s in model._idle))

@@ -65,6 +65,7 @@ def test_text_streams_in_while_the_writer_types(studio):
     studio.type(OPENING)
     studio.press("Ctrl+Return", wait=False)
     studio.until(lambda: studio.text == f"{OPENING} The")
+    studio.press("Ctrl+Return", wait=False)  # is not a line break
     studio.type(" Mine.")
     go_on.set()
     studio.wait()
@@ -111,6 +112,13 @@ def test_retry_undo_and_versions_survive_a_restart(studio, llama):
     history.setCurrentIndex(history.model().index(0))
     studio.qtbot.keyClick(history, Qt.Key.Key_Return)
     assert studio.text == f"{OPENING} Three."
+
+
+def test_a_retry_that_writes_nothing_puts_the_passage_back(studio):
+    for keys, text in [("Ctrl+Return", "Good."), ("Ctrl+R", "")]:
+        script(studio, text)
+        studio.press(keys)
+    assert studio.text == "Good."
 
 
 def test_retrying_unpicked_alternatives_leaves_the_story_alone(studio):

@@ -4,12 +4,12 @@ A plain-text widget lays out only what is visible, so a keystroke costs the same
 book. Undo is the story's own, not Qt's.
 """
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QMimeData, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QKeySequence, QMouseEvent, QPalette, QResizeEvent, QTextCursor
 from PySide6.QtWidgets import QFrame, QPlainTextEdit
 
+from taleloom.app.prose import plain_lines
 from taleloom.app.story.history import Edit
-from taleloom.backends.prefixes import common_length
 from taleloom.ui.desktop.desk import Desk
 from taleloom.ui.desktop.page.positions import Positions, units
 
@@ -18,8 +18,8 @@ MARGIN = 24
 
 
 def _for_qt(text: str) -> str:
-    """Qt would make one character of a carriage return and a newline."""
-    return text.replace("\r", "\n")
+    """Qt would make one character of CR and LF, and take U+FEFF or U+FFFE for a byte-order mark."""
+    return text.replace("\r", "\n").replace("\ufeff", "\u2060").replace("\ufffe", "\ufffd")
 
 
 class Editor(QPlainTextEdit):
@@ -93,10 +93,14 @@ class Editor(QPlainTextEdit):
         elif event.matches(QKeySequence.StandardKey.Redo):
             self.redo_asked.emit()
         elif event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
-            self.textCursor().insertText("\n")  # with Shift, Qt would insert U+2028
-            self.ensureCursorVisible()
+            # With Ctrl it means Write, which is busy. With Shift, Qt would insert U+2028.
+            if not event.modifiers() & Qt.KeyboardModifier.ControlModifier:
+                self.insertPlainText("\n")
         else:
             super().keyPressEvent(event)
+
+    def insertFromMimeData(self, source: QMimeData) -> None:
+        self.insertPlainText(_for_qt(plain_lines(source.text())))
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         super().mouseReleaseEvent(event)
@@ -133,11 +137,9 @@ class Editor(QPlainTextEdit):
         new = self._cursor(position, new_end).selectedText().replace("\u2029", "\n")
         old_end = self.positions.to_qt(story.length) - (length - new_end)
         start, end = self.positions.from_qt(position), self.positions.from_qt(old_end)
-        old = _for_qt(story.passages.slice(start, end))
-        head = common_length(old, new)
-        tail = common_length(old[head:][::-1], new[head:][::-1])
+        edit = Edit.between(_for_qt(story.passages.slice(start, end)), new, start)
         self._passing_on = True
         try:
-            story.type(start + head, end - tail, new[head : len(new) - tail])
+            story.type(edit.start, edit.start + len(edit.removed), edit.inserted)
         finally:
             self._passing_on = False

@@ -20,7 +20,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from taleloom.app.settings import label
+from taleloom.app.settings import label, split_commas
 from taleloom.backends.errors import TaleloomError
 from taleloom.ui.desktop.widgets import Banner, plain_label, tip_text
 
@@ -125,7 +125,7 @@ def _control(declared: Field[Any], report: Report, most: int | None) -> Control:
     if declared.metadata.get("prose") or (is_list and not declared.metadata.get("commas")):
         return _text_box(declared.metadata["about"], report, is_list)
     line = QLineEdit()
-    parse = _split_commas if is_list else str if kind is str else _optional_number
+    parse = split_commas if is_list else str if kind is str else _optional_number
     line.setPlaceholderText("Separated by commas" if is_list else "" if kind is str else "Random")
     line.textChanged.connect(lambda: report(lambda: parse(line.text())))
     return line, lambda v: line.setText(", ".join(v) if is_list else "" if v is None else str(v))
@@ -149,12 +149,6 @@ def _text_box(about: str, report: Report, is_list: bool) -> Control:
 
     box.textChanged.connect(lambda: report(read))
     return box, show
-
-
-def _split_commas(text: str) -> tuple[str, ...]:
-    return tuple(
-        filter(None, map(str.strip, text.replace("、", ",").replace("，", ",").split(",")))
-    )
 
 
 def _optional_number(text: str) -> int | None:

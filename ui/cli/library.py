@@ -1,0 +1,47 @@
+"""taleloom library"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from taleloom.app.story import library as stories
+from taleloom.backends.errors import TaleloomError
+from taleloom.ui.cli.options import JsonFlag, typed_text
+from taleloom.ui.cli.output import report
+
+
+def library(
+    path: Annotated[Path | None, typer.Argument(metavar="[STORY]", help="A .tale file.")] = None,
+    rename: Annotated[str | None, typer.Option(help="Give the story this title.")] = None,
+    duplicate: Annotated[bool, typer.Option("--duplicate", help="Copy the story.")] = False,
+    restore: Annotated[
+        int | None, typer.Option(min=1, help="Make a new story of this backup; 1 is the newest.")
+    ] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """List the stories and their backups, or rename, duplicate or restore one."""
+    actions = (rename is not None) + duplicate + (restore is not None)
+    if actions > (path is not None):
+        raise TaleloomError(
+            "--rename, --duplicate and --restore need a story, and go one at a time."
+        )
+    if path and rename is not None:
+        path = stories.rename(path.absolute(), typed_text(rename))
+    elif path and duplicate:
+        path = stories.duplicate(path)
+    elif path and restore:
+        if restore > len(made := list(stories.backups(path))):
+            raise TaleloomError(f"{path} has {len(made)} backups.")
+        path = stories.restore(path, made[restore - 1])
+    listed = {
+        str(p): [*map(str, stories.backups(p))] for p in ([path] if path else stories.all_stories())
+    }
+    if as_json:
+        report(
+            {"stories": [{"path": name, "backups": times} for name, times in listed.items()]},
+            as_json,
+        )
+        return
+    for name, times in listed.items():
+        print(name, *(f"  backup {n}: {time}" for n, time in enumerate(times, 1)), sep="\n")

@@ -1,0 +1,28 @@
+"""taleloom preset"""
+
+from typing import Annotated
+
+import typer
+
+from taleloom.app.presets import NOT_IN_A_PRESET, presets, save_preset
+from taleloom.app.settings import Writing
+from taleloom.backends.errors import TaleloomError
+from taleloom.ui.cli.options import Given, JsonFlag, setting_flags, typed_text
+from taleloom.ui.cli.output import report
+
+
+@setting_flags("writing", Writing, *NOT_IN_A_PRESET)
+def preset(
+    writing: Given,
+    save: Annotated[str | None, typer.Option(help="Save the flags under this name.")] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """List the presets, or save one."""
+    if save is not None:
+        save_preset(typed_text(save), Writing(**writing))
+    elif writing:
+        raise TaleloomError("Name the preset with --save.")
+    if as_json:
+        report({"presets": presets()}, as_json)
+    else:
+        print(*presets(), sep="\n")
