@@ -41,7 +41,13 @@ inline void store_words(int16_t* p, I x) {
   _mm256_storeu_si256((__m256i*)p, _mm512_cvtsepi32_epi16(x));
 }
 
-inline I load_lanes(const uint8_t* p) { return _mm512_loadu_si512(p); }
+inline I load_lanes(const uint8_t* p) {
+  I x = _mm512_loadu_si512(p);
+#ifdef __AVX512F__    // and not when the tests emulate it
+  asm("" : "+v"(x));  // or GCC loads a tile's weights again for every row
+#endif
+  return x;
+}
 inline void store_lanes(uint8_t* p, I x) { _mm512_storeu_si512(p, x); }
 inline I splat_lane(const void* p) {
   int32_t lane;
