@@ -152,9 +152,8 @@ class _Builder:
         """The last break that leaves the model some story to follow on from."""
         high = len(self._text) - NEAREST_HINTS
         low = max(farthest, len(self._text) - FARTHEST_NEW_HINTS)
-        if high <= 0:
-            return 0
-        return self._last_break(low, high) if low < high else high
+        in_first_paragraph = high <= 0 or (low == 0 and "\n" not in self._text[:high])
+        return 0 if in_first_paragraph else self._last_break(low, high)
 
     def _last_break(self, low: int, high: int) -> int:
         """The best place to cut the text from `low` to `high`."""

@@ -1,12 +1,18 @@
 """Story, adventure and chat: how a submission is framed, and where a reply must stop."""
 
-from taleloom.app.prose import plain_lines
+from taleloom.app.prose import UNSPACED, joins, plain_lines
 from taleloom.app.settings import Notes
 from taleloom.app.story.story import Story
 
 
 def _speaker(notes: Notes) -> str:
     return notes.your_name.strip() or Notes.your_name
+
+
+def _needs_space(before: str, first: str) -> bool:
+    """Before a word or an opening quote, in a script that has spaces."""
+    opens = first in list('"“‘«(') or (first != "" and joins("a", first))
+    return opens and not UNSPACED.match(before) and before not in "。！？」』"
 
 
 def submit(story: Story, text: str) -> None:
@@ -22,6 +28,8 @@ def submit(story: Story, text: str) -> None:
     elif notes.mode == "chat" and line:
         reply = f"{notes.their_name}:" if notes.their_name else ""
         text = f"{after_breaks(1)}{_speaker(notes)}: {line}\n{reply}"
+    elif ending and not ending[-1].isspace() and _needs_space(ending[-1], text[:1]):
+        text = f" {text}"
     story.type(story.length, story.length, plain_lines(text))
 
 

@@ -83,6 +83,12 @@ def test_the_layout_and_its_reasons(tokenizer, story):
     assert story.text[context.layout.start :] == older.text + newest.text + " "
 
 
+def test_hints_do_not_split_a_short_first_paragraph(tokenizer, story):
+    story.type(0, 0, text := "The ferry turned toward the tower and " * 8)
+    story.set_notes(Notes(authors_note="Gloomy."))
+    assert context_of(tokenizer, story, 512).text == f"[Author's note: Gloomy.]\n{text[:-1]}"
+
+
 def test_memory_is_the_last_thing_to_go(tokenizer, story):
     story.type(0, 0, PROSE)
     story.set_notes(Notes(memory="Tavish cannot swim. " * 30, authors_note="Gloomy. " * 30))

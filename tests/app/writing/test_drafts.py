@@ -129,6 +129,9 @@ def test_continuing_from_another_word(story):
     ("notes", "before", "typed", "after"),
     [
         ({}, "Rain.", " Wind.\n", "Rain. Wind.\n"),
+        ({}, "Rain.", "Wind.", "Rain. Wind."),
+        ({}, "Rain", ", wind.", "Rain, wind."),
+        ({}, "雨。", "風。", "雨。風。"),
         ({"mode": "adventure"}, "Rain.\n", " > open\nthe door ", "Rain.\n\n> open the door\n"),
         ({"mode": "adventure"}, "Rain.", "", "Rain."),
         ({"mode": "chat", "their_name": "Odile"}, "Rain.", "Hello", "Rain.\nYou: Hello\nOdile:"),
