@@ -122,7 +122,7 @@ def _native_architecture(checkpoint: Checkpoint) -> tuple[Architecture | None, s
 
 
 def _context_limit(checkpoint: Checkpoint, shape: Architecture | None, wishes: Wishes) -> int:
-    stated = (as_int(checkpoint.config.get(key)) or 0 for key in CONTEXT_KEYS)
+    stated = (as_int(checkpoint.text_config.get(key)) or 0 for key in CONTEXT_KEYS)
     own = shape.context_limit if shape else next((n for n in stated if n > 0), math.inf)
     if wishes.context_limit and wishes.context_limit > own:
         raise TaleloomError(

@@ -10,11 +10,18 @@ from typing import Any
 
 import tokenizers
 
-from taleloom.backends.checkpoint.configs import read_config
+from taleloom.backends.checkpoint.configs import LFS_POINTER_BYTES, read_config, refuse_lfs_pointer
 from taleloom.backends.errors import TaleloomError
 from taleloom.backends.folders import cache_folder, replacing
 
 OLDER_FILES = ["tokenizer.model", "spiece.model", "vocab.json"]
+COMPANION_FILES = [
+    "tokenizer_config.json",
+    "special_tokens_map.json",
+    "added_tokens.json",
+    "merges.txt",
+]
+LLAMA_NAMES = {"bos_token": "<s>", "eos_token": "</s>", "unk_token": "<unk>"}
 WORD_START = "▁"  # SentencePiece's space
 BYTE_TOKEN = re.compile(r"<0x([0-9A-F]{2})>")
 
@@ -30,6 +37,8 @@ def tokenizer_file(folder: Path) -> Path:
     """The file that holds a folder's vocabulary."""
     for name in ["tokenizer.json", *OLDER_FILES]:
         if (folder / name).is_file():
+            with (folder / name).open("rb") as file:
+                refuse_lfs_pointer(folder / name, file.read(LFS_POINTER_BYTES))
             return folder / name
     raise TaleloomError(
         f"{folder} has no tokenizer. Copy tokenizer.json into it from the model's page."
@@ -51,15 +60,22 @@ class Tokenizer:
         configs = [read_config(folder / name) for name in ["generation_config.json", "config.json"]]
         named = read_config(folder / "special_tokens_map.json") | settings
         self.special_ids = frozenset(id_ for id_, token in self._added.items() if token.special)
-        self.eos_ids = frozenset(self._ids_for("eos_token", named, configs))
-        bos = self._ids_for("bos_token", named, configs)
+        bos, eos = (self._named_ids(role, named) for role in ["bos_token", "eos_token"])
+        # Early Llama conversions have these ids wrong in config.json, so the tokenizer's word wins.
+        self.eos_ids = frozenset(eos) | set(self._configured_ids("eos_token_id", configs)) - set(
+            bos
+        )
+        bos = bos or self._configured_ids("bos_token_id", configs)
         self.bos_ids = frozenset(bos)
 
         sample = self._inner.encode("a")
-        self.start_ids: list[int] = sample.ids[: sample.special_tokens_mask.index(0)]
+        own: list[int] = sample.ids[: sample.special_tokens_mask.index(0)]
+        is_llamas = str(settings.get("tokenizer_class")).lower().startswith("llama")
+        adds_bos = settings.get("add_bos_token")
+        if adds_bos is None:
+            adds_bos = own or (is_llamas and tokenizer_file(folder).name in OLDER_FILES)
+        self.start_ids = (own or bos[:1]) if adds_bos else []
         """What the model expects before any text, such as BOS."""
-        if settings.get("add_bos_token") is not None:
-            self.start_ids = bos[:1] if settings["add_bos_token"] else []
         self.blank_page_ids = self.start_ids or bos[:1] or sorted(self.eos_ids)[:1]
         """What the model reads when there is no text yet."""
 
@@ -113,18 +129,23 @@ class Tokenizer:
             return lambda token: str(decoder.decode(["a", token])).removeprefix("a").encode()
         return lambda token: f" {token}".encode()
 
-    def _ids_for(
-        self, role: str, named: dict[str, Any], configs: list[dict[str, Any]]
-    ) -> list[int]:
-        """Every id that some file gives this role, the tokenizer's own word first."""
-        token = named.get(role)
-        text = token.get("content") if isinstance(token, dict) else token
-        ids = [self._inner.token_to_id(text)] if isinstance(text, str) else []
-        for config in configs:
-            value = config.get(f"{role}_id")
-            ids += value if isinstance(value, list) else [value]
+    def _named_ids(self, role: str, named: dict[str, Any]) -> list[int]:
+        text = _names(named).get(role)
+        id_ = self._inner.token_to_id(text) if isinstance(text, str) else None
+        return [] if id_ is None else [id_]
+
+    def _configured_ids(self, key: str, configs: list[dict[str, Any]]) -> list[int]:
+        values = [config.get(key) for config in configs]
+        ids = [id_ for value in values for id_ in (value if isinstance(value, list) else [value])]
         size = self._inner.get_vocab_size()
         return [id_ for id_ in ids if isinstance(id_, int) and 0 <= id_ < size]
+
+
+def _names(settings: dict[str, Any]) -> dict[str, Any]:
+    """The special tokens that a file names. Early Llama conversions leave the names empty."""
+    given = {role: settings[role] for role in LLAMA_NAMES if role in settings}
+    texts = {role: t.get("content") if isinstance(t, dict) else t for role, t in given.items()}
+    return {role: LLAMA_NAMES[role] if text == "" else text for role, text in texts.items()}
 
 
 def _valid(text: str) -> str:
@@ -155,14 +176,15 @@ def _load(folder: Path) -> tokenizers.Tokenizer:
 
 def _convert(path: Path) -> tokenizers.Tokenizer:
     """Has transformers read an older tokenizer, once: the result is cached."""
-    sources = [path, path.with_name("tokenizer_config.json"), path.with_name("merges.txt")]
+    sources = [path, *map(path.with_name, [*COMPANION_FILES, "config.json"])]
     digest = hashlib.sha256(b"".join(file.read_bytes() for file in sources if file.is_file()))
     cached = cache_folder() / "tokenizers" / f"{digest.hexdigest()}.json"
     if cached.is_file():
         return tokenizers.Tokenizer.from_file(str(cached))
     from transformers import AutoTokenizer
 
-    loaded: Any = AutoTokenizer.from_pretrained(path.parent, trust_remote_code=False)
+    names = _names(read_config(path.with_name("tokenizer_config.json")))
+    loaded: Any = AutoTokenizer.from_pretrained(path.parent, trust_remote_code=False, **names)
     text = loaded.backend_tokenizer.to_str()
     with suppress(OSError), replacing(cached) as temporary:
         temporary.write_text(text, encoding="utf-8")

@@ -7,6 +7,7 @@ from typing import Any
 from taleloom.backends.errors import TaleloomError
 
 MAX_CONFIG_BYTES = 64 * 2**20
+LFS_POINTER_BYTES = 1024  # at most
 LFS_POINTER_START = b"version https://git-lfs"
 
 

@@ -36,6 +36,12 @@ class Checkpoint:
         return str(self.config.get("model_type") or "")
 
     @property
+    def text_config(self) -> dict[str, Any]:
+        """The language model's settings, which a model that also sees pictures keeps apart."""
+        inner = self.config.get("text_config")
+        return self.config | inner if isinstance(inner, dict) else self.config
+
+    @property
     def bits(self) -> int | None:
         """Of most layers; each may have its own."""
         return _commonest([layer.bits for layer in self.layers.values()])

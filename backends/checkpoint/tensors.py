@@ -12,7 +12,7 @@ from typing import Any, BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
-from taleloom.backends.checkpoint.configs import refuse_lfs_pointer
+from taleloom.backends.checkpoint.configs import LFS_POINTER_BYTES, refuse_lfs_pointer
 from taleloom.backends.errors import TaleloomError
 
 MAX_HEADER_BYTES = 100_000_000  # the format's own limit
@@ -67,7 +67,7 @@ def read_header(path: Path) -> tuple[dict[str, Tensor], dict[str, Any]]:
     try:
         file_size = path.stat().st_size
         with path.open("rb") as file:
-            start = file.read(1024)
+            start = file.read(LFS_POINTER_BYTES)
             refuse_lfs_pointer(path, start)
             length = int.from_bytes(start[:LENGTH_BYTES], "little")
             if start.startswith(b"GGUF") or length > MAX_HEADER_BYTES:

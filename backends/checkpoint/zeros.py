@@ -31,11 +31,17 @@ def _all_fields_are(value: int, packed: NDArray[Any], bits: int, outputs: int) -
     return bool((packed.view(np.int32)[:, : len(words)] == words).all())
 
 
+def _is_auto_rounds_own(declared: Declared) -> bool:
+    """AutoRound stores the zero point itself, except when it packs for AutoGPTQ."""
+    packing = declared.label("packing_format") or declared.label("backend")
+    return packing.startswith("auto_round") and "gptq" not in packing.replace("gptqmodel", "")
+
+
 def find_convention(
     layers: list[tuple[NDArray[Any], int, int]], declared: Declared
 ) -> tuple[Zeros, list[str]]:
     """The convention of a checkpoint, given each layer's (qzeros, bits, outputs), and warnings."""
-    labelled_v2 = declared.label("checkpoint_format") == "gptq_v2"
+    labelled_v2 = declared.label("checkpoint_format") == "gptq_v2" or _is_auto_rounds_own(declared)
     # A symmetric model's zero point is always the middle code, which gives the convention away.
     for stored, less in [(Zeros.V1, 1), (Zeros.V2, 0)]:
         if all(_all_fields_are(2 ** (bits - 1) - less, z, bits, n) for z, bits, n in layers):

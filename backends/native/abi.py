@@ -35,6 +35,7 @@ class Layer(ctypes.Structure):
         *_fields(Matrix, "query key value output gate up down"),
         *_fields(c_void_p, "attention_norm mlp_norm query_norm key_norm"),
         *_fields(c_int32, "window rotary"),
+        ("key_centre", c_void_p),
     )
 
 

@@ -112,6 +112,8 @@ def _read(family: str, config: dict[str, Any]) -> Architecture:
     if family == "smollm3":
         given, interval = config.get("no_rope_layers"), size("no_rope_layer_interval")
         rotated = [bool(given[i] if given else (i + 1) % interval) for i in layers]
+    if not 0 <= float(config["rms_norm_eps"]) < 1:
+        raise ValueError("rms_norm_eps")
     sliding = _sliding_layers(family, config, rotated)
     return Architecture(
         width=width,

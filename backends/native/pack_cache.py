@@ -23,7 +23,7 @@ from taleloom.backends.checkpoint.detect import Checkpoint
 from taleloom.backends.folders import cache_folder, replacing
 from taleloom.backends.native.matrix import Arrays
 
-LAYOUT_VERSION = 1  # raise it when packing changes
+LAYOUT_VERSION = 2  # raise it when packing changes
 ALIGNMENT = 64
 FOOTER = struct.Struct("<QI")
 ABANDONED_SECONDS = 3600

@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 from taleloom.backends.errors import TaleloomError
 from taleloom.backends.model import Floats
 
+USUAL_CONTEXT = 2048
+
 Frequencies = NDArray[np.float64]
 
 
@@ -22,6 +24,12 @@ class Rotary:
         """[tokens, head_dim]: cosines, then sines."""
         angles = positions[:, None] * self.frequencies
         return np.array(np.hstack([np.cos(angles), np.sin(angles)]) * self.magnitude, np.float32)
+
+    def average(self, heads: NDArray[Any]) -> Floats:
+        """The mean of [heads, head_dim] over the rotations of a usual context."""
+        cosines, sines = np.split(self.table(np.arange(USUAL_CONTEXT, dtype=np.int32)).mean(0), 2)
+        a, b = np.split(heads, 2, axis=1)
+        return np.hstack([a * cosines - b * sines, b * cosines + a * sines], dtype=np.float32)
 
 
 def make_rotary(config: dict[str, Any], head_dim: int) -> Rotary:

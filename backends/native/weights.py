@@ -53,6 +53,8 @@ class Weights:
                 )
             for part, (name, size) in architecture.norms().items():
                 self.norms[f"{index}.{part}"] = self._tensor(f"{layer}.{name}.weight", size)
+        if f"{prefix}layers.{architecture.layers}.input_layernorm.weight" in checkpoint.tensors:
+            raise TaleloomError(f"{checkpoint.folder} has more layers than config.json implies.")
         self.norms[FINAL_NORM] = self._tensor(f"{prefix}norm.weight", architecture.width)
 
         head, embeddings = "lm_head", f"{prefix}embed_tokens"
@@ -73,7 +75,13 @@ class Weights:
         return sum(linear.packed_bytes for linear in self.linears.values())
 
     def pack(self, progress: Progress) -> Iterator[tuple[str, NDArray[Any]]]:
-        """The engine's arrays, made one matrix at a time."""
+        """The engine's arrays, made one matrix at a time. Its rounding would hide a NaN."""
+        for name, array in self._arrays(progress):
+            if array.dtype.kind == "f" and not np.isfinite(array).all():
+                raise TaleloomError(f"{self._checkpoint.folder} has weights that are not numbers.")
+            yield name, array
+
+    def _arrays(self, progress: Progress) -> Iterator[tuple[str, NDArray[Any]]]:
         total, done = self.packed_bytes, 0
         for name, linear in self.linears.items():
             progress("Packing the weights (first load only)", done, total)
@@ -81,13 +89,18 @@ class Weights:
                 weights = linear.weights.read(self._checkpoint.zeros)
             else:
                 weights = matrix.round_plain(linear.weights)
-            if not np.isfinite(weights.scales).all():
-                raise TaleloomError(f"{self._checkpoint.folder} has weights that are not numbers.")
             arrays = matrix.pack_matrix(weights, linear.bias.read() if linear.bias else None)
             yield from ((f"{name}.{part}", array) for part, array in arrays.items())
             done += linear.packed_bytes
         for name, norm in self.norms.items():
             yield name, norm.read().astype(np.float32)
+        # Qwen2's key biases reach the hundreds, and would take up the whole range of an 8-bit
+        # cache. Where RoPE turns slowly they are nearly constant, and can be left out of it.
+        shape = self._architecture
+        for index, rotated in enumerate(shape.rotated):
+            if (bias := self.linears[f"{index}.key"].bias) and not shape.head_norms:
+                heads = bias.read().astype(np.float32).reshape(shape.kv_heads, shape.head_dim)
+                yield f"{index}.key_centre", shape.rotary.average(heads) if rotated else heads
 
     def layers(self, arrays: matrix.Arrays) -> Any:
         """The engine's array of layers, pointing into what `pack` made."""
@@ -99,6 +112,7 @@ class Weights:
             for part in shape.norms():
                 setattr(layer, part, abi.address(arrays[f"{index}.{part}"]))
             layer.window, layer.rotary = shape.windows[index], shape.rotated[index]
+            layer.key_centre = abi.address(arrays.get(f"{index}.key_centre"))
         return layers
 
     def matrix(self, name: str, arrays: matrix.Arrays) -> abi.Matrix:

@@ -42,6 +42,11 @@ class Blocks:
             self._network = network_class(config).eval()
         known = self._network.state_dict()
         self._stored = {name_in(self._network, name, known): name for name in checkpoint.tensors}
+        modules = {module: name for name, module in self._network.named_modules()}
+        head = modules.get(self._network.get_output_embeddings())
+        if getattr(config, "tie_word_embeddings", False) and f"{head}.weight" in self._stored:
+            embeddings = modules[self._network.get_input_embeddings()]
+            self._stored.setdefault(f"{embeddings}.weight", self._stored[f"{head}.weight"])
         stacks = [
             (name, module)
             for name, module in self._network.named_modules()
@@ -135,9 +140,8 @@ class Blocks:
     @contextmanager
     def _loaded(self, names: list[str]) -> Iterator[None]:
         tensors = read_tensors(self._checkpoint, [self._stored[name] for name in names])
-        state = {
-            name: tensors.pop(self._stored[name]).to(torch.float32, copy=True) for name in names
-        }
+        state = {name: tensors[self._stored[name]].to(torch.float32, copy=True) for name in names}
+        del tensors
         with explained(self._checkpoint):
             self._network.load_state_dict(state, strict=False, assign=True)
         try:

@@ -15,17 +15,14 @@ from taleloom.backends.checkpoint.gptq import Quantised
 from taleloom.backends.checkpoint.tensors import LENGTH_BYTES, Tensor, read_header
 from taleloom.backends.folders import replacing
 from taleloom.backends.quantize.recipe import Recipe
-from taleloom.backends.tokenizer import OLDER_FILES
+from taleloom.backends.tokenizer import COMPANION_FILES, OLDER_FILES
 
 COMPANIONS = [
     *OLDER_FILES,
-    "added_tokens.json",
+    *COMPANION_FILES,
+    "tokenizer.json",
     "chat_template.jinja",
     "generation_config.json",
-    "merges.txt",
-    "special_tokens_map.json",
-    "tokenizer.json",
-    "tokenizer_config.json",
 ]
 COPY_BYTES = 2**24
 

@@ -69,6 +69,8 @@ class TransformersModel(PrefixKeeper):
         except torch.OutOfMemoryError as error:
             self.forget()
             raise TaleloomError(OUT_OF_MEMORY) from error
+        except (RuntimeError, ValueError, IndexError, TypeError, AttributeError) as error:
+            raise TaleloomError(f"transformers cannot run this model: {error}") from error
 
     @torch.inference_mode()
     def _read(self, feed: Feed) -> Floats:
@@ -92,6 +94,10 @@ class TransformersModel(PrefixKeeper):
             self._caches[feed.sequence] = cache, len(feed.sequence.tokens)
         logits = output.logits[0]
         wanted: Floats = logits[len(logits) - feed.wanted :].float().cpu().numpy()
+        if np.isnan(wanted).any():
+            raise TaleloomError(
+                "The model's output is not a number. Try --accuracy, or other weights."
+            )
         return wanted
 
     @torch.inference_mode()

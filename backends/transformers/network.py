@@ -16,8 +16,12 @@ from taleloom.backends.progress import Progress
 from taleloom.backends.transformers.gptq_linear import GptqLinear
 from taleloom.backends.transformers.support import causal_classes
 
-# Heads that transformers has renamed since the checkpoints were written.
-OLDER_NAMES = {"embed_out": "lm_head"}
+# Modules that transformers has renamed since the checkpoints were written.
+OLDER_NAMES = {
+    "embed_out": "lm_head",
+    "language_model.lm_head": "lm_head",
+    "language_model.model": "model.language_model",
+}
 
 
 @contextmanager
@@ -36,7 +40,13 @@ def explained(checkpoint: Checkpoint) -> Iterator[None]:
 
 def network_class_and_config(checkpoint: Checkpoint) -> tuple[Any, Any]:
     """Only classes that ship with transformers, and none of a config's requests for other code."""
-    left_out = {"quantization_config", "auto_map", "attn_implementation", "experts_implementation"}
+    left_out = {
+        "quantization_config",
+        "auto_map",
+        "attn_implementation",
+        "experts_implementation",
+        "return_dict",
+    }
     settings = {k: v for k, v in checkpoint.config.items() if k.lstrip("_") not in left_out}
     settings = {k: v for k, v in settings.items() if not k.startswith("_")}
     config = transformers.CONFIG_MAPPING[checkpoint.model_type].from_dict(settings)
@@ -56,12 +66,10 @@ def read_tensors(checkpoint: Checkpoint, names: Collection[str]) -> dict[str, to
 
 def name_in(network: Any, stored: str, known: Collection[str]) -> str | None:
     """The network's name for a tensor or layer that a checkpoint has as `stored`."""
-    first, dot, rest = stored.partition(".")
-    options = [
-        stored,
-        f"{network.base_model_prefix}.{stored}",
-        OLDER_NAMES.get(first, first) + dot + rest,
+    renamed = [
+        new + stored.removeprefix(old) for old, new in OLDER_NAMES.items() if stored.startswith(old)
     ]
+    options = [stored, f"{network.base_model_prefix}.{stored}", *renamed]
     return next((name for name in options if name in known), None)
 
 

@@ -43,6 +43,10 @@ def refuse_unknown(checkpoint: Checkpoint) -> None:
             f"{about} is a {kind} model that needs code from its own folder, which Taleloom never "
             "runs. Choose a model that transformers knows."
         )
+    if any(".experts." in name for name in checkpoint.layers):
+        raise TaleloomError(
+            f"{about} is a mixture of experts, which Taleloom runs only in plain weights."
+        )
     saved_as = str(config.get("architectures")).strip("[]'")
     is_encoder = "bert" in kind and not config.get("is_decoder") and "CausalLM" not in saved_as
     is_other = is_encoder or config.get("is_encoder_decoder") or OTHER_TASK.fullmatch(saved_as)
@@ -62,7 +66,7 @@ def memory_bytes(checkpoint: Checkpoint, precision: str, context: int) -> int:
     )
 
     def setting(*keys: str) -> int:
-        return next(filter(None, (as_int(checkpoint.config.get(key)) for key in keys)), 0)
+        return next(filter(None, (as_int(checkpoint.text_config.get(key)) for key in keys)), 0)
 
     heads = setting("num_attention_heads", "n_head", "n_heads", "num_heads") or 1
     head_dim = setting("head_dim") or setting("hidden_size", "n_embd", "d_model") // heads

@@ -42,9 +42,11 @@ int main(int, char** arguments) {
     for (size_t step = 0; step < kSteps; ++step) {
       const uint8_t* weights = memory.data() + step % 2 * kSums * sizeof(I);
 #pragma GCC unroll 8
-      for (int i = 0; i < kSums; ++i) sums[i] = dot_nibbles(sums[i], load_lanes(weights + i * sizeof(I)), x);
+      for (int i = 0; i < kSums; ++i)
+        sums[i] = dot_nibbles(sums[i], load_lanes(weights + i * sizeof(I)), x);
     }
     for (I sum : sums) asm volatile("" : : "m"(sum));
   });
-  printf("[%g, %g]\n", kBytes / reading, double(threads) * kSteps * kSums * sizeof(I) / multiplying);
+  printf("[%g, %g]\n", kBytes / reading,
+         double(threads) * kSteps * kSums * sizeof(I) / multiplying);
 }

@@ -75,3 +75,21 @@ def test_a_damaged_tokenizer(tmp_path):
     (tmp_path / "tokenizer.json").write_text("{")
     with pytest.raises(TaleloomError, match=r"tokenizer.json cannot be read"):
         Tokenizer(tmp_path)
+
+
+@pytest.mark.parametrize("names", [["<s>", "</s>", "<unk>"], ["", "", ""]])
+def test_an_early_llama_conversion(tmp_path, names):
+    tiny.plain(tmp_path, tokenizer="sentence-piece", bos_token_id=0, eos_token_id=1)
+    settings = dict(zip(["bos_token", "eos_token", "unk_token"], names, strict=True))
+    (tmp_path / "tokenizer_config.json").write_text(
+        json.dumps(settings | {"tokenizer_class": "LlamaTokenizer"})
+    )
+    tokenizer = Tokenizer(tmp_path)
+    assert (tokenizer.start_ids, tokenizer.bos_ids, tokenizer.eos_ids) == ([1], {1}, {2})
+
+
+def test_a_fine_tunes_added_tokens_are_not_lost_to_the_cache(tmp_path):
+    tiny.plain(tmp_path, tokenizer="sentence-piece")
+    assert len(Tokenizer(tmp_path).pieces) == 400
+    (tmp_path / "added_tokens.json").write_text('{"<|im_end|>": 400}')
+    assert Tokenizer(tmp_path).pieces[400] == b"<|im_end|>"

@@ -168,6 +168,9 @@ void Decoder::store(int index, const float* rotary) {
       }
       const int at = row * kv_width_ + kv_head * dim, slot = rows_[row].slot;
       place(keys_ + at, layer.key_norm);
+      if (layer.key_centre) {
+        for (int i = 0; i < dim; ++i) keys_[at + i] -= layer.key_centre[kv_head * dim + i];
+      }
       kernels_.store(cache, rows_[row].pages[slot / kBlock], slot % kBlock, keys_ + at,
                      values_ + at);
     }

@@ -33,6 +33,8 @@ struct tl_layer {
   const float *query_norm, *key_norm;  // per head, or null
   int32_t window;                      // how many tokens attention sees; 0 for all
   int32_t rotary;                      // 0 for a layer without RoPE
+  // [kv_heads][head_dim], or null. Taken off every rotated key, which softmax does not notice.
+  const float* key_centre;
 };
 
 struct tl_model {

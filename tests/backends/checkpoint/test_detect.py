@@ -213,3 +213,19 @@ def test_inspecting_imports_no_torch(tmp_path, kind):
     )
     command = [sys.executable, "-c", code, "inspect", tiny.gptq(tmp_path, kind).folder]
     assert subprocess.run(command).returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("packing", "zeros"),
+    [("auto_round", "v2"), ("auto_round:gptqmodel", "v2"), ("auto_round:auto_gptq", "v1")],
+)
+def test_auto_rounds_zero_points(tmp_path, packing, zeros):
+    model = tiny.gptq(tmp_path, sym=False, zeros=zeros)
+    model.edit_config(quantization_config={"quant_method": "auto-round", "packing_format": packing})
+    tiny.assert_runs_right(model, ["native"])
+
+
+def test_a_tokenizer_that_was_not_downloaded(tmp_path):
+    tiny.gptq(tmp_path)
+    (tmp_path / "tokenizer.json").write_text("version https://git-lfs.github.com/spec/v1\nsize 9\n")
+    refused(tmp_path, "tokenizer.json is only a Git LFS pointer")

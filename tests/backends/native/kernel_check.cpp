@@ -225,13 +225,15 @@ static void check_forward() {
   std::deque<Matrix> matrices;
   const auto matrix = [&](int in, int out) { return matrices.emplace_back(in, out).view; };
   const Floats norm = noise(width), head_norm = noise(dim), rotary = noise(tokens * dim, 0.7f);
+  const Floats centre = noise(kv_heads * dim);
   std::vector<tl_layer> layers;
   for (int i = between(1, 3); i > 0; --i) {
     const float* per_head = between(0, 1) ? head_norm.data() : nullptr;
     layers.push_back({matrix(width, heads * dim), matrix(width, kv_heads * dim),
                       matrix(width, kv_heads * dim), matrix(heads * dim, width), matrix(width, mlp),
                       matrix(width, mlp), matrix(mlp, width), norm.data(), norm.data(), per_head,
-                      per_head, between(0, 1) * between(1, 50), between(0, 1)});
+                      per_head, between(0, 1) * between(1, 50), between(0, 1),
+                      between(0, 1) ? centre.data() : nullptr});
   }
   const tl_matrix head = matrix(width, vocabulary);
   const Floats embeddings = noise(tokens * width);

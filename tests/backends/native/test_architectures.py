@@ -89,3 +89,15 @@ def test_each_kernel_set_with_each_cache(tmp_path, monkeypatch, kernels, kv_cach
 def test_odd_shapes(**shape):
     with tempfile.TemporaryDirectory() as folder:
         assert_runs_right(tiny.gptq(Path(folder), sym=False, zeros="v2", **shape))
+
+
+@pytest.mark.parametrize("kv_cache", ["u8", "mxint8"])
+def test_a_huge_key_bias_does_not_swamp_an_8_bit_cache(tmp_path, kv_cache):
+    model = tiny.gptq(
+        tmp_path, "qwen2", rope_parameters={"rope_type": "default", "rope_theta": 1e6}
+    )
+    bias = model.network.model.layers[0].self_attn.k_proj.bias.detach()
+    bias[7::16] = 200  # in each head's slowest pair, where Qwen2 has its outliers
+    model.save(model.tensors() | {"model.layers.0.self_attn.k_proj.bias": bias})
+    logits = logits_of(open_model(tmp_path, "native", kv_cache=kv_cache))
+    assert error(logits, model.logits()) < TOLERANCE["native"]

@@ -96,3 +96,19 @@ def test_idle_threads_sleep_and_end_with_the_model(llama):
     assert asleep
     del model
     assert not workers & {thread.id for thread in process.threads()}
+
+
+@pytest.mark.parametrize("backend", ["native", "transformers"])
+def test_weights_that_are_not_numbers(tmp_path, backend):
+    model = tiny.gptq(tmp_path)
+    tensors = model.tensors()
+    tensors["model.norm.weight"][0] = np.nan
+    model.save(tensors)
+    with pytest.raises(TaleloomError, match=r"not (a )?number"):
+        tiny.logits_of(tiny.open_model(tmp_path, backend))
+
+
+def test_a_config_with_too_few_layers(tmp_path):
+    tiny.gptq(tmp_path).edit_config(num_hidden_layers=1)
+    with pytest.raises(TaleloomError, match="more layers"):
+        tiny.open_model(tmp_path)

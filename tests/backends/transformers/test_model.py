@@ -1,7 +1,9 @@
 import pytest
 import torch
+from transformers import Gemma3Config, Gemma3ForConditionalGeneration
 
 from taleloom.backends.checkpoint.detect import read_checkpoint
+from taleloom.backends.errors import TaleloomError
 from taleloom.backends.transformers.model import TransformersModel
 from taleloom.backends.transformers.support import causal_classes
 from tests.support import tiny
@@ -64,3 +66,39 @@ def test_half_precision(tmp_path, device, precision):
         read_checkpoint(tmp_path), precision=precision, device=device, context_limit=99, threads=2
     )
     assert error(logits_of(model), reference.logits()) < 0.03
+
+
+def test_a_language_model_inside_one_that_sees_pictures(tmp_path):
+    model = tiny.gptq(tmp_path, "gemma3_text", **FAMILIES["gemma3_text"])
+    vision = {
+        "hidden_size": 8,
+        "intermediate_size": 8,
+        "num_hidden_layers": 1,
+        "num_attention_heads": 1,
+    }
+    config = Gemma3Config(
+        text_config=model.network.config.to_dict(), vision_config=vision, image_token_index=449
+    )
+    tensors = {f"language_model.{name}": tensor for name, tensor in model.tensors().items()}
+    Gemma3ForConditionalGeneration(config).save_pretrained(tmp_path)
+    model.save({n: t for n, t in model.tensors().items() if "language_model" not in n} | tensors)
+    loaded = open_model(tmp_path)
+    assert loaded.context_limit == 512
+    assert error(logits_of(loaded), model.logits()) < 1e-3
+
+
+def test_configs_that_fail_only_when_run(tmp_path):
+    model = tiny.gptq(tmp_path, "gptj", rotary_dim=8)
+    model.edit_config(return_dict=False)
+    assert_runs_right(model, ["transformers"])
+    model.edit_config(rotary_dim=64)
+    with pytest.raises(TaleloomError, match="cannot run this model"):
+        logits_of(open_model(tmp_path))
+
+
+def test_a_mixture_of_experts_in_gptq_is_refused_by_name(tmp_path):
+    model = tiny.gptq(tmp_path)
+    model.save({name.replace("mlp", "experts.0"): t for name, t in model.tensors().items()})
+    model.edit_config(model_type="mixtral")
+    with pytest.raises(TaleloomError, match="mixture of experts"):
+        open_model(tmp_path)

@@ -110,3 +110,12 @@ def test_refusals_change_nothing(cli, tmp_path, llama, text):
     assert "at least 128" in cli.refusal("quantize", source, out, "--calibration", text)
     assert not out.exists()
     assert {path: path.read_bytes() for path in source.iterdir()} == before
+
+
+def test_tied_weights_stored_under_the_heads_name(cli, tmp_path, text):
+    source = tiny.plain(tmp_path / "in", tie_word_embeddings=True)
+    source.save(
+        {name.replace("model.embed_tokens", "lm_head"): t for name, t in source.tensors().items()}
+    )
+    cli.json("quantize", source.folder, tmp_path / "out", "--bits", 8, "--calibration", text)
+    assert tiny.error(tiny.logits_of(tiny.open_model(tmp_path / "out")), source.logits()) < 0.06
