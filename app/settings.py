@@ -112,7 +112,7 @@ class Writing(Group):
     seed: int | None = setting(None, "Repeats a passage.", (-(2**63), 2**64 - 1))
     single_line: bool = setting(False, "Ban line breaks.")
     use_default_badwordids: bool = setting(
-        True, "Ban EOS, control tokens and square brackets.", label="Default bans"
+        True, "Ban EOS, control tokens, square brackets and carriage returns.", label="Default bans"
     )
 
     stop: tuple[str, ...] = setting((), "End a passage before this text.", section="Phrases")

@@ -17,7 +17,7 @@ def banned_ids(model: Model, settings: Writing) -> NDArray[np.intp]:
     banned = set(tokenizer.bos_ids - tokenizer.eos_ids)
     banned.update(range(len(tokenizer.pieces), model.vocabulary_size))
     if settings.use_default_badwordids:
-        banned.update(tokenizer.eos_ids, tokenizer.special_ids, tokenizer.ids_containing("[]"))
+        banned.update(tokenizer.eos_ids, tokenizer.special_ids, tokenizer.ids_containing("[]\r"))
     if settings.single_line:
         banned.update(tokenizer.ids_containing("\n\r"))
     return np.array([id_ for id_ in banned if id_ < model.vocabulary_size], np.intp)

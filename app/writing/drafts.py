@@ -33,7 +33,7 @@ class Drafts:
     def receive(
         self, index: int, text: str, considered: list[Considered], last: bool = False
     ) -> None:
-        story, opening, text = self._story, self._task.opening, text.replace("\r", "")
+        story, opening = self._story, self._task.opening
         step = self._steps[index]
         if step is None:
             if not text:

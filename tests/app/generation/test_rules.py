@@ -48,7 +48,7 @@ def containing(folder, characters):
 
 def test_the_default_bans(model, folder):
     size = len(AutoTokenizer.from_pretrained(folder))
-    assert sampled_from(model) == set(range(size)) - {0, BOS, EOS} - containing(folder, "[]")
+    assert sampled_from(model) == set(range(size)) - {0, BOS, EOS} - containing(folder, "[]\r")
     (passage,) = run(model, request(hooks=[wanting([])], tokens=5))
     assert (len(passage.tokens), passage.finish) == (5, "length")
 
