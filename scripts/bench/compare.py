@@ -79,7 +79,11 @@ def best_medians(samples: Samples) -> report.Figures:
 
 def main() -> None:
     parser = argparse.ArgumentParser("scripts/bench/run", description=__doc__)
-    parser.add_argument("--model", default=MODEL, help="plain Llama-family weights")
+    parser.add_argument(
+        "--model",
+        default=MODEL,
+        help="plain Llama-family weights; OpenVINO needs widths that 128 divides",
+    )
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--threads", type=int, default=default_threads())
     parser.add_argument("--chart", type=Path, help="write an SVG chart here")
