@@ -69,6 +69,10 @@ class Step:
     visited: int = 0  # rises each time a step is entered; Redo takes the child visited last
 
     @property
+    def generated(self) -> bool:
+        return self.kind not in BY_WRITER
+
+    @property
     def description(self) -> str:
         edit = self.edits[0]
         text = " ".join((edit.inserted or edit.removed)[:DESCRIBED_CHARACTERS].split())
@@ -141,9 +145,13 @@ class History:
         children = self.children(self.current)
         return max(children, key=lambda step: (step.visited, step.id)).id if children else None
 
+    @property
+    def generated_step(self) -> Step | None:
+        """The current step, if the model wrote it."""
+        step = self.steps.get(self.current)
+        return step if step and step.generated else None
+
     def versions(self) -> list[Step]:
         """The current step and its generated siblings, if it is generated."""
-        step = self.steps.get(self.current)
-        if not step or step.kind in BY_WRITER:
-            return []
-        return [other for other in self.children(step.parent) if other.kind not in BY_WRITER]
+        step = self.generated_step
+        return [other for other in self.children(step.parent) if other.generated] if step else []

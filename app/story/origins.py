@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from itertools import islice
 
 from taleloom.app.generation.considered import Considered
-from taleloom.app.story.history import BY_WRITER
 from taleloom.app.story.story import Story
 
 STEPS_SEARCHED = 2000
@@ -32,7 +31,7 @@ def generated_tokens(story: Story, start: int, end: int) -> list[GeneratedToken]
             written = [
                 (max(a, low), min(b, high), moved) for a, b, moved in runs if a < high and b > low
             ]
-            if written and step.kind not in BY_WRITER:
+            if written and step.generated:
                 at = low
                 for considered in story.considered(step):
                     size = len(considered.text)

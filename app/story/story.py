@@ -11,7 +11,7 @@ from typing import Any
 from taleloom.app.generation.considered import Considered
 from taleloom.app.settings import LoreEntry, Notes, Writing
 from taleloom.app.story.file import Rows, StoryFile
-from taleloom.app.story.history import BY_WRITER, ROOT, Edit, History, Kind, Step
+from taleloom.app.story.history import ROOT, Edit, History, Kind, Step
 from taleloom.app.story.passages import Author, Passage, Passages
 from taleloom.backends.errors import TaleloomError
 
@@ -148,8 +148,7 @@ class Story:
             self.history.enter(step)
             self._store_step(step)
             for edit in step.edits:
-                generated = step.kind not in BY_WRITER
-                self._apply(edit, "model" if generated else "writer", fresh=generated)
+                self._apply(edit, "model" if step.generated else "writer", fresh=step.generated)
 
     def undo(self) -> None:
         if self.history.current != ROOT:

@@ -7,7 +7,7 @@ from taleloom.app.context.excerpt import Excerpt, excerpt_of
 from taleloom.app.generation.request import Request
 from taleloom.app.models import LoadedModel
 from taleloom.app.settings import Writing
-from taleloom.app.story.history import BY_WRITER, Kind
+from taleloom.app.story.history import Kind
 from taleloom.app.story.story import Story
 from taleloom.app.writing.instructions import revision
 from taleloom.app.writing.modes import mode_stops
@@ -47,8 +47,7 @@ def revise(story: Story, kind: Kind, start: int, end: int) -> Task:
 
 def take_back(story: Story) -> Task | None:
     """If the last step was generated, undoes it and gives the task that would write it anew."""
-    step = story.history.steps.get(story.history.current)
-    if not step or step.kind in BY_WRITER:
+    if not (step := story.history.generated_step):
         return None
     story.undo()
     return Task(step.kind, step.edits[0].start, step.edits[0].start + len(step.edits[0].removed))

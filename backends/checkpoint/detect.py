@@ -36,6 +36,10 @@ class Checkpoint:
         return str(self.config.get("model_type") or "")
 
     @property
+    def weight_files(self) -> list[Path]:
+        return sorted({tensor.path for tensor in self.tensors.values()})
+
+    @property
     def text_config(self) -> dict[str, Any]:
         """The language model's settings, which a model that also sees pictures keeps apart."""
         inner = self.config.get("text_config")

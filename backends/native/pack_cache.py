@@ -33,7 +33,7 @@ Packer = Callable[[], Iterable[tuple[str, NDArray[Any]]]]
 
 def packed_arrays(checkpoint: Checkpoint, pack: Packer) -> Arrays:
     """From the cache if it is current, else packed now. Without room on disk, kept in memory."""
-    files = sorted({tensor.path for tensor in checkpoint.tensors.values()})
+    files = checkpoint.weight_files
     source = files[0].parent.resolve() / files[0].name
     path = cache_folder() / "packed" / f"{_digest(str(source))}.packed"
     fingerprint = _digest(

@@ -63,7 +63,7 @@ def _start(
 ) -> Samples:
     """Claims the output folder, or checks that what is in it belongs to this very job."""
     out, record = work.parent, work / "job.json"
-    files = sorted({tensor.path for tensor in source.tensors.values()})
+    files = source.weight_files
     job: dict[str, Any] = {
         "source": {str(file.resolve()): file.stat().st_mtime_ns for file in files},
         "recipe": asdict(recipe),

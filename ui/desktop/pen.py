@@ -7,7 +7,6 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from taleloom.app.context.build import Context
 from taleloom.app.context.excerpt import keep_layout
 from taleloom.app.generation.request import EARLY_ENDS, Written
-from taleloom.app.story.history import Edit
 from taleloom.app.story.story import Story
 from taleloom.app.writing.drafts import Drafts
 from taleloom.app.writing.instructions import add_to_memory
@@ -38,7 +37,7 @@ class Pen(QObject):
         worker.built.connect(self._take_context)
         worker.summarised.connect(self._remember)
         worker.busy_changed.connect(self._follow_worker)
-        desk.edited.connect(self._outdate)
+        desk.edited.connect(self.look_again)
         desk.leaving.connect(self.put_down)
         desk.switched.connect(self.look_again)
 
@@ -54,7 +53,7 @@ class Pen(QObject):
     def can_retry(self) -> bool:
         if self.drafts:
             return self.drafts.can_take_back
-        return bool(self._story.history.versions())
+        return self._story.history.generated_step is not None
 
     def write(self) -> None:
         self.start(write_at(self._story.length))
@@ -117,9 +116,6 @@ class Pen(QObject):
             if unchanged and self.drafts and not any(self.drafts.texts):
                 self.put_down()
                 self._story.go_to(before)
-        self.look_again()
-
-    def _outdate(self, edit: Edit) -> None:
         self.look_again()
 
     def _read_ahead(self) -> None:

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QTextEdit
 
 from taleloom.app.context.build import Context
 from taleloom.app.spelling import Speller
-from taleloom.app.story.history import BY_WRITER, Edit
+from taleloom.app.story.history import Edit
 from taleloom.app.story.origins import generated_tokens
 from taleloom.ui.desktop.desk import Desk
 from taleloom.ui.desktop.page.editor import Editor
@@ -113,7 +113,6 @@ class Marks(QObject):
 
     def _generated(self, start: int, end: int) -> Iterator[Mark]:
         story = self._desk.story
-        step = story.history.steps.get(story.history.current)
         if self.show_chances:
             for token in generated_tokens(story, start, end):
                 hue = UNLIKELY_HUE + (LIKELY_HUE - UNLIKELY_HUE) * token.considered.chance**0.5
@@ -122,7 +121,7 @@ class Marks(QObject):
                     token.end,
                     _background(QColor.fromHsv(int(hue), 200, 230), CHANCE_ALPHA),
                 )
-        elif step and step.kind not in BY_WRITER:
+        elif step := story.history.generated_step:
             (edit,) = step.edits
             colour = self._editor.palette().color(QPalette.ColorRole.Highlight)
             yield edit.start, edit.start + len(edit.inserted), _background(colour, TINT_ALPHA)
