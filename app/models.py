@@ -1,8 +1,10 @@
 """Opens the model that a writer names."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from taleloom.app.generation.batch import Batch
+from taleloom.app.generation.scheduler import Scheduler
 from taleloom.app.preferences import recall, remember
 from taleloom.backends.hub import find_checkpoint
 from taleloom.backends.model import Model
@@ -28,6 +30,10 @@ class LoadedModel:
     name: str
     plan: Plan
     model: Model
+    batch: Batch = field(init=False)  # all writing goes through it
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "batch", Batch(Scheduler(self.model)))
 
 
 def model_name(given: str | None) -> str:

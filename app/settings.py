@@ -226,6 +226,7 @@ class LoreEntry(Group):
     constant: bool = setting(False, "Always in the context, whatever the keys.")
     exact_case: bool = setting(False, "Keys match only in the same case.")
     substrings: bool = setting(False, "Keys also match inside longer words.")
+    ignore_secondary_keys: bool = setting(False, "Keep the secondary keys, but do not need them.")
     disabled: bool = setting(False, "Never in the context.")
 
     @property

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from taleloom.backends.tokenizer import Tokenizer
 
 Floats = NDArray[np.float32]
-BackendName = Literal["native", "transformers"]
+BackendName = Literal["native", "transformers", "exllama", "gguf", "remote"]
 KvCache = Literal["u8", "mxint8", "f16", "f32"]
 
 

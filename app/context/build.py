@@ -129,10 +129,7 @@ class _Builder:
             wanted.append(
                 (Part("authors_note", text, "The author's note is read near the end."), note)
             )
-        scan = self._excerpt.reach(notes.scan_depth)
-        while scan and joins(self._text[scan - 1], self._text[scan]):
-            scan -= 1
-        for entry, why in fired(self._excerpt.lore, self._text[scan:]):
+        for entry, why in fired(self._excerpt.lore, self._scanned()):
             part = Part("lore", entry.text, f"{entry.title}: {why}.")
             wanted.append((part, self._head if entry.constant else self._hints))
         for uncounted, place in wanted:
@@ -143,6 +140,14 @@ class _Builder:
             else:
                 self._left_out.append(part)
         self._hints += note
+
+    def _scanned(self) -> str:
+        """The text in which lore keys count."""
+        excerpt = self._excerpt
+        start = excerpt.reach(excerpt.notes.scan_depth)
+        while start and joins(self._text[start - 1], self._text[start]):
+            start -= 1
+        return f"{self._text[start:] * excerpt.scan_story}\n{excerpt.also_scanned}"
 
     def _counted(self, part: Part) -> Part:
         text = part.text if part.text.endswith("\n") else part.text + "\n"

@@ -27,6 +27,8 @@ class Excerpt:
     notes: Notes = field(default_factory=Notes)
     lore: tuple[LoreEntry, ...] = ()
     layout: Layout = Layout()
+    also_scanned: str = ""  # fires lore, but is not read
+    scan_story: bool = True
 
     @classmethod
     def of_text(cls, text: str, context_limit: int) -> "Excerpt":

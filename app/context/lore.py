@@ -30,7 +30,7 @@ def fired(entries: Iterable[LoreEntry], text: str) -> list[tuple[LoreEntry, str]
             return "it is constant"
         if not (key := first_match(entry, entry.keys)):
             return None
-        if not any(map(str.strip, entry.secondary_keys)):
+        if entry.ignore_secondary_keys or not any(map(str.strip, entry.secondary_keys)):
             return f"the text mentions “{key}”"
         second = first_match(entry, entry.secondary_keys)
         return second and f"the text mentions “{key}” and “{second}”"

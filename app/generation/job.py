@@ -36,6 +36,7 @@ class Job:
     def __init__(self, model: Model, request: Request) -> None:
         self.request = request
         self.reused_tokens = 0
+        self.failure: TaleloomError | None = None
         self._model = model
         seed = request.settings.seed
         self._rows = [
@@ -113,7 +114,11 @@ class Job:
             if row.sequence in logits:
                 row.logits = logits[row.sequence]
         if all(row.logits is not None for row in self._live):
-            events += self._write()
+            try:
+                events += self._write()
+            except TaleloomError as error:  # a hook's doing, which is no other request's concern
+                self.failure = error
+                events += self.review("stopped")
         return events
 
     def release(self) -> None:

@@ -41,13 +41,21 @@ class Scheduler:
 
     def events(self) -> Iterator[Event]:
         """Steps until every request is done. If that is cut short, the rest count as stopped."""
+        jobs = list(self._jobs)
         try:
             while self.busy:
                 yield from self.step()
         finally:
-            for job in self._jobs:
-                job.review("stopped")
-            self._jobs.clear()
+            self.abandon()
+        for job in jobs:
+            if job.failure:
+                raise job.failure
+
+    def abandon(self) -> None:
+        for job in self._jobs:
+            job.review("stopped")
+        self._jobs.clear()
+        self._set_aside.clear()
 
     def _review(self) -> list[Event]:
         events = [event for job in self._jobs for event in job.review()]

@@ -26,9 +26,12 @@ MIGRATIONS = [
     ) STRICT;
     CREATE TABLE considered (id INTEGER PRIMARY KEY, tokens TEXT NOT NULL) STRICT;
     CREATE TABLE lore (id INTEGER PRIMARY KEY, entry TEXT NOT NULL) STRICT;
+    CREATE TABLE pictures (
+        id INTEGER PRIMARY KEY, media_type TEXT NOT NULL, data BLOB NOT NULL
+    ) STRICT;
     """
 ]
-TABLES = ["story", "passages", "history", "considered", "lore"]
+TABLES = ["story", "passages", "history", "considered", "lore"]  # those that are read whole
 Rows = dict[tuple[str, int | str], tuple[Any, ...] | None]  # by table and id; None deletes
 CAUSES = {
     sqlite3.SQLITE_BUSY: "it is open in another window or program",
@@ -103,6 +106,12 @@ class StoryFile:
         with self._explained("read"):
             select = self._connection.execute
             return {name: select(f"SELECT * FROM {name} ORDER BY id").fetchall() for name in TABLES}
+
+    def read_picture(self, id_: int) -> tuple[Any, ...] | None:
+        with self._explained("read"):
+            found = self._connection.execute("SELECT * FROM pictures WHERE id = ?", [id_])
+            row: tuple[Any, ...] | None = found.fetchone()
+            return row
 
     def write(self, rows: Rows) -> None:
         if not self._is_in_place():

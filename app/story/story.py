@@ -13,6 +13,7 @@ from taleloom.app.settings import LoreEntry, Notes, Writing
 from taleloom.app.story.file import Rows, StoryFile
 from taleloom.app.story.history import ROOT, Edit, History, Kind, Step
 from taleloom.app.story.passages import Author, Passage, Passages
+from taleloom.app.story.pictures import MARKS, StoredPicture, marks_for
 from taleloom.backends.errors import TaleloomError
 
 EXPLAINED_STEPS = 200  # generated steps that keep what else the model considered
@@ -185,6 +186,20 @@ class Story:
         del self.lore[id_], self._stored_lore[id_]
         self._unsaved["lore", id_] = None
         self._save()
+
+    def add_picture(self, picture: StoredPicture) -> str:
+        """Gives the character that stands for it, the same each time."""
+        for mark in marks_for(picture):
+            if (held := self.picture(mark)) is None:
+                self._unsaved["pictures", ord(mark)] = (ord(mark), *picture)
+                self._save()
+            if held in (None, picture):
+                return mark
+        raise TaleloomError(f"A story holds up to {MARKS:,} pictures.")
+
+    def picture(self, mark: str) -> StoredPicture | None:
+        row = self._unsaved.get(("pictures", ord(mark))) or self._file.read_picture(ord(mark))
+        return StoredPicture(*row[1:]) if row else None
 
     def stored(self, key: str, default: Any) -> Any:
         return self._values.get(key, default)

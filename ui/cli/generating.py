@@ -5,9 +5,8 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import replace
 
-from taleloom.app.generation.job import Job
+from taleloom.app.generation.batch import Work
 from taleloom.app.generation.request import EARLY_ENDS, Reading, Request, Written
-from taleloom.app.generation.scheduler import Scheduler
 from taleloom.app.models import LoadedModel
 from taleloom.app.presets import with_preset
 from taleloom.app.settings import Writing
@@ -28,12 +27,10 @@ def chosen_settings(
     return replace(with_preset(settings, preset) if preset else settings, **given)
 
 
-def generate(loaded: LoadedModel, request: Request, receive: Callable[[Written], None]) -> Job:
-    scheduler = Scheduler(loaded.model)
-    job = scheduler.submit(request)
-    with ExitStack() as reading:
+def generate(loaded: LoadedModel, request: Request, receive: Callable[[Written], None]) -> Work:
+    with loaded.batch.run(request) as (job, events), ExitStack() as reading:
         progress = reading.enter_context(progress_bar())
-        for event in scheduler.events():
+        for event in events:
             if not isinstance(event, Reading):
                 reading.close()
                 receive(event)

@@ -11,7 +11,6 @@ from PySide6.QtCore import QObject, Qt, Signal
 
 from taleloom.app.generation.read_ahead import read_ahead
 from taleloom.app.generation.request import Passage, Reading, Request, Verdict
-from taleloom.app.generation.scheduler import Scheduler
 from taleloom.app.generation.stoppers import StopButton
 from taleloom.app.models import LoadedModel, open_model
 from taleloom.app.settings import Running, Writing
@@ -86,7 +85,12 @@ class Worker(QObject):
                 self.built.emit(brief, str(error))
                 return
             self.built.emit(brief, context)
-            read_ahead(loaded.model, request.prompt, lambda: not self._tasks.empty())
+            with loaded.batch.alone():
+                read_ahead(
+                    loaded.model,
+                    request.prompt,
+                    lambda: loaded.batch.busy or not self._tasks.empty(),
+                )
 
         self._tasks.put(task)
 
@@ -134,17 +138,15 @@ class Worker(QObject):
     def _generate(
         self, loaded: LoadedModel, request: Request, show: Callable[[object, float], None] | None
     ) -> list[Passage]:
-        scheduler = Scheduler(loaded.model)
-        job = scheduler.submit(replace(request, stoppers=[self._button, self._not_picked]))
+        request = replace(request, stoppers=[self._button, self._not_picked])
         first_tokens, first_at = 0, 0.0
-        for event in scheduler.events():
-            if isinstance(event, Reading):
-                first_tokens, first_at = job.token_count, time.perf_counter()
-                if show and event.done < event.total:
-                    self.progressed.emit("Reading the story", event.done / event.total)
-            elif show:
-                show(
-                    event,
-                    (job.token_count - first_tokens) / (time.perf_counter() - first_at + 1e-9),
-                )
+        with loaded.batch.run(request) as (job, events):
+            for event in events:
+                if isinstance(event, Reading):
+                    first_tokens, first_at = job.token_count, time.perf_counter()
+                    if show and event.done < event.total:
+                        self.progressed.emit("Reading the story", event.done / event.total)
+                elif show:
+                    seconds = time.perf_counter() - first_at + 1e-9
+                    show(event, (job.token_count - first_tokens) / seconds)
         return job.passages

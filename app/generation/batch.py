@@ -1,0 +1,136 @@
+"""One continuous batch that several threads share: the window and every client of the server."""
+
+import threading
+from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from typing import Protocol
+
+from taleloom.app.generation.request import Event, Passage, Request
+from taleloom.app.generation.stoppers import StopButton
+from taleloom.backends.errors import TaleloomError
+
+
+class Work(Protocol):
+    """A request under way."""
+
+    request: Request
+    passages: list[Passage]
+    reused_tokens: int
+    failure: TaleloomError | None  # why it ended early; what it had written stands
+
+    @property
+    def finished(self) -> bool: ...
+
+    @property
+    def token_count(self) -> int: ...
+
+
+class Stepper(Protocol):
+    """Advances requests together. One thread at a time may use it."""
+
+    def submit(self, request: Request) -> Work: ...
+
+    def step(self) -> list[Event]: ...
+
+    def abandon(self) -> None:
+        """Ends every request, and frees what they hold."""
+
+
+@dataclass(eq=False)
+class _Ticket:
+    request: Request
+    work: Work | None = None
+    events: deque[Event] = field(default_factory=deque)
+    failure: BaseException | None = None
+    done: bool = False
+
+
+class Batch:
+    """It has no thread of its own: whichever caller is waiting for an event takes the next step."""
+
+    def __init__(self, stepper: Stepper) -> None:
+        self._stepper = stepper
+        self._tickets: list[_Ticket] = []
+        self._taken = False
+        self._changed = threading.Condition()
+
+    @property
+    def busy(self) -> bool:
+        return bool(self._tickets)
+
+    @contextmanager
+    def run(self, request: Request) -> Iterator[tuple[Work, Iterator[Event]]]:
+        """Joins the batch. Leaving the block early stops the request and frees its sequences."""
+        leave = StopButton()
+        ticket = _Ticket(replace(request, stoppers=[*request.stoppers, leave]))
+        with self._changed:
+            self._tickets.append(ticket)
+        try:
+            while not ticket.work and not ticket.done:
+                self._advance(ticket)
+            if ticket.work is None:
+                assert ticket.failure
+                raise ticket.failure
+            yield ticket.work, self._events(ticket)
+        finally:
+            leave.press()
+            while not ticket.done:
+                ticket.events.clear()
+                self._advance(ticket)
+
+    @contextmanager
+    def alone(self) -> Iterator[None]:
+        """Holds the model between two steps. Whoever does should give way once it is `busy`."""
+        with self._changed:
+            self._changed.wait_for(lambda: not self._taken)
+            self._taken = True
+        try:
+            yield
+        finally:
+            self._give_back()
+
+    def _events(self, ticket: _Ticket) -> Iterator[Event]:
+        while not ticket.done or ticket.events:
+            if ticket.events:
+                yield ticket.events.popleft()
+            else:
+                self._advance(ticket)
+        if ticket.failure:
+            raise ticket.failure
+
+    def _advance(self, ticket: _Ticket) -> None:
+        """Takes a step, unless another thread's step brings news first."""
+        with self._changed:
+            self._changed.wait_for(lambda: ticket.events or ticket.done or not self._taken)
+            if ticket.events or ticket.done:
+                return
+            self._taken, tickets = True, list(self._tickets)
+        try:
+            self._step(tickets)
+        except BaseException as error:  # the step was everyone's, so everyone hears of it
+            self._stepper.abandon()
+            for other in tickets:
+                other.failure, other.done = error, True
+        finally:
+            self._give_back()
+
+    def _step(self, tickets: list[_Ticket]) -> None:
+        for ticket in tickets:
+            try:
+                ticket.work = ticket.work or self._stepper.submit(ticket.request)
+            except TaleloomError as error:
+                ticket.failure, ticket.done = error, True
+        owners = {id(ticket.request): ticket for ticket in tickets}
+        for event in self._stepper.step():
+            owners[id(event.request)].events.append(event)
+        for ticket in tickets:
+            if ticket.work and ticket.work.finished:
+                ticket.failure, ticket.done = ticket.work.failure, True
+
+    def _give_back(self) -> None:
+        with self._changed:
+            self._tickets = [ticket for ticket in self._tickets if not ticket.done]
+            self._taken = False
+            self._changed.notify_all()
