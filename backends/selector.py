@@ -14,10 +14,12 @@ from taleloom.backends.native.model import NativeModel
 from taleloom.backends.native.pages import pages_for
 from taleloom.backends.native.weights import Weights
 from taleloom.backends.progress import Progress, ignore_progress, size_in_words
+from taleloom.backends.tokenizer import Tokenizer
 from taleloom.backends.transformers import support
 
 DEFAULT_CONTEXT = 4096
 CONTEXT_KEYS = ["max_position_embeddings", "n_positions", "max_seq_len", "seq_length", "n_ctx"]
+ONLY_BACKEND: dict[str, BackendName] = {"exl2": "exllama", "gguf": "gguf", "remote": "remote"}
 GPU_SHARE = 0.85  # of its memory; the rest is for activations and the desktop
 FLOAT32_SHARE = 0.5  # of main memory, past which transformers computes in bfloat16
 
@@ -47,6 +49,11 @@ class Plan:
 
 def select(checkpoint: Checkpoint, wishes: Wishes, hardware: Hardware | None = None) -> Plan:
     hardware = hardware or detect_hardware()
+    if checkpoint.format in ONLY_BACKEND:
+        raise TaleloomError(
+            f"{checkpoint.source} ({checkpoint.description}) needs the "
+            f"{ONLY_BACKEND[checkpoint.format]} backend, which is missing."
+        )
     shape, obstacle = _native_architecture(checkpoint)
     limit = _context_limit(checkpoint, shape, wishes)
     fits_gpu = support.memory_bytes(checkpoint, "f16", limit) < GPU_SHARE * hardware.gpu_bytes
@@ -110,6 +117,11 @@ def load(plan: Plan, progress: Progress = ignore_progress) -> Model:
         threads=plan.threads,
         progress=progress,
     )
+
+
+def load_tokenizer(plan: Plan) -> Tokenizer:
+    """Without the weights."""
+    return Tokenizer(plan.checkpoint.folder)
 
 
 def _native_architecture(checkpoint: Checkpoint) -> tuple[Architecture | None, str]:

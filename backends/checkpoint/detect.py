@@ -1,70 +1,22 @@
 """Works out what a folder holds. It imports no torch, and runs nothing from the folder."""
 
-from collections import Counter
-from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal
 
 from taleloom.backends.checkpoint import look_alikes
 from taleloom.backends.checkpoint.configs import as_int, read_config
 from taleloom.backends.checkpoint.declared import Declared, read_declared
-from taleloom.backends.checkpoint.gptq import ONE_GROUP, GptqLayer, describe_layer
-from taleloom.backends.checkpoint.tensors import Tensor
+from taleloom.backends.checkpoint.exl2 import exl2_bits, is_exl2
+from taleloom.backends.checkpoint.gguf_files import is_gguf, read_gguf, read_gguf_folder
+from taleloom.backends.checkpoint.gptq import ONE_GROUP, describe_layer
+from taleloom.backends.checkpoint.kinds import Checkpoint, Exl2Checkpoint, gptq_in_words
 from taleloom.backends.checkpoint.weight_files import SUFFIX, Weights, find_weights
-from taleloom.backends.checkpoint.zeros import Zeros, find_convention
+from taleloom.backends.checkpoint.zeros import find_convention
 from taleloom.backends.errors import TaleloomError
 from taleloom.backends.tokenizer import tokenizer_file
 
-INSTEAD = "Get a GPTQ or plain safetensors version of the model."
+__all__ = ["Checkpoint", "read_checkpoint"]
 
-
-@dataclass(frozen=True)
-class Checkpoint:
-    folder: Path
-    config: dict[str, Any]
-    tensors: dict[str, Tensor]
-    notes: list[str]  # what the writer should know: conflicts, guesses, doubts
-    layers: dict[str, GptqLayer] = field(default_factory=dict)  # empty for plain weights
-    zeros: Zeros = Zeros.V2
-
-    @property
-    def format(self) -> Literal["gptq", "plain"]:
-        return "gptq" if self.layers else "plain"
-
-    @property
-    def model_type(self) -> str:
-        return str(self.config.get("model_type") or "")
-
-    @property
-    def weight_files(self) -> list[Path]:
-        return sorted({tensor.path for tensor in self.tensors.values()})
-
-    @property
-    def text_config(self) -> dict[str, Any]:
-        """The language model's settings, which a model that also sees pictures keeps apart."""
-        inner = self.config.get("text_config")
-        return self.config | inner if isinstance(inner, dict) else self.config
-
-    @property
-    def bits(self) -> int | None:
-        """Of most layers; each may have its own."""
-        return _commonest([layer.bits for layer in self.layers.values()])
-
-    @property
-    def group_size(self) -> int | None:
-        """Of most layers. One too narrow for a second group says nothing about the others."""
-        sizes = [layer.group_size for layer in self.layers.values()]
-        return _commonest([size for size in sizes if size != ONE_GROUP] or sizes)
-
-    @property
-    def act_order(self) -> bool:
-        return any(layer.act_order for layer in self.layers.values())
-
-    @property
-    def description(self) -> str:
-        if not self.layers:
-            return "plain weights"
-        return _gptq_in_words(self.bits, self.group_size, self.act_order)
+INSTEAD = "Get a GPTQ, GGUF or plain safetensors version of the model."
 
 
 def read_checkpoint(path: Path) -> Checkpoint:
@@ -79,22 +31,29 @@ def read_checkpoint(path: Path) -> Checkpoint:
 
 def _read(folder: Path, chosen: Path | None) -> Checkpoint:
     if chosen and chosen.suffix.lower() != SUFFIX:
+        if is_gguf(chosen):
+            return read_gguf(chosen)
         _refuse_foreign(chosen, look_alikes.named_by_files([chosen]))
-        with chosen.open("rb") as file:
-            _refuse_foreign(chosen, "GGUF" if file.read(4) == b"GGUF" else None)
-        raise TaleloomError(f"{chosen} is not a model. Choose a model's folder.")
+        raise TaleloomError(f"{chosen} is not a model. Choose a model's folder or a GGUF file.")
+    has_safetensors = any(path.suffix.lower() == SUFFIX for path in folder.iterdir())
+    if not has_safetensors and (gguf := read_gguf_folder(folder)):
+        return gguf
     config = read_config(folder / "config.json")
     declared = read_declared(folder, config)
     weights = _find_weights(folder, chosen, declared)
     declared = declared.with_metadata(weights.metadata)
-    _refuse_foreign(folder, look_alikes.named_by_configs(declared))
-    _refuse_foreign(folder, look_alikes.named_by_tensors(weights.tensors))
+    if not (exl2 := is_exl2(weights.tensors)):
+        _refuse_foreign(folder, look_alikes.named_by_configs(declared))
+        _refuse_foreign(folder, look_alikes.named_by_tensors(weights.tensors))
 
     names = [name.removesuffix(".qweight") for name in weights.tensors if name.endswith(".qweight")]
     layers = {name: describe_layer(name, weights.tensors, declared, config) for name in names}
     if not config:
         raise TaleloomError(f"{folder} has no config.json. Copy it in from the model's page.")
     tokenizer_file(folder)
+    if exl2:
+        bits = exl2_bits(weights.tensors, declared)
+        return Exl2Checkpoint(folder, config, weights.tensors, weights.notes, bits_per_weight=bits)
     if not layers:
         if declared.sources:
             weights.notes.append("The settings say GPTQ, but the tensors are plain.")
@@ -112,11 +71,13 @@ def _find_weights(folder: Path, chosen: Path | None, declared: Declared) -> Weig
     if weights.tensors:
         return weights
     _refuse_foreign(folder, look_alikes.named_by_files([*folder.iterdir(), *folder.glob("onnx/*")]))
-    advice = "Choose a folder with config.json and .safetensors files."
+    advice = "Choose a folder with config.json and .safetensors files, or a GGUF file."
     if foreign := look_alikes.named_by_configs(declared):
         advice = f"Its settings describe {foreign}, which Taleloom cannot run. {INSTEAD}"
+    elif declared.label("quant_method") == "exl2":
+        advice = "Its settings describe EXL2. Download its .safetensors files."
     elif declared.bits:
-        kind = _gptq_in_words(declared.bits, declared.group_size, declared.act_order)
+        kind = gptq_in_words(declared.bits, declared.group_size, declared.act_order)
         advice = f"Its settings describe {kind}. Download its .safetensors files."
     raise TaleloomError(f"{folder} has no weights. {advice}")
 
@@ -148,13 +109,3 @@ def _has_group_size(checkpoint: Checkpoint, size: int) -> bool:
     if size >= max(layer.inputs for layer in layers):
         size = ONE_GROUP
     return any(layer.group_size == size for layer in layers)
-
-
-def _gptq_in_words(bits: int | None, group_size: int | None, act_order: bool) -> str:
-    if group_size in {None, ONE_GROUP}:
-        return f"{bits}-bit GPTQ without groups"
-    return f"{bits}-bit GPTQ in groups of {group_size}" + (" with act-order" if act_order else "")
-
-
-def _commonest(values: list[int]) -> int | None:
-    return Counter(values).most_common(1)[0][0] if values else None

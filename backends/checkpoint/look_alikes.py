@@ -9,23 +9,22 @@ from taleloom.backends.checkpoint.tensors import Tensor
 EARLY_GPTQ = "the outdated GPTQ-for-LLaMa layout"
 PICKLE = "pickled PyTorch files (opening them can run code)"
 
-METHODS = {"awq": "AWQ", "exl2": "EXL2", "exl3": "EXL3", "fp8": "FP8"}
-GPTQ_METHODS = {"", "gptq", "auto-round", "intel/auto-round"}
+METHODS = {"awq": "AWQ", "exl3": "EXL3", "fp8": "FP8"}
+KNOWN_METHODS = {"", "gptq", "exl2", "auto-round", "intel/auto-round"}
 GPTQ_FORMATS = {"", "gptq", "gptq_v2"}
 FORMATS = {"marlin": "Marlin", "gptq_p": "GPTQModel's planar gptq_p layout"}
 TENSOR_SIGNS = {
-    "q_weight": "EXL2",
     "trellis": "EXL3",
     "weight_packed": "compressed-tensors",
     "absmax": "bitsandbytes",
     "SCB": "bitsandbytes",
 }
-FILE_SIGNS = {".gguf": "GGUF", ".onnx": "ONNX", ".bin": PICKLE, ".pt": PICKLE, ".pth": PICKLE}
+FILE_SIGNS = {".onnx": "ONNX", ".bin": PICKLE, ".pt": PICKLE, ".pth": PICKLE}
 
 
 def named_by_configs(declared: Declared) -> str | None:
     method, layout = declared.label("quant_method"), declared.label("checkpoint_format")
-    if method not in GPTQ_METHODS:
+    if method not in KNOWN_METHODS:
         return METHODS.get(method, method)
     if not method and (
         declared.get("zero_point") is not None or declared.label("version") == "gemm"

@@ -74,7 +74,6 @@ def test_a_real_lfs_pointer(shared, tmp_path):
     ("name", "parts"),
     [
         ("AWQ", {"qweight": ints(64, 4), "qzeros": ints(2, 4), "scales": torch.ones(2, 32)}),
-        ("EXL2", {"q_weight": ints(8, 32), "q_scale": ints(2, 4)}),
         ("EXL3", {"trellis": ints(4, 4), "suh": torch.ones(4)}),
         ("compressed-tensors", {"weight_packed": ints(32, 8), "weight_scale": torch.ones(32, 2)}),
         ("compressed-tensors", {"weight": ints(8, 8).char(), "weight_scale": torch.ones(8, 1)}),

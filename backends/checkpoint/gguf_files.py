@@ -1,0 +1,114 @@
+"""Which GGUF files are one model, and what their headers say about it."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from taleloom.backends.checkpoint.gguf_header import MAGIC, read_gguf_header
+from taleloom.backends.checkpoint.kinds import GgufCheckpoint
+from taleloom.backends.errors import TaleloomError
+
+SUFFIX = ".gguf"
+PART = re.compile(r"(?P<base>.+)-(?P<number>\d{5})-of-(?P<count>\d{5})\.gguf")
+PREFERRED = ["Q4_K_M", "Q4_K_S", "Q4_0", "IQ4", "Q5", "Q6", "Q8"]
+FILE_TYPES = {
+    0: "F32", 1: "F16", 2: "Q4_0", 3: "Q4_1", 7: "Q8_0", 8: "Q5_0", 9: "Q5_1", 10: "Q2_K",
+    11: "Q3_K_S", 12: "Q3_K_M", 13: "Q3_K_L", 14: "Q4_K_S", 15: "Q4_K_M", 16: "Q5_K_S",
+    17: "Q5_K_M", 18: "Q6_K", 19: "IQ2_XXS", 20: "IQ2_XS", 21: "Q2_K_S", 22: "IQ3_XS",
+    23: "IQ3_XXS", 24: "IQ1_S", 25: "IQ4_NL", 26: "IQ3_S", 27: "IQ3_M", 28: "IQ2_S", 29: "IQ2_M",
+    30: "IQ4_XS", 31: "IQ1_M", 32: "BF16", 36: "TQ1_0", 37: "TQ2_0", 38: "MXFP4",
+}  # fmt: skip
+CONFIG_NAMES = {
+    "context_length": "max_position_embeddings",
+    "embedding_length": "hidden_size",
+    "block_count": "num_hidden_layers",
+    "attention.head_count": "num_attention_heads",
+    "attention.head_count_kv": "num_key_value_heads",
+    "attention.key_length": "head_dim",
+}
+
+
+def is_gguf(file: Path) -> bool:
+    """By its name or else its first bytes, since some programs keep models under a hash."""
+    if file.suffix.lower() == SUFFIX:
+        return True
+    with file.open("rb") as opened:
+        return opened.read(len(MAGIC)) == MAGIC
+
+
+def gguf_models(names: list[str]) -> list[str]:
+    """The first file of each model among these file names, the usual choice first."""
+
+    def is_model(name: str) -> bool:
+        part = PART.fullmatch(name)
+        is_other = Path(name).name.startswith(".") or "mmproj" in name.lower()
+        is_later_part = part and int(part["number"]) != 1
+        return name.lower().endswith(SUFFIX) and not is_other and not is_later_part
+
+    def rank(name: str) -> tuple[list[bool], str]:
+        return [kind not in name.upper() for kind in PREFERRED], name
+
+    return sorted(filter(is_model, names), key=rank)
+
+
+def gguf_parts(name: str) -> list[str]:
+    """The names of all the files that a model is split over, given any of them."""
+    if not (part := PART.fullmatch(name)) or not int(part["count"]):
+        return [name]
+    numbers = range(1, int(part["count"]) + 1)
+    return [f"{part['base']}-{number:05}-of-{part['count']}{SUFFIX}" for number in numbers]
+
+
+def read_gguf_folder(folder: Path) -> GgufCheckpoint | None:
+    names = gguf_models([path.name for path in folder.iterdir()])
+    if not names:
+        return None
+    checkpoint = read_gguf(folder / names[0])
+    if names[1:]:
+        checkpoint.notes.append(
+            f"Of the folder's {len(names)} GGUF models, {names[0]} is used. "
+            "Open a file itself to choose it."
+        )
+    return checkpoint
+
+
+def read_gguf(file: Path) -> GgufCheckpoint:
+    files = [file.with_name(name) for name in gguf_parts(file.name)]
+    if missing := next((part for part in files if not part.exists()), None):
+        raise TaleloomError(f"{file.parent} is missing {missing.name}. Finish the download.")
+    headers = [read_gguf_header(part) for part in files]
+    settings, weights = headers[0].settings, sum(header.weights for header in headers)
+    kind = str(settings.get("general.architecture") or "")
+    if not weights or (other := _other_purpose(kind, settings)):
+        raise TaleloomError(
+            f"{file} holds {other if weights else 'no weights'}. "
+            "Choose the GGUF file of a model that continues text."
+        )
+    config = {name: _largest(settings.get(f"{kind}.{key}")) for key, name in CONFIG_NAMES.items()}
+    size = sum(header.weight_bytes for header in headers)
+    return GgufCheckpoint(
+        file.parent,
+        config | {"model_type": kind},
+        tensors={},
+        notes=[],
+        files=files,
+        file_type=FILE_TYPES.get(_largest(settings.get("general.file_type")), ""),
+        bits_per_weight=round(8 * size / weights, 2),
+        weight_bytes=size,
+    )
+
+
+def _other_purpose(kind: str, settings: dict[str, Any]) -> str | None:
+    if kind == "clip":
+        return "only the part of a model that sees pictures"
+    if settings.get("general.type") == "adapter":
+        return "only an adapter for another model"
+    is_encoder = kind.startswith("t5") or settings.get(f"{kind}.attention.causal") is False
+    if is_encoder or not settings.get("tokenizer.ggml.model"):
+        return "no causal language model"
+    return None
+
+
+def _largest(value: Any) -> Any:
+    """A setting may have a value for each layer."""
+    return max(value, default=0) if isinstance(value, list) else value

@@ -1,0 +1,127 @@
+"""What is known about a model before it is loaded, in each format."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from taleloom.backends.checkpoint.gptq import ONE_GROUP, GptqLayer
+from taleloom.backends.checkpoint.tensors import Tensor
+from taleloom.backends.checkpoint.zeros import Zeros
+
+Format = Literal["gptq", "plain", "exl2", "gguf", "remote"]
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    """GPTQ or plain safetensors weights. Each other format is a subclass."""
+
+    folder: Path
+    config: dict[str, Any]
+    tensors: dict[str, Tensor]
+    notes: list[str]  # what the writer should know: conflicts, guesses, doubts
+    layers: dict[str, GptqLayer] = field(default_factory=dict)  # empty for plain weights
+    zeros: Zeros = Zeros.V2
+
+    @property
+    def format(self) -> Format:
+        return "gptq" if self.layers else "plain"
+
+    @property
+    def source(self) -> str:
+        """The folder, file or address that opens this model again."""
+        return str(self.folder)
+
+    @property
+    def model_type(self) -> str:
+        return str(self.config.get("model_type") or "")
+
+    @property
+    def weight_files(self) -> list[Path]:
+        return sorted({tensor.path for tensor in self.tensors.values()})
+
+    @property
+    def text_config(self) -> dict[str, Any]:
+        """The language model's settings, which a model that also sees pictures keeps apart."""
+        inner = self.config.get("text_config")
+        return self.config | inner if isinstance(inner, dict) else self.config
+
+    @property
+    def bits(self) -> float | None:
+        """Of most layers; each may have its own."""
+        return _commonest([layer.bits for layer in self.layers.values()])
+
+    @property
+    def group_size(self) -> int | None:
+        """Of most layers. One too narrow for a second group says nothing about the others."""
+        sizes = [layer.group_size for layer in self.layers.values()]
+        return _commonest([size for size in sizes if size != ONE_GROUP] or sizes)
+
+    @property
+    def act_order(self) -> bool:
+        return any(layer.act_order for layer in self.layers.values())
+
+    @property
+    def description(self) -> str:
+        if not self.layers:
+            return "plain weights"
+        return gptq_in_words(self.bits, self.group_size, self.act_order)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Exl2Checkpoint(Checkpoint):
+    """Its `tensors` are as stored, and it has no GPTQ `layers`."""
+
+    bits_per_weight: float | None
+
+    @property
+    def format(self) -> Format:
+        return "exl2"
+
+    @property
+    def bits(self) -> float | None:
+        return self.bits_per_weight
+
+    @property
+    def description(self) -> str:
+        return f"EXL2 at {self.bits:g} bits a weight" if self.bits else "EXL2"
+
+
+@dataclass(frozen=True, kw_only=True)
+class GgufCheckpoint(Checkpoint):
+    """Its `config` holds the header's sizes under transformers' names. It lists no `tensors`."""
+
+    files: list[Path]
+    file_type: str  # such as Q4_K_M; empty if the file does not say
+    bits_per_weight: float
+    weight_bytes: int
+
+    @property
+    def format(self) -> Format:
+        return "gguf"
+
+    @property
+    def source(self) -> str:
+        return str(self.files[0])
+
+    @property
+    def weight_files(self) -> list[Path]:
+        return self.files
+
+    @property
+    def bits(self) -> float:
+        return self.bits_per_weight
+
+    @property
+    def description(self) -> str:
+        return f"{self.file_type} GGUF".lstrip()
+
+
+def gptq_in_words(bits: float | None, group_size: int | None, act_order: bool) -> str:
+    if group_size in {None, ONE_GROUP}:
+        return f"{bits}-bit GPTQ without groups"
+    return f"{bits}-bit GPTQ in groups of {group_size}" + (" with act-order" if act_order else "")
+
+
+def _commonest(values: list[int]) -> int | None:
+    return Counter(values).most_common(1)[0][0] if values else None
