@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 FIRST_MARK, MARKS = 0x100000, 0xFFFE  # Unicode's last plane
 MARK = re.compile(f"[{chr(FIRST_MARK)}-{chr(FIRST_MARK + MARKS - 1)}]")
+MARK_AND_BREAKS = re.compile(rf"(?m)^{MARK.pattern}+\n*|{MARK.pattern}")
 
 
 class StoredPicture(NamedTuple):
@@ -21,3 +22,12 @@ def marks_for(picture: StoredPicture) -> Iterator[str]:
     """Every mark, from one that the content chooses: text from another story seldom fits here."""
     first = int.from_bytes(hashlib.sha256(picture.data).digest()[:4])
     return (chr(FIRST_MARK + (first + step) % MARKS) for step in range(MARKS))
+
+
+def marks_in(text: str) -> list[str]:
+    return [] if text.isascii() else MARK.findall(text)
+
+
+def without_marks(text: str) -> str:
+    """The words alone. A picture on a line of its own takes the breaks after it along."""
+    return text if text.isascii() else MARK_AND_BREAKS.sub("", text)
