@@ -52,9 +52,12 @@ class Group:
 
     @classmethod
     def from_stored(cls, stored: dict[str, Any]) -> Self:
-        """Reads JSON values. One that this version does not know or cannot use is passed over."""
-        group = cls()
-        for declared in fields(cls):
+        return cls().with_stored(stored)
+
+    def with_stored(self, stored: dict[str, Any]) -> Self:
+        """Takes JSON values. One that this version does not know or cannot use is passed over."""
+        group = self
+        for declared in fields(self):
             if declared.name in stored:
                 try:
                     value = _adapter(declared).validate_python(stored[declared.name])

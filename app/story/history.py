@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from taleloom.app.story.changes import FieldChange
 from taleloom.backends.prefixes import common_length
 
-Kind = Literal["type", "replace", "write", "rewrite", "expand", "shorten"]
-BY_WRITER = ("type", "replace")
+Kind = Literal["type", "replace", "script", "write", "rewrite", "expand", "shorten"]
+BY_WRITER = ("type", "replace", "script")
 ROOT = 0  # the empty story
 VERBS = {
     "type": "Typed",
@@ -19,6 +20,7 @@ VERBS = {
     "expand": "Expanded",
     "shorten": "Shortened",
 }
+SCRIPTED = {"stored": "their state", "authors_note": "author's note"}
 DESCRIBED_CHARACTERS = 80
 
 TYPING_PAUSE_SECONDS = 3
@@ -67,6 +69,7 @@ class Step:
     time: float
     edits: list[Edit]  # in the order they are made
     visited: int = 0  # rises each time a step is entered; Redo takes the child visited last
+    changes: list[FieldChange] = field(default_factory=list)
 
     @property
     def generated(self) -> bool:
@@ -74,6 +77,10 @@ class Step:
 
     @property
     def description(self) -> str:
+        if self.kind == "script":
+            fields = (c.field if c.place == "notes" else c.place for c in self.changes)
+            names = dict.fromkeys(["text"] * bool(self.edits) + list(fields))
+            return "Scripts changed: " + ", ".join(SCRIPTED.get(name, name) for name in names)
         edit = self.edits[0]
         text = " ".join((edit.inserted or edit.removed)[:DESCRIBED_CHARACTERS].split())
         return f"{VERBS[self.kind] if edit.inserted else 'Deleted'}: {text or '(space)'}"

@@ -50,7 +50,9 @@ class Passages:
         if not 0 <= start <= end <= self.length:
             raise ValueError(f"{start}..{end} is outside a text of {self.length}")
         last, last_offset = self._find(end)
-        first, offset = self._find(start)
+        first, offset = self._find(
+            start + (start < end)
+        )  # a replacement goes where the old text was
         old = self.items[first : last + 1]
         if not old:
             new = [Passage(0, 0, author, text)]

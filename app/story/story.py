@@ -6,10 +6,11 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from taleloom.app.generation.considered import Considered
-from taleloom.app.settings import LoreEntry, Notes, Writing
+from taleloom.app.settings import Group, LoreEntry, Notes, Writing
+from taleloom.app.story.changes import FieldChange, as_json
 from taleloom.app.story.file import Rows, StoryFile
 from taleloom.app.story.history import ROOT, Edit, History, Kind, Step
 from taleloom.app.story.passages import Author, Passage, Passages
@@ -19,10 +20,18 @@ from taleloom.backends.errors import TaleloomError
 EXPLAINED_STEPS = 200  # generated steps that keep what else the model considered
 MOST_REPORTED_EDITS = 100
 MAX_LORE_ENTRIES = 100_000
+G = TypeVar("G", bound=Group)
 
 
 def _json(value: object) -> str:
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+
+
+def _step(
+    id_: int, parent: int, kind: Kind, time: float, edits: str, visited: int, changes: str
+) -> Step:
+    made = [FieldChange(*change) for change in json.loads(changes)]
+    return Step(id_, parent, kind, time, [Edit(*e) for e in json.loads(edits)], visited, made)
 
 
 class Story:
@@ -43,17 +52,16 @@ class Story:
             self._file.close()
             raise TaleloomError(f"{path} cannot be opened: it is damaged.") from error
         self.watchers: list[Callable[[Edit], None]] = []  # told of each change to the text
+        self.field_watchers: list[Callable[[], None]] = []  # told when a step changes a field
         self.trouble: str | None = None
+        self._held = False
         self._unsaved: Rows = {}
 
     def _load(self, tables: dict[str, list[Any]]) -> None:
         self._values = {key: json.loads(value) for key, value in tables["story"]}
         passages = sorted((Passage(*row) for row in tables["passages"]), key=lambda p: p.rank)
         self.passages = Passages(passages, self._values.get("next_passage_id", 1))
-        steps = {
-            id_: Step(id_, parent, kind, time, [Edit(*e) for e in json.loads(edits)], visited)
-            for id_, parent, kind, time, edits, visited in tables["history"]
-        }
+        steps = {row[0]: _step(*row) for row in tables["history"]}
         self.history = History(steps, self._values.get("current_step", ROOT))
         if not 0 <= self.history.current <= len(steps) or any(
             not 0 <= step.parent < id_ <= len(steps) for id_, step in steps.items()
@@ -95,6 +103,11 @@ class Story:
         if edits := [self._edit(start, end, text) for start, end in sorted(spans, reverse=True)]:
             self.go_to(self.history.add(self.history.current, "replace", edits).id)
 
+    def add_script_step(self, edits: list[Edit], changes: list[FieldChange]) -> None:
+        step = self.history.add(self.history.current, "script", edits)
+        step.changes = changes
+        self.go_to(step.id)
+
     def propose(self, parent: int, kind: Kind, edit: Edit) -> Step:
         """Starts a generated step. It is in the history, but not on the page until `go_to`."""
         step = self.history.add(parent, kind, [edit])
@@ -127,10 +140,13 @@ class Story:
             raise TaleloomError(f"The history of {self.path.name} has no step {target}.")
         back, forward = self.history.route(target)
         edits = sum(len(step.edits) for step in back + forward)
-        with self._reported_as_one() if edits > MOST_REPORTED_EDITS else nullcontext():
-            self._walk(back, forward)
-        self._set("current_step", target)
-        self._save()
+        with self.together():
+            with self._reported_as_one() if edits > MOST_REPORTED_EDITS else nullcontext():
+                self._walk(back, forward)
+            self._set("current_step", target)
+        if any(step.changes for step in back + forward):
+            for watcher in self.field_watchers:
+                watcher()
 
     @contextmanager
     def _reported_as_one(self) -> Iterator[None]:
@@ -144,12 +160,33 @@ class Story:
         for step in back:
             for edit in reversed(step.edits):
                 self._apply(edit.inverse, "writer")
+            for change in reversed(step.changes):
+                self._change(change.inverse)
             self.history.current = step.parent
         for step in forward:
             self.history.enter(step)
             self._store_step(step)
             for edit in step.edits:
                 self._apply(edit, "model" if step.generated else "writer", fresh=step.generated)
+            for change in step.changes:
+                self._change(change)
+
+    def _change(self, change: FieldChange) -> None:
+        def changed(group: G) -> G:
+            if as_json(getattr(group, change.field, None)) != change.before:
+                return group
+            return group.with_stored({change.field: change.after})
+
+        if change.place == "notes":
+            self.set_notes(changed(self.notes))
+        elif change.place == "settings":
+            self.set_settings(changed(self.settings))
+        elif change.place == "lore" and change.key in self.lore:
+            self.set_lore(int(change.key), changed(self.lore[int(change.key)]))
+        elif change.place == "stored":
+            table = self.stored(str(change.key), {})
+            if table.get(change.field) == change.before:
+                self.store(str(change.key), table | {change.field: change.after})
 
     def undo(self) -> None:
         if self.history.current != ROOT:
@@ -210,6 +247,16 @@ class Story:
 
     # The file
 
+    @contextmanager
+    def together(self) -> Iterator[None]:
+        """The changes made in the block are saved at its end, in one transaction."""
+        held, self._held = self._held, True
+        try:
+            yield
+        finally:
+            self._held = held
+        self._save()
+
     def sync(self) -> None:
         """Saves what an earlier failure left, and makes everything safe from a power cut."""
         self._save()
@@ -251,7 +298,7 @@ class Story:
 
     def _store_step(self, step: Step) -> None:
         row = (step.id, step.parent, step.kind, step.time, _json(step.edits), step.visited)
-        self._unsaved["history", step.id] = row
+        self._unsaved["history", step.id] = (*row, _json(step.changes))
 
     def _set(self, key: str, value: object) -> None:
         if self._values.get(key) != value:
@@ -259,6 +306,8 @@ class Story:
             self._unsaved["story", key] = (key, _json(value))
 
     def _save(self) -> None:
+        if self._held:
+            return
         try:
             self._file.write(self._unsaved)
         except TaleloomError as error:
