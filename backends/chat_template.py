@@ -1,44 +1,47 @@
-"""Frames one instruction as a model was trained to expect it."""
+"""Frames an instruction or a conversation as a model was trained to expect it."""
 
 from datetime import datetime
 from pathlib import Path
+from typing import Any
 
 from taleloom.backends.checkpoint.configs import read_config
-from taleloom.backends.tokenizer import Tokenizer
 
-MARK = "\ue000instruction\ue000"
 MAX_TEMPLATE_BYTES = 2**20
 
+Message = tuple[str, str]  # a role and a text
 
-def chat_frame(folder: Path, tokenizer: Tokenizer) -> tuple[list[int], list[int]] | None:
-    """The tokens before and after a user's message, or None without a template that works.
 
-    The template never sees the writer's text, so that text can never become a control token.
-    """
-    from jinja2.sandbox import ImmutableSandboxedEnvironment
-
+def read_template(folder: Path) -> tuple[str, dict[str, Any]]:
+    """A folder's template, empty if it has none, and the special tokens that it may name."""
     settings = read_config(folder / "tokenizer_config.json")
     tokens = {
         name: value.get("content") if isinstance(value, dict) else value
         for name, value in settings.items()
         if name.endswith("_token") and value
     }
+    try:
+        return _source(folder / "chat_template.jinja", settings.get("chat_template")), tokens
+    except (OSError, ValueError, LookupError, TypeError, StopIteration):
+        return "", tokens
+
+
+def render(template: str, tokens: dict[str, Any], messages: list[Message]) -> str:
+    """The messages and the opening of the answer. Empty if the template fails."""
+    from jinja2.sandbox import ImmutableSandboxedEnvironment
+
     environment = ImmutableSandboxedEnvironment(
         trim_blocks=True, lstrip_blocks=True, extensions=["jinja2.ext.loopcontrols"]
     )
     try:
-        template = _source(folder / "chat_template.jinja", settings.get("chat_template"))
-        text = environment.from_string(template).render(
-            messages=[{"role": "user", "content": MARK}],
+        return environment.from_string(template).render(
+            messages=[{"role": role, "content": text} for role, text in messages],
             add_generation_prompt=True,
             enable_thinking=False,
             strftime_now=datetime.now().strftime,
             **tokens,
         )
     except Exception:  # a template can fail in any way that Python can
-        return None
-    before, found, after = text.partition(MARK)
-    return (tokenizer.encode_markup(before), tokenizer.encode_markup(after)) if found else None
+        return ""
 
 
 def _source(path: Path, configured: object) -> str:

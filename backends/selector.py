@@ -5,7 +5,12 @@ from dataclasses import dataclass
 
 from taleloom.backends.checkpoint.configs import as_int
 from taleloom.backends.checkpoint.detect import Checkpoint
+from taleloom.backends.checkpoint.kinds import GgufCheckpoint
 from taleloom.backends.errors import TaleloomError
+from taleloom.backends.gguf.library import Weights as GgufWeights
+from taleloom.backends.gguf.model import GgufModel
+from taleloom.backends.gguf.placement import placement
+from taleloom.backends.gguf.tokenizer import GgufTokenizer
 from taleloom.backends.hardware import Hardware, default_threads, detect_hardware
 from taleloom.backends.model import BackendName, KvCache, Model
 from taleloom.backends.native import abi
@@ -45,14 +50,23 @@ class Plan:
     context_limit: int
     memory_bytes: int  # the weights and one full context
     reason: str
+    gpu_layers: int = 0  # of a GGUF model
 
 
 def select(checkpoint: Checkpoint, wishes: Wishes, hardware: Hardware | None = None) -> Plan:
     hardware = hardware or detect_hardware()
-    if checkpoint.format in ONLY_BACKEND:
+    only = ONLY_BACKEND.get(checkpoint.format)
+    if wishes.backend and wishes.backend != only and (only or wishes.backend in ("gguf", "remote")):
         raise TaleloomError(
-            f"{checkpoint.source} ({checkpoint.description}) needs the "
-            f"{ONLY_BACKEND[checkpoint.format]} backend, which is missing."
+            f"The {wishes.backend} backend cannot run {checkpoint.source} "
+            f"({checkpoint.description}). Leave the choice of backend to Taleloom."
+        )
+    if isinstance(checkpoint, GgufCheckpoint):
+        return _plan_gguf(checkpoint, wishes, hardware)
+    if only:
+        raise TaleloomError(
+            f"{checkpoint.source} ({checkpoint.description}) needs the {only} backend, "
+            "which is missing."
         )
     shape, obstacle = _native_architecture(checkpoint)
     limit = _context_limit(checkpoint, shape, wishes)
@@ -79,14 +93,11 @@ def select(checkpoint: Checkpoint, wishes: Wishes, hardware: Hardware | None = N
         memory = support.memory_bytes(checkpoint, kv_cache, limit)
         how = f"in transformers on the {'GPU' if fits_gpu else 'CPU'}"
         why = obstacle or "the native engine runs only on a CPU"
-        if wishes.kv_cache not in {None, kv_cache}:
-            notes.append(
-                f"Only the native engine has a {wishes.kv_cache} cache; {kv_cache} is used."
-            )
+        notes += _cache_notes(wishes, kv_cache)
     if hardware.gpu_bytes and not fits_gpu:
         notes.append("It is too large for the GPU.")
-    if device == "cpu" and memory > hardware.memory_bytes:
-        notes.append(f"It needs {size_in_words(memory)}, more than this computer's memory.")
+    if device == "cpu":
+        notes += _memory_notes(memory, hardware)
     reason = (
         f"This {checkpoint.model_type} model ({checkpoint.description}) runs {how}, "
         f"because {'you asked for that' if wishes.backend else why}."
@@ -99,6 +110,15 @@ def select(checkpoint: Checkpoint, wishes: Wishes, hardware: Hardware | None = N
 
 def load(plan: Plan, progress: Progress = ignore_progress) -> Model:
     progress("Loading the model", 0, 0)
+    if isinstance(plan.checkpoint, GgufCheckpoint):
+        return GgufModel(
+            plan.checkpoint,
+            kv_cache=plan.kv_cache,
+            gpu_layers=plan.gpu_layers,
+            context_limit=plan.context_limit,
+            threads=plan.threads,
+            progress=progress,
+        )
     if plan.backend == "native":
         return NativeModel(
             plan.checkpoint,
@@ -121,7 +141,41 @@ def load(plan: Plan, progress: Progress = ignore_progress) -> Model:
 
 def load_tokenizer(plan: Plan) -> Tokenizer:
     """Without the weights."""
+    if isinstance(plan.checkpoint, GgufCheckpoint):
+        return GgufTokenizer(GgufWeights(plan.checkpoint, vocabulary_only=True))
     return Tokenizer(plan.checkpoint.folder)
+
+
+def _plan_gguf(checkpoint: GgufCheckpoint, wishes: Wishes, hardware: Hardware) -> Plan:
+    limit = _context_limit(checkpoint, None, wishes)
+    usual = "f32" if wishes.accuracy else "f16"
+    kv_cache: str = wishes.kv_cache if wishes.kv_cache in ("f16", "f32") else usual
+    memory = checkpoint.weight_bytes + support.memory_bytes(checkpoint, kv_cache, limit)
+    share = GPU_SHARE * hardware.gpu_bytes / memory if hardware.gpu_bytes else None
+    gpu_layers, where, advice = placement(checkpoint, share)
+    sentences = [
+        f"This {checkpoint.model_type} model ({checkpoint.description}) runs in llama.cpp{where}, "
+        "because it is a GGUF file.",
+        *advice,
+        *checkpoint.notes,
+        *_cache_notes(wishes, kv_cache),
+        *([] if gpu_layers else _memory_notes(memory, hardware)),
+    ]
+    device, threads = "cuda" if gpu_layers else "cpu", wishes.threads or default_threads()
+    reason = " ".join(sentences)
+    return Plan(checkpoint, "gguf", kv_cache, device, threads, limit, memory, reason, gpu_layers)
+
+
+def _cache_notes(wishes: Wishes, kv_cache: str) -> list[str]:
+    if wishes.kv_cache in {None, kv_cache}:
+        return []
+    return [f"Only the native engine has a {wishes.kv_cache} cache; {kv_cache} is used."]
+
+
+def _memory_notes(memory: int, hardware: Hardware) -> list[str]:
+    if memory <= hardware.memory_bytes:
+        return []
+    return [f"It needs {size_in_words(memory)}, more than this computer's memory."]
 
 
 def _native_architecture(checkpoint: Checkpoint) -> tuple[Architecture | None, str]:

@@ -8,8 +8,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import tokenizers
 
+from taleloom.backends.chat_template import Message, read_template, render
 from taleloom.backends.checkpoint.configs import LFS_POINTER_BYTES, read_config, refuse_lfs_pointer
 from taleloom.backends.errors import TaleloomError
 from taleloom.backends.folders import cache_folder, replacing
@@ -22,6 +24,8 @@ COMPANION_FILES = [
     "merges.txt",
 ]
 LLAMA_NAMES = {"bos_token": "<s>", "eos_token": "</s>", "unk_token": "<unk>"}
+NUMBERED_MARK = re.compile("\ue000([0-9]+)\ue000")
+ALTERED_BYTES = 4  # the most bytes of text that one byte of a piece may stand for
 WORD_START = "▁"  # SentencePiece's space
 BYTE_TOKEN = re.compile(r"<0x([0-9A-F]{2})>")
 
@@ -46,15 +50,18 @@ def tokenizer_file(folder: Path) -> Path:
 
 
 class Tokenizer:
-    """A model's vocabulary, with its special tokens as the folder's files give them."""
+    """A model's vocabulary, with its special tokens as the folder's files give them.
+
+    GGUF files and servers have subclasses, which ask llama.cpp or the server instead.
+    """
 
     def __init__(self, folder: Path) -> None:
+        self._folder = folder
         self._inner = _load(folder)
         self._inner.no_padding()
         self._inner.no_truncation()
         self._inner.encode_special_tokens = True  # "<|endoftext|>" in a story is only text
         self._added = self._inner.get_added_tokens_decoder()
-        self._containing: dict[str, list[int]] = {}
 
         settings = read_config(folder / "tokenizer_config.json")
         configs = [read_config(folder / name) for name in ["generation_config.json", "config.json"]]
@@ -81,22 +88,36 @@ class Tokenizer:
 
     def encode(self, text: str) -> list[int]:
         """The tokens of a text, with none added."""
-        ids: list[int] = self._inner.encode_batch_fast([_valid(text)], add_special_tokens=False)[
-            0
-        ].ids
+        ids: list[int] = self._inner.encode_batch_fast(
+            [valid_text(text)], add_special_tokens=False
+        )[0].ids
         return ids
 
     def encode_with_starts(self, text: str) -> tuple[list[int], list[int]]:
         """The tokens, and the character at which each begins."""
-        encoding = self._inner.encode_batch([_valid(text)], add_special_tokens=False)[0]
+        encoding = self._inner.encode_batch([valid_text(text)], add_special_tokens=False)[0]
         return encoding.ids, [start for start, _ in encoding.offsets]
 
-    def encode_markup(self, text: str) -> list[int]:
-        """For the model's own templates, in which a special token's name means that token."""
-        specials = {self._added[id_].content: id_ for id_ in self.special_ids}
-        names = "|".join(map(re.escape, sorted(specials, key=len, reverse=True))) or "(?!)"
-        parts = filter(None, re.split(f"({names})", text))
-        return [id_ for p in parts for id_ in ([specials[p]] if p in specials else self.encode(p))]
+    def encode_markup(self, text: str, fill: Callable[[str], str] = str) -> list[int]:
+        """For the model's own templates, in which a special token's name means that token.
+
+        `fill` changes the text between those names. What it puts there is only text.
+        """
+        specials, names = self._special_names
+        parts = filter(None, names.split(text))
+        encoded = ([specials[p]] if p in specials else self.encode(fill(p)) for p in parts)
+        return [id_ for ids in encoded for id_ in ids]
+
+    def chat_prompt(self, messages: list[Message]) -> list[int] | None:
+        """A conversation and the opening of the answer. None unless a template takes it all.
+
+        The template never sees the texts, so they can never become control tokens.
+        """
+        text = self._framed([(role, f"\ue000{n}\ue000") for n, (role, _) in enumerate(messages)])
+        texts = {str(n): said for n, (_, said) in enumerate(messages)}
+        if set(NUMBERED_MARK.findall(text)) != set(texts):
+            return None
+        return self.encode_markup(text, lambda part: NUMBERED_MARK.sub(lambda m: texts[m[1]], part))
 
     @cached_property
     def pieces(self) -> list[bytes]:
@@ -117,6 +138,21 @@ class Tokenizer:
             search = re.compile(b"[" + re.escape(characters.encode("ascii")) + b"]").search
             self._containing[characters] = [i for i, p in enumerate(self.pieces) if search(p)]
         return self._containing[characters]
+
+    @cached_property
+    def _containing(self) -> dict[str, list[int]]:
+        return {}
+
+    @cached_property
+    def _special_names(self) -> tuple[dict[str, int], re.Pattern[str]]:
+        """Their ids by name, and a pattern that splits a text around them."""
+        ids = {self.pieces[id_].decode(errors="replace"): id_ for id_ in self.special_ids}
+        names = sorted(filter(None, ids), key=len, reverse=True)
+        return ids, re.compile(f"({'|'.join(map(re.escape, names)) or '(?!)'})")
+
+    def _framed(self, messages: list[Message]) -> str:
+        """The chat template's text for them; empty without one that works."""
+        return render(*read_template(self._folder), messages)
 
     def _spelling(self) -> Callable[[str], bytes]:
         decoder = self._inner.decoder
@@ -141,6 +177,23 @@ class Tokenizer:
         return [id_ for id_ in ids if isinstance(id_, int) and 0 <= id_ < size]
 
 
+def starts_in(text: str, pieces: list[bytes]) -> list[int]:
+    """The character at which each piece begins, though a tokenizer may add to or alter a text."""
+    data = text.encode(errors="replace")
+    offsets, at, slack = [], 0, 0
+    for piece in pieces:
+        offsets.append(at)
+        spelled = piece if data.startswith(piece, at) else piece.removeprefix(b" ")
+        found = data.find(spelled, at, at + len(spelled) + slack)
+        if found < 0:
+            slack += ALTERED_BYTES * len(piece)
+        elif spelled:
+            at, slack = found + len(spelled), 0
+    begins = np.frombuffer(data + b" ", np.uint8) & 0xC0 != 0x80
+    starts: list[int] = (np.cumsum(begins)[offsets] - 1).tolist()
+    return starts
+
+
 def _names(settings: dict[str, Any]) -> dict[str, Any]:
     """The special tokens that a file names. Early Llama conversions leave the names empty."""
     given = {role: settings[role] for role in LLAMA_NAMES if role in settings}
@@ -148,7 +201,7 @@ def _names(settings: dict[str, Any]) -> dict[str, Any]:
     return {role: LLAMA_NAMES[role] if text == "" else text for role, text in texts.items()}
 
 
-def _valid(text: str) -> str:
+def valid_text(text: str) -> str:
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 

@@ -7,7 +7,6 @@ from itertools import pairwise
 from taleloom.app.generation.request import Request
 from taleloom.app.models import LoadedModel
 from taleloom.app.settings import Writing
-from taleloom.backends.chat_template import chat_frame
 from taleloom.backends.errors import TaleloomError
 from taleloom.backends.model import Prompt
 
@@ -63,10 +62,9 @@ def revision(loaded: LoadedModel, kind: str, text: str, settings: Writing) -> Re
         if instruction.growth
         else SUMMARY_TOKENS
     )
-    if frame := chat_frame(loaded.plan.checkpoint.folder, model.tokenizer):
-        message = f"{instruction.order} Reply with nothing else.\n\n{text}"
-        prompt, stop = frame[0] + encode(message) + frame[1], tuple[str, ...]()
-    else:
+    message = f"{instruction.order} Reply with nothing else.\n\n{text}"
+    prompt, stop = model.tokenizer.chat_prompt([("user", message)]), tuple[str, ...]()
+    if prompt is None:
         prompt = model.tokenizer.start_ids + encode(
             f"{PLAIN_LABEL}\n{text}\n\n{instruction.heading}\n"
         )

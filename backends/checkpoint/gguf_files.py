@@ -10,6 +10,7 @@ from taleloom.backends.errors import TaleloomError
 
 SUFFIX = ".gguf"
 PART = re.compile(r"(?P<base>.+)-(?P<number>\d{5})-of-(?P<count>\d{5})\.gguf")
+RECURRENT_SETTING = re.compile(r"\.(ssm|wkv|shortconv|kda)\.")
 PREFERRED = ["Q4_K_M", "Q4_K_S", "Q4_0", "IQ4", "Q5", "Q6", "Q8"]
 FILE_TYPES = {
     0: "F32", 1: "F16", 2: "Q4_0", 3: "Q4_1", 7: "Q8_0", 8: "Q5_0", 9: "Q5_1", 10: "Q2_K",
@@ -95,6 +96,7 @@ def read_gguf(file: Path) -> GgufCheckpoint:
         file_type=FILE_TYPES.get(_largest(settings.get("general.file_type")), ""),
         bits_per_weight=round(8 * size / weights, 2),
         weight_bytes=size,
+        recurrent=any(map(RECURRENT_SETTING.search, settings)),
     )
 
 

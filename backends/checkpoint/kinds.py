@@ -95,6 +95,7 @@ class GgufCheckpoint(Checkpoint):
     file_type: str  # such as Q4_K_M; empty if the file does not say
     bits_per_weight: float
     weight_bytes: int
+    recurrent: bool  # some layers keep a state in place of a KV cache
 
     @property
     def format(self) -> Format:

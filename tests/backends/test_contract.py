@@ -3,31 +3,33 @@
 import pytest
 
 from taleloom.backends.model import Feed, Prompt
-from tests.support import tiny
+from tests.support import llama_cpp, tiny
 from tests.support.tiny import TOKENS, error
 
+RECURRENT = {"kind": "mamba", "intermediate_size": 192}
 MODELS = {
-    "native": lambda folder: (tiny.gptq(folder), "native"),
-    "transformers": lambda folder: (tiny.gptq(folder), "transformers"),
-    "sliding window": lambda folder: (
-        tiny.gptq(folder, "mistral", sliding_window=9),
-        "transformers",
-    ),
-    "gpt2": lambda folder: (tiny.plain(folder, "gpt2"), "transformers"),
-    "recurrent": lambda folder: (
-        tiny.plain(folder, "mamba", intermediate_size=192),
-        "transformers",
-    ),
+    "native": ("native", tiny.gptq, {}),
+    "transformers": ("transformers", tiny.gptq, {}),
+    "sliding window": ("transformers", tiny.gptq, {"kind": "mistral", "sliding_window": 9}),
+    "gpt2": ("transformers", tiny.plain, {"kind": "gpt2"}),
+    "recurrent": ("transformers", tiny.plain, RECURRENT),
+    "gguf": ("gguf", tiny.plain, {}),
+    "recurrent gguf": ("gguf", tiny.plain, RECURRENT),
 }
+TOLERANCE = tiny.TOLERANCE | {"gguf": 0.004}  # its cache is float16
 
 
 @pytest.fixture(params=MODELS)
 def model(request, tmp_path):
-    reference, backend = MODELS[request.param](tmp_path)
-    model = tiny.open_model(tmp_path, backend)
+    backend, make, options = MODELS[request.param]
+    reference, path = make(tmp_path, **options), tmp_path
+    if backend == "gguf":
+        llama_cpp.need_bindings()
+        path = llama_cpp.to_gguf(tmp_path, tmp_path / "tiny.gguf")
+    model = tiny.open_model(path, backend)
 
     def assert_last(logits, sequence):
-        assert error(logits, reference.logits(sequence.tokens)[-1]) < 1.5 * tiny.TOLERANCE[backend]
+        assert error(logits, reference.logits(sequence.tokens)[-1]) < 1.5 * TOLERANCE[backend]
 
     model.assert_last = assert_last
     return model
