@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_left
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,25 +10,33 @@ from numpy.typing import NDArray
 from taleloom.app.prose import lower
 from taleloom.app.settings import Writing
 from taleloom.backends.model import Model
+from taleloom.backends.tokenizer import Tokenizer
+
+_WITHIN_A_WORD: WeakKeyDictionary[Tokenizer, NDArray[np.intp]] = WeakKeyDictionary()
 
 
 def banned_ids(model: Model, settings: Writing) -> NDArray[np.intp]:
     tokenizer = model.tokenizer
     # Where one token is both BOS and EOS, sampling it can only mean the end.
-    banned = set(tokenizer.bos_ids - tokenizer.eos_ids)
-    banned.update(range(len(tokenizer.pieces), model.vocabulary_size))
+    banned = [*(tokenizer.bos_ids - tokenizer.eos_ids)]
+    banned += range(len(tokenizer.pieces), model.vocabulary_size)
     if settings.use_default_badwordids:
-        banned.update(tokenizer.eos_ids, tokenizer.special_ids, tokenizer.ids_containing("[]\r"))
+        banned += [*tokenizer.eos_ids, *tokenizer.special_ids, *tokenizer.ids_containing("[]\r")]
     if settings.single_line:
-        banned.update(tokenizer.ids_containing("\n\r"))
-    return np.array([id_ for id_ in banned if id_ < model.vocabulary_size], np.intp)
+        banned += tokenizer.ids_containing("\n\r")
+    ids = np.array(banned, np.intp)
+    return ids[ids < model.vocabulary_size]
 
 
 def ids_within_a_word(model: Model) -> NDArray[np.intp]:
     """The tokens that cannot follow a space which the writer has already typed."""
-    pieces = model.tokenizer.pieces[: model.vocabulary_size]
-    within = (id_ for id_, piece in enumerate(pieces) if not piece.startswith(b" "))
-    return np.array([id_ for id_ in within if id_ not in model.tokenizer.eos_ids], np.intp)
+    tokenizer = model.tokenizer
+    if tokenizer not in _WITHIN_A_WORD:
+        pieces = tokenizer.pieces[: model.vocabulary_size]
+        within = (id_ for id_, piece in enumerate(pieces) if not piece.startswith(b" "))
+        ids = [id_ for id_ in within if id_ not in tokenizer.eos_ids]
+        _WITHIN_A_WORD[tokenizer] = np.array(ids, np.intp)
+    return _WITHIN_A_WORD[tokenizer]
 
 
 class PhraseBans:

@@ -46,6 +46,10 @@ class _Ticket:
     failure: BaseException | None = None
     done: bool = False
 
+    def end(self, failure: BaseException | None) -> None:
+        if not self.done:
+            self.failure, self.done = failure, True
+
 
 class Batch:
     """It has no thread of its own: whichever caller is waiting for an event takes the next step."""
@@ -54,6 +58,7 @@ class Batch:
         self._stepper = stepper
         self._tickets: list[_Ticket] = []
         self._taken = False
+        self._wanted_alone = 0  # by so many threads, which go before the next step
         self._changed = threading.Condition()
 
     @property
@@ -84,7 +89,11 @@ class Batch:
     def alone(self) -> Iterator[None]:
         """Holds the model between two steps. Whoever does should give way once it is `busy`."""
         with self._changed:
-            self._changed.wait_for(lambda: not self._taken)
+            self._wanted_alone += 1
+            try:
+                self._changed.wait_for(lambda: not self._taken)
+            finally:
+                self._wanted_alone -= 1
             self._taken = True
         try:
             yield
@@ -103,16 +112,20 @@ class Batch:
     def _advance(self, ticket: _Ticket) -> None:
         """Takes a step, unless another thread's step brings news first."""
         with self._changed:
-            self._changed.wait_for(lambda: ticket.events or ticket.done or not self._taken)
+            self._changed.wait_for(
+                lambda: ticket.events or ticket.done or not (self._taken or self._wanted_alone)
+            )
             if ticket.events or ticket.done:
                 return
             self._taken, tickets = True, list(self._tickets)
         try:
             self._step(tickets)
         except BaseException as error:  # the step was everyone's, so everyone hears of it
-            self._stepper.abandon()
-            for other in tickets:
-                other.failure, other.done = error, True
+            try:
+                self._stepper.abandon()
+            finally:
+                for other in tickets:
+                    other.end(error)
         finally:
             self._give_back()
 
@@ -120,14 +133,14 @@ class Batch:
         for ticket in tickets:
             try:
                 ticket.work = ticket.work or self._stepper.submit(ticket.request)
-            except TaleloomError as error:
-                ticket.failure, ticket.done = error, True
+            except Exception as error:
+                ticket.end(error)
         owners = {id(ticket.request): ticket for ticket in tickets}
         for event in self._stepper.step():
             owners[id(event.request)].events.append(event)
         for ticket in tickets:
             if ticket.work and ticket.work.finished:
-                ticket.failure, ticket.done = ticket.work.failure, True
+                ticket.end(ticket.work.failure)
 
     def _give_back(self) -> None:
         with self._changed:

@@ -52,10 +52,12 @@ class Scheduler:
                 raise job.failure
 
     def abandon(self) -> None:
-        for job in self._jobs:
-            job.review("stopped")
-        self._jobs.clear()
+        jobs, self._jobs = self._jobs, []
         self._set_aside.clear()
+        for job in jobs:  # first, since a stopper may be what has failed
+            job.release()
+        for job in jobs:
+            job.review("stopped")
 
     def _review(self) -> list[Event]:
         events = [event for job in self._jobs for event in job.review()]
@@ -69,9 +71,12 @@ class Scheduler:
         taken: list[Feed] = []
         crowded = bool(self._set_aside)
         for job in self._jobs:
-            if job in self._set_aside or (crowded and batch and not job.holds_sequences):
+            budget = self._model.chunk_tokens - sum(len(feed.tokens) for feed in taken)
+            # A job opens only when it can read, and so starts from all that others have read.
+            must_wait = (budget <= 0 or (crowded and batch)) and not job.holds_sequences
+            if must_wait or job in self._set_aside:
                 continue
-            feeds = job.feeds(self._model.chunk_tokens - sum(len(feed.tokens) for feed in taken))
+            feeds = job.feeds(budget)
             if feeds and self._model.reserve(taken + feeds):
                 batch[job] = feeds
                 taken += feeds
