@@ -15,7 +15,7 @@ KvCache = Literal["u8", "mxint8", "f16", "f32"]
 
 @dataclass(frozen=True)
 class Prompt:
-    """What a model reads before it writes."""
+    """What a model reads before it writes. A picture is a run of `PictureToken`s."""
 
     tokens: list[int]
 

@@ -8,14 +8,17 @@ import hashlib
 import re
 from bisect import bisect_left
 from dataclasses import dataclass, replace
-from itertools import accumulate, pairwise
+from itertools import accumulate
 from typing import Literal
 
 from taleloom.app.context.excerpt import Excerpt, Layout
 from taleloom.app.context.lore import fired
+from taleloom.app.context.reader import PICTURE_TOKENS, Reader
 from taleloom.app.prose import joins, sentence_ends
+from taleloom.app.story.pictures import marks_in, without_marks
 from taleloom.backends.errors import TaleloomError
 from taleloom.backends.tokenizer import Tokenizer
+from taleloom.backends.vision.sight import Sight
 
 LEAST_FILL = 2 / 3  # of the context limit, once the story is long enough
 MOST_REFILL = 0.85  # of the budget, so that a cut always makes real room
@@ -26,11 +29,13 @@ SEAM_TOKENS = 4  # by which a count can change when the text is cut and encoded 
 NEAREST_HINTS, FARTHEST_NEW_HINTS = 160, 520  # characters from the end
 LONGEST_PARAGRAPH_SHARE = 1 / 12  # of the budget, that a cut keeps so as to fall at a break
 PARAGRAPH_BREAK = re.compile(r"\n+")
+PICTURE = "[picture]"  # the text of a part that is one
+UNSEEN = "This model reads only text, so it cannot see pictures. They stay in the story."
 
 
 @dataclass(frozen=True)
 class Part:
-    kind: Literal["start", "memory", "lore", "story", "authors_note"]
+    kind: Literal["start", "memory", "lore", "story", "authors_note", "picture"]
     text: str
     reason: str
     tokens: int = 0
@@ -44,6 +49,7 @@ class Context:
     left_out: list[Part]
     layout: Layout
     space_typed: bool  # the story's closing space is left for the model to write
+    unseen_pictures: int = 0  # that a model which sees would have read
 
     @property
     def text(self) -> str:
@@ -51,12 +57,18 @@ class Context:
 
 
 def build_context(
-    tokenizer: Tokenizer, excerpt: Excerpt, limit: int, reserved: int, raw: bool = False
+    tokenizer: Tokenizer,
+    excerpt: Excerpt,
+    limit: int,
+    reserved: int,
+    raw: bool = False,
+    sight: Sight | None = None,
+    picture_tokens: int = PICTURE_TOKENS,
 ) -> Context:
     """`reserved` tokens of the limit are left for the passage.
 
     A word's token carries the space before it, so a closing space would spoil the next word. Unless
-    `raw`, the model reads the text without it.
+    `raw`, the model reads the text without it. Without `sight`, it reads the text without pictures.
     """
     budget = limit - reserved
     if budget <= len(tokenizer.start_ids):
@@ -67,14 +79,14 @@ def build_context(
     space_typed = not raw and excerpt.text.endswith(" ") and not excerpt.text[-2:].isspace()
     if space_typed:
         excerpt = replace(excerpt, text=excerpt.text[:-1])
-    return _Builder(tokenizer, excerpt, budget, space_typed).build(limit)
+    reader = Reader(tokenizer, sight, excerpt.pictures, min(picture_tokens, limit // 2))
+    return _Builder(reader, excerpt, budget, space_typed).build(limit)
 
 
 class _Builder:
-    def __init__(
-        self, tokenizer: Tokenizer, excerpt: Excerpt, budget: int, space_typed: bool
-    ) -> None:
-        self._tokenizer, self._excerpt, self._budget = tokenizer, excerpt, budget
+    def __init__(self, reader: Reader, excerpt: Excerpt, budget: int, space_typed: bool) -> None:
+        self._reader, self._tokenizer = reader, reader.tokenizer
+        self._excerpt, self._budget = excerpt, budget
         self._text, self._space_typed = excerpt.text, space_typed
         self._head: list[Part] = []
         self._hints: list[Part] = []
@@ -118,7 +130,7 @@ class _Builder:
                 )
             room -= memory.tokens
         room -= min(
-            len(self._text.encode(errors="replace")) + 2,
+            len(self._text.encode(errors="replace")) + 2 + self._reader.picture_cost(self._text),
             max(LEAST_STORY_TOKENS, int(room * STORY_SHARE)),
         )
         note: list[Part] = []
@@ -151,7 +163,7 @@ class _Builder:
 
     def _counted(self, part: Part) -> Part:
         text = part.text if part.text.endswith("\n") else part.text + "\n"
-        return replace(part, text=text, tokens=len(self._tokenizer.encode(text)))
+        return replace(part, text=text, tokens=len(self._reader.encode(text)[0]))
 
     def _place_hints(self, farthest: int) -> int:
         """The last break that leaves the model some story to follow on from."""
@@ -201,9 +213,10 @@ class _Builder:
             hints[0] = replace(hints[0], text="\n" + hints[0].text)
         parts = [*self._head, Part("story", older, why), *hints]
         parts.append(Part("story", newer, "The newest text." if older else why))
+        whole = "".join(part.text for part in parts)
 
         # Parts are encoded as one text, as the model would have met them in training.
-        ids, offsets = self._tokenizer.encode_with_starts("".join(part.text for part in parts))
+        ids, offsets = self._reader.encode(whole)
         edges = [0, *accumulate(len(part.text) for part in parts)]
         firsts = [bisect_left(offsets, edge) for edge in edges[:-1]] + [len(ids)]
         starts = [
@@ -211,8 +224,7 @@ class _Builder:
             for index, at in [(len(self._head), start), (len(parts) - 1, split)]
             for offset in offsets[firsts[index] : firsts[index + 1]]
         ]
-        counts = (b - a for a, b in pairwise(firsts))
-        parts = [replace(p, tokens=n) for p, n in zip(parts, counts, strict=True) if p.text]
+        parts = self._as_read(parts, offsets)
         tokenizer = self._tokenizer
         opening = tokenizer.start_ids if ids else tokenizer.blank_page_ids or tokenizer.encode("\n")
         if opening:
@@ -220,7 +232,27 @@ class _Builder:
                 0, Part("start", "", "The model expects this before any text.", len(opening))
             )
         layout = Layout(start + self._excerpt.offset, hints_at + self._excerpt.offset, self._digest)
+        dropped = [
+            Part("picture", PICTURE, "A picture earlier in the story.", cost)
+            for mark in marks_in(self._text[:start])
+            if (cost := self._reader.picture_cost(mark))
+        ]
+        left_out, unseen = self._left_out + dropped, self._reader.unseen(whole)
         context = Context(
-            parts, opening + ids, self._budget, self._left_out, layout, self._space_typed
+            parts, opening + ids, self._budget, left_out, layout, self._space_typed, unseen
         )
         return context, starts
+
+    def _as_read(self, parts: list[Part], offsets: list[int]) -> list[Part]:
+        """Counts the parts by where tokens begin, and makes each picture a part of its own."""
+        read, at = [], 0
+        for part in parts:
+            for text, is_picture in self._reader.split(part.text):
+                count = bisect_left(offsets, at + len(text)) - bisect_left(offsets, at)
+                at += len(text)
+                if is_picture:
+                    why = "A picture in the story." if part.kind == "story" else part.reason
+                    read.append(Part("picture", PICTURE, why, count))
+                elif words := without_marks(text):
+                    read.append(replace(part, text=words, tokens=count))
+        return read

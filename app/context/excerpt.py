@@ -1,8 +1,11 @@
 """The part of a story that a context is built from, copied so that another thread can use it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from taleloom.app.context.lore import fired
 from taleloom.app.settings import LoreEntry, Notes
+from taleloom.app.story.pictures import marks_in
 from taleloom.app.story.story import Story
 
 CHARACTERS_PER_TOKEN = 8  # about twice what prose averages
@@ -29,6 +32,7 @@ class Excerpt:
     layout: Layout = Layout()
     also_scanned: str = ""  # fires lore, but is not read
     scan_story: bool = True
+    pictures: Mapping[str, bytes] = field(default_factory=dict, repr=False)  # by mark
 
     @classmethod
     def of_text(cls, text: str, context_limit: int) -> "Excerpt":
@@ -49,7 +53,20 @@ def excerpt_of(story: Story, end: int, context_limit: int) -> Excerpt:
     starts = story.passages.starts_before(end, max(notes.note_depth, notes.scan_depth))
     layout = Layout(**story.stored("anchors", {}), hints=story.stored("hints", ""))
     text = story.passages.slice(offset, end)
-    return Excerpt(text, offset, starts, notes, tuple(story.lore.values()), layout)
+    lore = tuple(story.lore.values())
+    pictures = _pictures(story, text, notes, lore)
+    return Excerpt(text, offset, starts, notes, lore, layout, pictures=pictures)
+
+
+def _pictures(
+    story: Story, text: str, notes: Notes, lore: tuple[LoreEntry, ...]
+) -> dict[str, bytes]:
+    """Only those that could be read: a story's lore may hold hundreds."""
+    texts = [text, notes.memory, notes.authors_note]
+    if pictured := [entry for entry in lore if marks_in(entry.text)]:
+        texts += [entry.text for entry, _ in fired(pictured, "\n".join(texts))]
+    marks = {mark for each in texts for mark in marks_in(each)}
+    return {mark: held.data for mark in marks if (held := story.picture(mark))}
 
 
 def keep_layout(story: Story, layout: Layout) -> None:

@@ -7,6 +7,7 @@ from taleloom.backends.checkpoint.configs import as_bool, as_int
 from taleloom.backends.errors import TaleloomError
 from taleloom.backends.native import abi
 from taleloom.backends.native.rotary import Rotary, make_rotary
+from taleloom.backends.vision.families import language_config
 
 MAX_LAYERS = 1024
 _LLAMA = {"rope_theta": 1e4, "rms_norm_eps": 1e-6, "max_position_embeddings": 2048}
@@ -85,6 +86,7 @@ class Architecture:
 
 def read_architecture(config: dict[str, Any]) -> Architecture:
     """Raises `TaleloomError`, with a clause that says why, if the engine cannot run the model."""
+    config = language_config(config)
     family = str(config.get("model_type"))
     if family not in DEFAULTS:
         raise TaleloomError(f"the native engine runs the Llama family, not {family}")

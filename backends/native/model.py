@@ -17,6 +17,8 @@ from taleloom.backends.native.weights import FINAL_NORM, HEAD, Weights
 from taleloom.backends.prefixes import PrefixKeeper
 from taleloom.backends.progress import Progress, ignore_progress
 from taleloom.backends.tokenizer import Tokenizer
+from taleloom.backends.vision.sight import open_sight
+from taleloom.backends.vision.tokens import PictureToken, grid_positions
 
 PASS_ROWS = 128  # a larger step runs as several passes, with the same result
 IDLE_SEQUENCES = 16
@@ -39,6 +41,7 @@ class NativeModel(PrefixKeeper):
         shape = read_architecture(checkpoint.config)
         weights = Weights(checkpoint, shape)
         self.tokenizer = Tokenizer(checkpoint.folder)
+        self.sight = open_sight(checkpoint, self.tokenizer, threads)
         self.context_limit = context_limit
         self.vocabulary_size = shape.vocabulary
         self.chunk_tokens = PASS_ROWS
@@ -99,8 +102,11 @@ class NativeModel(PrefixKeeper):
             starts += [len(tables)] * len(feed.tokens)
             tables += self._tables[feed.sequence]
             wanted += range(len(tokens) - feed.wanted, len(tokens))
+        positions: list[int] | list[tuple[int, int, int]] = slots
+        if self._rotary.axes is not None:
+            positions = [at for f in feeds for at in grid_positions(f.sequence.tokens, f.tokens)]
         logits = self._forward(
-            tokens, *(np.array(a, np.int32) for a in [slots, tables, starts, wanted])
+            tokens, *(np.array(a, np.int32) for a in [positions, slots, tables, starts, wanted])
         )
         for feed in feeds:
             feed.sequence.tokens += feed.tokens
@@ -109,6 +115,7 @@ class NativeModel(PrefixKeeper):
     def _forward(
         self,
         tokens: list[int],
+        positions: NDArray[np.int32],
         slots: NDArray[np.int32],
         tables: NDArray[np.int32],
         starts: NDArray[np.int32],
@@ -118,10 +125,10 @@ class NativeModel(PrefixKeeper):
         for first in range(0, len(tokens), PASS_ROWS):
             rows = slice(first, first + PASS_ROWS)
             outputs = slice(*wanted.searchsorted([rows.start, rows.stop]))
-            embedded = self._embeddings.read_rows(self._embeddings_file, tokens[rows])
+            embedded = self._embed(tokens[rows])
             arrays = {
-                "hidden": embedded.astype(np.float32),
-                "rotary": self._rotary.table(slots[rows]),
+                "hidden": embedded,
+                "rotary": self._rotary.table(positions[rows]),
                 "slots": slots[rows],
                 "page_tables": tables,
                 "table_starts": starts[rows],
@@ -135,6 +142,13 @@ class NativeModel(PrefixKeeper):
             )
             abi.library().tl_forward(self._engine, batch)
         return logits
+
+    def _embed(self, tokens: list[int]) -> Floats:
+        hidden = self._embeddings.read_rows(self._embeddings_file, tokens).astype(np.float32)
+        for index, token in enumerate(tokens):
+            if isinstance(token, PictureToken):
+                hidden[index] = token.picture.vision_embeds[token.row]
+        return hidden
 
     def _check(self, feeds: list[Feed]) -> None:
         """The engine checks no bounds of its own."""

@@ -1,7 +1,7 @@
 """Rotary position tables. The engine gets them per token, so it knows no RoPE variant."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -19,11 +19,15 @@ Frequencies = NDArray[np.float64]
 class Rotary:
     frequencies: Frequencies  # radians a position, [head_dim / 2]
     magnitude: float = 1.0
+    axes: NDArray[np.intp] | None = None  # M-RoPE: whether each follows time, row or column
 
     def table(self, positions: NDArray[np.int32]) -> Floats:
-        """[tokens, head_dim]: cosines, then sines."""
-        angles = positions[:, None] * self.frequencies
-        return np.array(np.hstack([np.cos(angles), np.sin(angles)]) * self.magnitude, np.float32)
+        """[tokens, head_dim]: cosines, then sines. M-RoPE takes [tokens, 3] positions."""
+        each = positions[:, None] if positions.ndim == 1 else positions[:, self.axes]
+        angles = each * self.frequencies
+        return np.array(
+            np.hstack([np.cos(angles), np.sin(angles)]) * self.magnitude, np.float32, order="C"
+        )
 
     def average(self, heads: NDArray[Any]) -> Floats:
         """The mean of [heads, head_dim] over the rotations of a usual context."""
@@ -37,6 +41,7 @@ def make_rotary(config: dict[str, Any], head_dim: int) -> Rotary:
     rope = {
         "rope_theta": config["rope_theta"],
         "partial_rotary_factor": config.get("partial_rotary_factor") or 1,
+        "mrope_section": config.get("mrope_section"),
         "original_max_position_embeddings": config["max_position_embeddings"],
         **(config.get("rope_scaling") or config.get("rope_parameters") or {}),
     }
@@ -45,15 +50,24 @@ def make_rotary(config: dict[str, Any], head_dim: int) -> Rotary:
     if not float(rope["rope_theta"]) > 1 or not float(rope.get("factor") or 1) > 0:
         raise ValueError("rope_theta or its factor is out of range")
     frequencies = float(rope["rope_theta"]) ** -(np.arange(0, head_dim, 2) / head_dim)
+    rotary = _scaled(frequencies, rope, int(config["max_position_embeddings"]))
+    if not (sections := rope["mrope_section"]):
+        return rotary
+    if sum(sections) != len(frequencies):
+        raise ValueError("mrope_section")
+    return replace(rotary, axes=np.repeat(np.arange(len(sections)) % 3, sections))
+
+
+def _scaled(frequencies: Frequencies, rope: dict[str, Any], limit: int) -> Rotary:
     match rope.get("rope_type") or rope.get("type") or "default":
-        case "default" | "dynamic":  # dynamic scaling starts past the model's own limit
+        case "default" | "mrope" | "dynamic":  # dynamic scaling starts past the model's own limit
             return Rotary(frequencies)
         case "linear":
             return Rotary(frequencies / float(rope["factor"]))
         case "llama3":
             return _llama3(frequencies, rope)
         case "yarn":
-            return _yarn(frequencies, rope, int(config["max_position_embeddings"]))
+            return _yarn(frequencies, rope, limit)
         case other:
             raise TaleloomError(f"the native engine has no {other} RoPE")
 

@@ -17,6 +17,15 @@ from taleloom.backends.progress import Progress
 
 HEAD = "head"
 FINAL_NORM = "final_norm"
+# Where a checkpoint keeps its language model. One that sees pictures has a tower beside it.
+PREFIXES = [
+    "",
+    "model.",
+    "model.text_model.",
+    "model.language_model.",
+    "language_model.model.",
+    "language_model.",
+]
 
 
 @dataclass(frozen=True)
@@ -44,7 +53,7 @@ class Weights:
         self._architecture = architecture
         self.linears: dict[str, Linear] = {}
         self.norms: dict[str, Tensor] = {}
-        prefix = "" if "norm.weight" in checkpoint.tensors else "model."
+        prefix = next((p for p in PREFIXES if f"{p}norm.weight" in checkpoint.tensors), "model.")
         for index in range(architecture.layers):
             layer = f"{prefix}layers.{index}"
             for part, (name, inputs, outputs) in architecture.matrices().items():
@@ -57,7 +66,8 @@ class Weights:
             raise TaleloomError(f"{checkpoint.folder} has more layers than config.json implies.")
         self.norms[FINAL_NORM] = self._tensor(f"{prefix}norm.weight", architecture.width)
 
-        head, embeddings = "lm_head", f"{prefix}embed_tokens"
+        head = "language_model.lm_head" if prefix == "language_model.model." else "lm_head"
+        embeddings = f"{prefix}embed_tokens"
         if (
             architecture.tied
             and not {f"{head}.weight", f"{head}.qweight"} & checkpoint.tensors.keys()

@@ -1,5 +1,6 @@
 """Builds a transformers network from a checkpoint's own files, whatever they are called."""
 
+import copy
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -38,7 +39,7 @@ def explained(checkpoint: Checkpoint) -> Iterator[None]:
         raise TaleloomError(f"transformers cannot load {checkpoint.folder}: {cause}") from error
 
 
-def network_class_and_config(checkpoint: Checkpoint) -> tuple[Any, Any]:
+def config_of(checkpoint: Checkpoint) -> Any:
     """Only classes that ship with transformers, and none of a config's requests for other code."""
     left_out = {
         "quantization_config",
@@ -49,7 +50,11 @@ def network_class_and_config(checkpoint: Checkpoint) -> tuple[Any, Any]:
     }
     settings = {k: v for k, v in checkpoint.config.items() if k.lstrip("_") not in left_out}
     settings = {k: v for k, v in settings.items() if not k.startswith("_")}
-    config = transformers.CONFIG_MAPPING[checkpoint.model_type].from_dict(settings)
+    return transformers.CONFIG_MAPPING[checkpoint.model_type].from_dict(copy.deepcopy(settings))
+
+
+def network_class_and_config(checkpoint: Checkpoint) -> tuple[Any, Any]:
+    config = config_of(checkpoint)
     network_class = getattr(transformers, causal_classes()[checkpoint.model_type])
     if not isinstance(config, network_class.config_class):
         config = config.get_text_config()

@@ -111,8 +111,18 @@ class Tiny:
         path.write_text(json.dumps({k: v for k, v in config.items() if v is not ...}))
 
 
-def plain(folder, kind="llama", tokenizer="byte-level", dtype=torch.float32, **overrides):
+@torch.no_grad()
+def randomise(network, dtype=torch.float32):
     """Weights are large enough, and norms and biases uneven enough, for each of them to matter."""
+    for parameter in network.parameters():
+        if parameter.ndim == 2:
+            parameter.normal_(std=parameter.shape[1] ** -0.5)
+        else:
+            parameter.add_(torch.randn_like(parameter) * 0.2)
+        parameter.copy_(parameter.to(dtype))
+
+
+def plain(folder, kind="llama", tokenizer="byte-level", dtype=torch.float32, **overrides):
     torch.manual_seed(0)
     if kind in {"llama", "mistral", "qwen2", "qwen3", "smollm3", "gemma", "gemma2", "gemma3_text"}:
         overrides = {"num_key_value_heads": 2} | overrides
@@ -120,13 +130,7 @@ def plain(folder, kind="llama", tokenizer="byte-level", dtype=torch.float32, **o
     network = transformers.AutoModelForCausalLM.from_config(
         config, attn_implementation="eager"
     ).eval()
-    with torch.no_grad():
-        for parameter in network.parameters():
-            if parameter.ndim == 2:
-                parameter.normal_(std=parameter.shape[1] ** -0.5)
-            else:
-                parameter.add_(torch.randn_like(parameter) * 0.2)
-            parameter.copy_(parameter.to(dtype))
+    randomise(network, dtype)
     network.save_pretrained(folder)
     add_tokenizer(folder, tokenizer)
     tiny = Tiny(folder, network)

@@ -3,7 +3,7 @@
 from PySide6.QtGui import QColor, QFont, QTextCharFormat, QTextCursor
 from PySide6.QtWidgets import QPlainTextEdit, QTreeWidgetItem, QVBoxLayout, QWidget
 
-from taleloom.app.context.build import Context, Part
+from taleloom.app.context.build import UNSEEN, Context, Part
 from taleloom.ui.desktop.widgets import plain_label, tip_text, tree
 
 KINDS = {
@@ -12,6 +12,7 @@ KINDS = {
     "lore": ("Lore", QColor(60, 180, 110, 60)),
     "story": ("Story", QColor(0, 0, 0, 0)),
     "authors_note": ("Author's note", QColor(240, 170, 40, 70)),
+    "picture": ("Picture", QColor(60, 150, 220, 70)),
 }
 
 
@@ -46,6 +47,7 @@ class ContextPanel(QWidget):
             return
         self.summary.setText(
             f"The model will read {len(context.tokens):,} of {context.budget:,} tokens."
+            + (f" {UNSEEN}" if context.unseen_pictures else "")
         )
         cursor = QTextCursor(self.text.document())
         for part in context.parts:

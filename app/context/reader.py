@@ -1,0 +1,75 @@
+"""Encodes a text in which pictures may stand."""
+
+from collections.abc import Iterator, Mapping
+
+from taleloom.app.story.pictures import MARK, MARK_AND_BREAKS, marks_in
+from taleloom.backends.tokenizer import Tokenizer
+from taleloom.backends.vision.sight import Sight
+
+PICTURE_TOKENS = 512
+
+
+class Reader:
+    """A mark is passed over if the model cannot see, or if no picture belongs to it."""
+
+    def __init__(
+        self,
+        tokenizer: Tokenizer,
+        sight: Sight | None,
+        pictures: Mapping[str, bytes],
+        picture_tokens: int,
+    ) -> None:
+        self.tokenizer = tokenizer
+        self._sight, self._pictures, self._picture_tokens = sight, pictures, picture_tokens
+        self._seen: dict[str, list[int]] = {}
+
+    def encode(self, text: str) -> tuple[list[int], list[int]]:
+        """The tokens, and the character at which each begins."""
+        ids, starts, at = [], [], 0
+        for piece, is_picture in self.split(text):
+            own = self._picture(piece) if is_picture else []
+            own, own_starts = (own, [0] * len(own)) if own else self._words(piece, at > 0)
+            ids += own
+            starts += [at + start for start in own_starts] if at else own_starts
+            at += len(piece)
+        return ids, starts
+
+    def split(self, text: str) -> Iterator[tuple[str, bool]]:
+        """The text in pieces, and whether each is a picture that the model sees."""
+        at = 0
+        for mark in MARK.finditer(text) if self._sight else []:
+            if mark[0] in self._pictures:
+                if at < mark.start():
+                    yield text[at : mark.start()], False
+                yield mark[0], True
+                at = mark.end()
+        if at < len(text):
+            yield text[at:], False
+
+    def picture_cost(self, text: str) -> int:
+        return sum(len(self._picture(mark)) for mark in marks_in(text))
+
+    def unseen(self, text: str) -> int:
+        return 0 if self._sight else sum(mark in self._pictures for mark in marks_in(text))
+
+    def _picture(self, mark: str) -> list[int]:
+        if self._sight and mark in self._pictures and mark not in self._seen:
+            self._seen[mark] = self._sight.tokens(self._pictures[mark], self._picture_tokens)
+        return self._seen.get(mark, [])
+
+    def _words(self, text: str, follows: bool) -> tuple[list[int], list[int]]:
+        if not marks_in(text):
+            return self._encode(text, follows)
+        gaps = {at for gap in MARK_AND_BREAKS.finditer(text) for at in range(*gap.span())}
+        kept = [at for at in range(len(text)) if at not in gaps]
+        ids, starts = self._encode("".join(text[at] for at in kept), follows)
+        return ids, [kept[start] for start in starts]
+
+    def _encode(self, text: str, follows: bool) -> tuple[list[int], list[int]]:
+        """SentencePiece puts a space before a text, which does not belong after a picture."""
+        if follows:
+            anchor = self.tokenizer.encode("\n")
+            ids, starts = self.tokenizer.encode_with_starts("\n" + text)
+            if ids[: len(anchor)] == anchor:
+                return ids[len(anchor) :], [max(0, start - 1) for start in starts[len(anchor) :]]
+        return self.tokenizer.encode_with_starts(text)

@@ -1,0 +1,1 @@
+"""Pictures into embeddings, for the language models that can read them."""

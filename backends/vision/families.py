@@ -1,0 +1,147 @@
+"""What differs between the vision-language families, known without importing torch."""
+
+import math
+from abc import ABC, abstractmethod
+from typing import Any, ClassVar
+
+from taleloom.backends.checkpoint.configs import as_bool
+
+Grid = tuple[int, int]  # rows and columns, of whatever a family cuts a picture into
+Frame = list[str | int]  # markup, and runs of so many embeddings
+
+_LLAMA_7B = {
+    "vocab_size": 32000,
+    "hidden_size": 4096,
+    "intermediate_size": 11008,
+    "num_hidden_layers": 32,
+    "num_attention_heads": 32,
+}
+# A nested config is often saved without the values that equal transformers' defaults.
+LEFT_OUT = {
+    "llama": _LLAMA_7B,
+    "mistral": _LLAMA_7B | {"intermediate_size": 14336, "num_key_value_heads": 8},
+}
+
+
+class Family(ABC):
+    """`config` is the model's own as transformers completes it, and `processor` its Pillow one."""
+
+    processors: ClassVar[list[str]]  # their class names, the usual one first
+    language = "llama"  # if the config names none
+    tied = False
+
+    @abstractmethod
+    def options(self, config: Any, processor: Any, most_tokens: int) -> dict[str, Any]:
+        """For the processor: the model's own detail, or as much of it as `most_tokens` allows."""
+
+    @abstractmethod
+    def frame(self, config: Any, inputs: Any) -> Frame:
+        """What stands in a prompt for the processor's output."""
+
+    def grid(self, config: Any, inputs: Any) -> Grid | None:
+        """The rows and columns of the embeddings, if their positions follow them (M-RoPE)."""
+        return None
+
+
+class SmolVlm(Family):
+    processors: ClassVar = ["Idefics3ImageProcessorPil", "SmolVLMImageProcessorPil"]
+    EDGE = "<fake_token_around_image>"
+
+    def options(self, config: Any, processor: Any, most_tokens: int) -> dict[str, Any]:
+        tiles = most_tokens // (self._tile_tokens(config) + 3) - 1  # one is the overview
+        edge = math.isqrt(max(tiles, 1)) * processor.max_image_size["longest_edge"]
+        size = {"longest_edge": min(edge, processor.size["longest_edge"])}
+        return {"size": size, "return_row_col_info": True}
+
+    def frame(self, config: Any, inputs: Any) -> Frame:
+        count, rows, columns = self._tile_tokens(config), inputs["rows"][0][0], inputs["cols"][0][0]
+        frame: Frame = []
+        for row in range(1, rows + 1):
+            for column in range(1, columns + 1):
+                lead = "\n" if row > 1 and column == 1 else ""
+                frame += [f"{lead}{self.EDGE}<row_{row}_col_{column}>", count]
+        lead = "\n\n" if frame else ""
+        return [*frame, f"{lead}{self.EDGE}<global-img>", count, self.EDGE]
+
+    def _tile_tokens(self, config: Any) -> int:
+        side = config.vision_config.image_size // config.vision_config.patch_size
+        return int(side**2 // config.scale_factor**2)
+
+
+class Llava(Family):
+    processors: ClassVar = [
+        "LlavaImageProcessorPil",
+        "CLIPImageProcessorPil",
+        "SiglipImageProcessorPil",
+    ]
+
+    def options(self, config: Any, processor: Any, most_tokens: int) -> dict[str, Any]:
+        return {}
+
+    def frame(self, config: Any, inputs: Any) -> Frame:
+        vision, (height, width) = config.vision_config, inputs["pixel_values"].shape[-2:]
+        patches = (height // vision.patch_size) * (width // vision.patch_size)
+        has_class_token = vision.model_type == "clip_vision_model"
+        return [patches + has_class_token - (config.vision_feature_select_strategy == "default")]
+
+
+class InternVl(Family):
+    processors: ClassVar = ["GotOcr2ImageProcessorPil"]
+    language = "qwen2"
+    tied = True
+
+    def options(self, config: Any, processor: Any, most_tokens: int) -> dict[str, Any]:
+        tiles = (most_tokens - 2) // config.image_seq_length - 1  # one is the overview
+        most = max(1, min(tiles, processor.max_patches))
+        least = min(most, processor.min_patches)
+        return {"crop_to_patches": True, "min_patches": least, "max_patches": most}
+
+    def frame(self, config: Any, inputs: Any) -> Frame:
+        return ["<img>", len(inputs["pixel_values"]) * config.image_seq_length, "</img>"]
+
+
+class QwenVl(Family):
+    processors: ClassVar = ["Qwen2VLImageProcessorPil"]
+    language = "qwen2"
+
+    def options(self, config: Any, processor: Any, most_tokens: int) -> dict[str, Any]:
+        pixels = max(most_tokens - 2, 1) * (processor.patch_size * processor.merge_size) ** 2
+        edges = ["shortest_edge", "longest_edge"]  # areas, despite their names
+        return {"size": {edge: min(pixels, processor.size[edge]) for edge in edges}}
+
+    def frame(self, config: Any, inputs: Any) -> Frame:
+        return ["<|vision_start|>", math.prod(self.grid(config, inputs)), "<|vision_end|>"]
+
+    def grid(self, config: Any, inputs: Any) -> Grid:
+        _, rows, columns = inputs["image_grid_thw"][0].tolist()
+        merged = config.vision_config.spatial_merge_size
+        return rows // merged, columns // merged
+
+
+FAMILIES: dict[str, Family] = {
+    "idefics3": SmolVlm(),
+    "smolvlm": SmolVlm(),
+    "llava": Llava(),
+    "internvl": InternVl(),
+    "qwen2_5_vl": QwenVl(),
+}
+
+
+def family_of(config: dict[str, Any]) -> Family | None:
+    return FAMILIES.get(str(config.get("model_type")))
+
+
+def language_config(config: dict[str, Any]) -> dict[str, Any]:
+    """The config of a model's language half, as if that were a model of its own."""
+    if not (family := family_of(config)):
+        return config
+    nested = config.get("text_config")
+    inner = nested if isinstance(nested, dict) else config
+    kind = str(inner.get("model_type") or family.language)
+    own: dict[str, Any] = {}
+    if isinstance(family, QwenVl):
+        kind, own = family.language, {"rope_theta": 1e6, "rms_norm_eps": 1e-5}
+        own["mrope_section"] = [16, 24, 24]
+    tied = [config.get("tie_word_embeddings", family.tied), inner.get("tie_word_embeddings")]
+    settled = {"model_type": kind, "tie_word_embeddings": any(map(as_bool, tied))}
+    return LEFT_OUT.get(kind, {}) | own | inner | settled

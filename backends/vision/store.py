@@ -1,0 +1,41 @@
+"""Keeps what was worked out about pictures on disk, so that a later run needs no vision tower."""
+
+import os
+import zipfile
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from taleloom.backends.folders import cache_folder, replacing
+
+MAX_BYTES = 512 * 2**20
+
+
+def stored(name: str, make: Callable[[], NDArray[Any]]) -> NDArray[Any]:
+    """The array of this name, made now if the cache lacks it or its checksum fails."""
+    path = cache_folder() / "pictures" / f"{name}.npz"
+    damage = (OSError, ValueError, EOFError, KeyError, RuntimeError, zipfile.BadZipFile)
+    with suppress(*damage), path.open("rb") as file:
+        array: NDArray[Any] = np.load(file)["array"]
+        os.utime(path)
+        return array
+    array = make()
+    with suppress(OSError):
+        with replacing(path) as temporary, temporary.open("wb") as out:
+            np.savez(out, array=array)
+        _prune(path.parent)
+    return array
+
+
+def _prune(folder: Path) -> None:
+    """Keeps the files that were used last."""
+    facts = {path: path.stat() for path in folder.iterdir()}
+    total = 0
+    for path in sorted(facts, key=lambda path: -facts[path].st_mtime_ns):
+        total += facts[path].st_size
+        if total > MAX_BYTES:
+            path.unlink()

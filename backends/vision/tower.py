@@ -1,0 +1,116 @@
+"""The vision half of a model, in transformers: a picture in, `vision_embeds` out."""
+
+import copy
+import io
+import re
+from functools import cached_property
+from typing import Any
+
+import torch
+import transformers
+from PIL import Image
+
+from taleloom.backends.checkpoint.detect import Checkpoint
+from taleloom.backends.errors import TaleloomError
+from taleloom.backends.transformers.network import config_of, explained, read_tensors
+from taleloom.backends.vision.families import Family, Frame, Grid, QwenVl
+from taleloom.backends.vision.tokens import Halves
+from taleloom.backends.vision.windows import encode_in_windows
+
+VISION_PART = re.compile(
+    r"(model\.)?(vision_model|connector|vision_tower|multi_modal_projector|visual)\."
+)
+MOST_ELONGATED = 50  # the processors fail on a mere line, so it is widened
+
+
+class Tower:
+    def __init__(
+        self, checkpoint: Checkpoint, family: Family, preparing: dict[str, Any], threads: int
+    ) -> None:
+        if not preparing:
+            raise TaleloomError(
+                f"{checkpoint.folder} has no preprocessor_config.json, which pictures need. "
+                "Copy it in from the model's page."
+            )
+        self._checkpoint, self._family, self._threads = checkpoint, family, threads
+        with explained(checkpoint):
+            self._config = config_of(checkpoint)
+            named = str(preparing.get("image_processor_type")).removesuffix("Fast")
+            name = named.removesuffix("Pil") + "Pil"
+            name = name if name in family.processors else family.processors[0]
+            self._processor = getattr(transformers, name).from_dict(preparing)
+
+    def lay_out(self, data: bytes, most_tokens: int) -> tuple[int, Frame, Grid | None]:
+        """The placeholder's id, what stands for the picture in a prompt, and its M-RoPE grid."""
+        config, inputs = self._config, self._prepare(data, most_tokens)
+        family = self._family
+        return config.image_token_id, family.frame(config, inputs), family.grid(config, inputs)
+
+    def encode(self, data: bytes, most_tokens: int) -> Halves:
+        """The tower computes in float32 and hands over float16, whatever the KV cache holds."""
+        torch.set_num_threads(self._threads)
+        inputs, network = self._prepare(data, most_tokens), self._network
+        with explained(self._checkpoint), torch.inference_mode():
+            pixels = inputs["pixel_values"].float()
+            if isinstance(self._family, QwenVl):
+                _, rows, columns = inputs["image_grid_thw"][0].tolist()
+                features = encode_in_windows(network.visual, pixels, rows, columns)
+            else:  # a tile at a time, which bounds the memory
+                tiles = pixels.split(1, dim=pixels.ndim - 4)  # SmolVLM puts a prompt axis first
+                parts = [network.get_image_features(tile).pooler_output[0] for tile in tiles]
+                features = torch.cat(parts)
+        frame = self._family.frame(self._config, inputs)
+        rows = sum(part for part in frame if isinstance(part, int))
+        if features.shape != (rows, self._config.text_config.hidden_size):
+            raise TaleloomError(
+                f"The vision tower of {self._checkpoint.folder} gives {list(features.shape)} "
+                f"values for a picture, but its settings imply {rows} rows."
+            )
+        if not features.isfinite().all():
+            raise TaleloomError(f"{self._checkpoint.folder} has weights that are not numbers.")
+        largest = torch.finfo(torch.float16).max
+        vision_embeds: Halves = features.clamp(-largest, largest).half().numpy()
+        return vision_embeds
+
+    def _prepare(self, data: bytes, most_tokens: int) -> Any:
+        image = _on_white(data)
+        with explained(self._checkpoint):
+            options = self._family.options(self._config, self._processor, most_tokens)
+            return self._processor(images=[image], return_tensors="pt", **options)
+
+    @cached_property
+    def _network(self) -> Any:
+        """The model around a language half of no size, so that none of those weights is read."""
+        checkpoint, config = self._checkpoint, copy.deepcopy(self._config)
+        text = config.text_config
+        text.num_hidden_layers, text.vocab_size, text.pad_token_id = 0, 1, None
+        names = [name for name in checkpoint.tensors if VISION_PART.match(name)]
+        if any(name.endswith(".qweight") for name in names):
+            raise TaleloomError(
+                f"The vision tower of {checkpoint.folder} is quantised. Pictures need a version "
+                "in which only the language model is."
+            )
+        with explained(checkpoint):
+            network_class: Any = transformers.MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING[type(config)]
+            network, report = network_class.from_pretrained(
+                None,
+                config=config,
+                state_dict=read_tensors(checkpoint, names),
+                dtype=torch.float32,
+                output_loading_info=True,
+            )
+        for name in sorted(filter(VISION_PART.match, report["missing_keys"])):
+            raise TaleloomError(f"The weights in {checkpoint.folder} lack {name}.")
+        return network.model.eval()
+
+
+def _on_white(data: bytes) -> Image.Image:
+    """The processors differ over transparency, and most would show what it hides."""
+    try:
+        image = Image.open(io.BytesIO(data), formats=["PNG", "JPEG", "WEBP"]).convert("RGBA")
+    except Exception as error:  # Pillow reports damage with errors of every kind
+        raise TaleloomError("A picture in the story is damaged. Delete it.") from error
+    width, height = (max(side, max(image.size) // MOST_ELONGATED) for side in image.size)
+    page = Image.new("RGB", (width, height), "white")
+    page.paste(image, mask=image)
+    return page
