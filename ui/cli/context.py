@@ -9,7 +9,7 @@ from taleloom.app.context.excerpt import excerpt_of
 from taleloom.app.models import model_name, plan_model
 from taleloom.app.settings import Running, Writing
 from taleloom.app.story.library import open_existing
-from taleloom.backends.tokenizer import Tokenizer
+from taleloom.backends.selector import load_tokenizer
 from taleloom.ui.cli.generating import chosen_settings
 from taleloom.ui.cli.options import Given, JsonFlag, ModelFlag, running_flags, setting_flags
 from taleloom.ui.cli.output import progress_bar, report
@@ -31,7 +31,7 @@ def context(
             plan = plan_model(model_name(model), Running(**running), progress)
         excerpt = excerpt_of(story, story.length, plan.context_limit)
         reserved = chosen_settings(story, None, writing).most_tokens
-    built = build_context(Tokenizer(plan.checkpoint.folder), excerpt, plan.context_limit, reserved)
+    built = build_context(load_tokenizer(plan), excerpt, plan.context_limit, reserved)
     if as_json:
         result = {"text": built.text, "tokens": len(built.tokens), "budget": built.budget}
         lists = {"parts": built.parts, "left_out": built.left_out}
