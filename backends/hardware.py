@@ -20,29 +20,44 @@ class Hardware:
     arm: bool
     memory_bytes: int
     gpu_bytes: int  # 0 without a GPU that torch can use
+    more_gpu_bytes: int = 0  # in the GPUs after the first
+
+    @property
+    def all_gpu_bytes(self) -> int:
+        """exllamav2 spreads a model over every GPU; transformers uses the first."""
+        return self.gpu_bytes + self.more_gpu_bytes
 
 
 @cache
 def detect_hardware() -> Hardware:
+    first = _gpu_bytes()
     return Hardware(
         arm=platform.machine().lower() in {"aarch64", "arm64"},
         memory_bytes=psutil.virtual_memory().total,
-        gpu_bytes=_gpu_bytes(),
+        gpu_bytes=first,
+        more_gpu_bytes=sum(gpu_sizes()[1:]) if first else 0,
     )
 
 
-def _gpu_bytes() -> int:
-    """Asks the driver itself, since importing torch takes seconds."""
+def gpu_sizes() -> list[int]:
+    """Each GPU's memory. It asks the driver itself, since importing torch takes seconds."""
     try:
         driver = ctypes.CDLL("nvcuda.dll" if os.name == "nt" else "libcuda.so.1")
     except OSError:
-        return 0
+        return []
     from importlib.metadata import version
 
-    size = ctypes.c_size_t()
     if "+cpu" in version("torch") or driver.cuInit(0):
-        return 0
-    return 0 if driver.cuDeviceTotalMem_v2(ctypes.byref(size), 0) else size.value
+        return []
+    sizes: list[int] = []
+    size = ctypes.c_size_t()
+    while not driver.cuDeviceTotalMem_v2(ctypes.byref(size), len(sizes)):  # fails past the last
+        sizes.append(size.value)
+    return sizes
+
+
+def _gpu_bytes() -> int:
+    return next(iter(gpu_sizes()), 0)
 
 
 def default_threads() -> int:

@@ -1,0 +1,1 @@
+"""GPTQ and EXL2 on an NVIDIA GPU, through exllamav2."""

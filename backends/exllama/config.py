@@ -1,0 +1,71 @@
+"""Imports exllamav2, and tells it what Taleloom found in a folder in place of its own reading."""
+
+import sys
+from contextlib import redirect_stdout
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+import torch
+
+from taleloom.backends.checkpoint.detect import Checkpoint
+from taleloom.backends.checkpoint.zeros import Zeros
+from taleloom.backends.exllama.support import read_shape, row_length
+from taleloom.backends.native.rotary import Rotary
+
+CHUNK_TOKENS = 512
+FLASH_ATTENTION_GPU = (8, 0)
+
+
+def import_exllamav2() -> Any:
+    """The import prints warnings, and leaves torch one thread for the whole process."""
+    threads = torch.get_num_threads()
+    try:
+        with redirect_stdout(sys.stderr):
+            exllamav2 = import_module("exllamav2")
+    finally:
+        torch.set_num_threads(threads)
+    return exllamav2
+
+
+def make_config(checkpoint: Checkpoint, context_limit: int) -> Any:
+    config = import_exllamav2().ExLlamaV2Config()
+    config.model_dir = str(checkpoint.folder)
+    # Its own search would mix every version of the weights, and fails on brackets in a path.
+    config.prepare(no_tensors=True)
+    config.tensor_file_map = {name: str(tensor.path) for name, tensor in checkpoint.tensors.items()}
+    config.checkpoint_fused_mlp = False
+    config.checkpoint_offset_qzeros = bool(checkpoint.layers) and checkpoint.zeros is Zeros.V2
+    config.pad_token_id = None  # some lie past the vocabulary, which stops the load
+    config.max_seq_len = config.original_max_seq_len = row_length(context_limit)
+    config.max_input_len = min(CHUNK_TOKENS, config.max_seq_len)
+    config.sliding_window = 0  # the context limit lies within it
+    config.arch.lm.headnorm = "rmsnorm"  # it would give Qwen3 a layer norm
+    gpus = range(torch.cuda.device_count())
+    config.no_flash_attn |= any(
+        torch.cuda.get_device_capability(i) < FLASH_ATTENTION_GPU for i in gpus
+    )
+    _set_rotary(config, read_shape(checkpoint).rotary)
+    config.arch_compat_overrides(quiet=True)
+    return config
+
+
+def _set_rotary(config: Any, rotary: Rotary) -> None:
+    """It ignores `rope_parameters`, and has a YaRN of its own.
+
+    Its "su" method divides each frequency by a factor, which can express every kind of scaling.
+    """
+    base = config.rotary_embedding_base
+    usual = base ** -(np.arange(0, config.head_dim, 2) / config.head_dim)
+    config.alt_rope_method, config.scale_pos_emb = "su", 1.0
+    config.scale_short_factor = (usual / rotary.frequencies).tolist()
+    scale = (config.query_pre_attn_scalar or config.head_dim) ** -0.5
+    config.attention_multiplier = scale * rotary.magnitude**2
+
+
+def expect_stored_biases(network: Any, checkpoint: Checkpoint) -> None:
+    """It drops a GPTQ bias of zeros, and then refuses the layer if the architecture has one."""
+    for name, module in network.modules_dict.items():
+        if hasattr(module, "has_bias"):
+            bias = checkpoint.tensors.get(f"{name}.bias")
+            module.has_bias = bool(bias and (name not in checkpoint.layers or bias.read().any()))
