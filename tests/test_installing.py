@@ -6,9 +6,11 @@ import shutil
 import site
 import subprocess
 import sys
+from importlib import metadata
 from pathlib import Path
 
 import pytest
+from packaging.utils import parse_wheel_filename
 
 from taleloom.backends.native import abi
 
@@ -60,3 +62,34 @@ def test_a_missing_compiler_gets_the_command_that_mends_it(source):
     )
     assert result.returncode == 2
     assert "sudo apt-get install g++" in result.stderr
+
+
+def test_the_gpu_option_installs_a_wheel_built_for_its_torch(source, tmp_path):
+    """With programs that only say what they were asked."""
+    python = f'[ "$1" = -m ] && echo "$@" || exec {sys.executable} "$@"'
+    programs = source / ".venv-gpu/bin"
+    programs.mkdir(parents=True)
+
+    def run(nvidia_smi):
+        for name, text in {
+            "python": python,
+            "taleloom": 'echo "$@"',
+            "nvidia-smi": nvidia_smi,
+        }.items():
+            (programs / name).write_text(f"#!/bin/sh\n{text}\n")
+            (programs / name).chmod(0o755)
+        (programs / "uname").write_text("#!/bin/sh\necho Linux x86_64\n")
+        (programs / "uname").chmod(0o755)
+        own = {"PATH": f"{programs}:{os.environ['PATH']}", "PYTHON": sys.executable}
+        command = [source / "scripts/run", "--gpu", "inspect"]
+        return subprocess.run(command, env=os.environ | own, capture_output=True, text=True)
+
+    refused, done = run("exit 9"), run("exit 0")
+    assert (refused.returncode, done.returncode, done.stdout) == (2, 0, "inspect\n")
+    assert "No NVIDIA GPU" in refused.stderr
+    *options, address = done.stderr.splitlines()[-1].split()
+    pinned = (source / options[options.index("--constraint") + 1]).read_text().partition("torch==")
+    name, version, _, tags = parse_wheel_filename(address.rpartition("/")[2])
+    assert (name, version.local) == ("exllamav2", f"cu128.torch{pinned[2].strip()}")
+    assert version.public == metadata.version("exllamav2").partition("+")[0]
+    assert {tag.interpreter for tag in tags} == {"cp{}{}".format(*sys.version_info)}
