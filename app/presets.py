@@ -1,6 +1,7 @@
 """Named sets of sampler settings."""
 
 from dataclasses import asdict, replace
+from itertools import count
 from typing import Any
 
 from taleloom.app.preferences import recall, remember
@@ -25,7 +26,7 @@ def presets() -> dict[str, dict[str, Any]]:
     saved = recall("presets", dict[str, Any]())
     own = {name: stored for name, stored in saved.items() if isinstance(stored, dict)}
     return {
-        name: _samplers(Writing.from_stored(stored)) for name, stored in (BUILT_IN | own).items()
+        name: samplers_of(Writing.from_stored(stored)) for name, stored in (BUILT_IN | own).items()
     }
 
 
@@ -38,7 +39,7 @@ def with_preset(settings: Writing, name: str) -> Writing:
 
 
 def preset_of(settings: Writing) -> str | None:
-    own = _samplers(settings)
+    own = samplers_of(settings)
     return next((name for name, values in reversed(presets().items()) if values == own), None)
 
 
@@ -48,9 +49,30 @@ def save_preset(name: str, settings: Writing) -> None:
         raise TaleloomError(
             f"A preset needs a name of its own, of up to {MAX_NAME_LENGTH} characters."
         )
-    if not remember("presets", recall("presets", {}) | {name: _samplers(settings)}):
+    _save({name: samplers_of(settings)})
+
+
+def add_presets(named: list[tuple[str, Writing]]) -> list[str]:
+    """Replaces none: a name that other settings have gets a number. Gives the names."""
+    taken = {name.casefold(): (name, values) for name, values in presets().items()}
+    names, added = [], {}
+    for title, settings in named:
+        title, values = title.strip()[: MAX_NAME_LENGTH - 10] or "Imported", samplers_of(settings)
+        for name in (f"{title} {n}" if n > 1 else title for n in count(1)):
+            if name.casefold() not in taken:
+                taken[name.casefold()], added[name] = (name, values), values
+            if taken[name.casefold()][1] == values:
+                names.append(taken[name.casefold()][0])
+                break
+    if added:
+        _save(added)
+    return names
+
+
+def _save(added: dict[str, dict[str, Any]]) -> None:
+    if not remember("presets", recall("presets", {}) | added):
         raise TaleloomError("The preset cannot be saved: the settings folder cannot be written.")
 
 
-def _samplers(settings: Writing) -> dict[str, Any]:
+def samplers_of(settings: Writing) -> dict[str, Any]:
     return {key: value for key, value in asdict(settings).items() if key not in NOT_IN_A_PRESET}

@@ -1,6 +1,7 @@
 """The writer's stories, and their rolling backups."""
 
 import hashlib
+import os
 import re
 import shutil
 from contextlib import closing, suppress
@@ -14,6 +15,7 @@ from taleloom.app.story.story import Story
 from taleloom.backends.errors import TaleloomError
 from taleloom.backends.folders import backups_folder, replacing, stories_folder
 
+UNTITLED = "Untitled"
 RECENT_STORIES = 50
 MAX_TITLE_BYTES = 200
 FORBIDDEN_IN_NAMES = re.compile(r'[<>:"/\\|?*\x00-\x1f]|^\.')
@@ -42,6 +44,24 @@ def free_path(title: str, folder: Path | None = None) -> Path:
     names = (f"{title} {n}" if n > 1 else title for n in count(1))
     paths = ((folder or stories_folder()) / (name + SUFFIX) for name in names)
     return next(path for path in paths if not path.exists() and not backups(path))
+
+
+def path_for(title: str) -> Path:
+    """A free name in the stories folder, for a title that may not be fit for a file."""
+    name = " ".join(FORBIDDEN_IN_NAMES.sub(" ", title).split()).strip(". ")
+    name = name.encode(errors="replace")[: MAX_TITLE_BYTES // 2].decode(errors="ignore")
+    return free_path(name.strip() or UNTITLED)
+
+
+def set_title(story: Story, title: str, path: Path) -> None:
+    """An imported title holds for as long as the story's file keeps this name."""
+    story.store("title", {"text": title, "file": os.fsencode(path.name).hex()})
+
+
+def title_of(story: Story) -> str:
+    title = story.stored("title", {})
+    holds = title.get("file") == os.fsencode(story.path.name).hex()
+    return (holds and title["text"]) or os.fsencode(story.path.stem).decode(errors="replace")
 
 
 def rename(path: Path, title: str) -> Path:

@@ -12,7 +12,9 @@ from taleloom.ui.cli.options import Given, ModelFlag, running_flags
 @running_flags
 def window(
     running: Given,
-    story: Annotated[Path | None, typer.Argument(help="By default the last one.")] = None,
+    story: Annotated[
+        Path | None, typer.Argument(help="Or a file to import. By default the last story.")
+    ] = None,
     model: ModelFlag = None,
 ) -> None:
     """Open the window. This is what `taleloom` or `taleloom STORY` does."""

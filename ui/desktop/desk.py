@@ -16,7 +16,6 @@ from taleloom.ui.desktop.widgets import Banner
 FLUSH_MILLISECONDS = 700
 QUIET_MILLISECONDS = 500
 FILTER = f"Stories (*{SUFFIX})"
-UNTITLED = "Untitled"
 
 
 class Desk(QObject):
@@ -43,9 +42,13 @@ class Desk(QObject):
             if not self._flush_timer.isActive():
                 self._flush_timer.start()
 
+    @property
+    def is_blank(self) -> bool:
+        return not (self.story.history.steps or self.story.lore or self.story.notes.memory)
+
     def new(self) -> None:
-        if self.story.history.steps or self.story.lore or self.story.notes.memory:
-            self.open(library.free_path(UNTITLED))
+        if not self.is_blank:
+            self.open(library.free_path(library.UNTITLED))
 
     def choose(self) -> None:
         folder = str(self.story.path.parent)
@@ -116,7 +119,7 @@ class Desk(QObject):
                 return library.open_existing(last)
             except TaleloomError as error:
                 self._banner.show_error(self._with_advice(error))
-        return Story(library.free_path(UNTITLED))
+        return Story(library.free_path(library.UNTITLED))
 
     def _switch(self, opener: Callable[[], Story]) -> bool:
         try:

@@ -5,6 +5,8 @@ import signal
 import sys
 from pathlib import Path
 
+from taleloom.app.formats.detect import is_foreign, read_foreign
+from taleloom.app.formats.importing import import_to_library
 from taleloom.app.settings import Running
 from taleloom.backends.errors import TaleloomError
 
@@ -25,6 +27,7 @@ def launch(story_path: Path | None, model: str | None, running: Running) -> None
         from PySide6.QtWidgets import QApplication
     except ImportError as error:
         raise TaleloomError(f"Qt lacks a system library ({error}). {INSTALL_QT}") from error
+    from taleloom.ui.desktop.report_dialog import announce
     from taleloom.ui.desktop.window import Window
 
     heard: list[str] = []
@@ -45,7 +48,12 @@ def launch(story_path: Path | None, model: str | None, running: Running) -> None
     application.setApplicationName("Taleloom")
     application.setStyle("Fusion")  # the one style that takes any palette, on any system
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # the story is on disk at every moment
-    window = Window(story_path, running)
+    foreign = story_path if story_path and is_foreign(story_path) else None
+    window = Window(
+        import_to_library(read_foreign(foreign), foreign) if foreign else story_path, running
+    )
     window.show()
+    if foreign:
+        announce(window, window.banner, window.desk.story)
     QTimer.singleShot(0, lambda: window.start(model))
     application.exec()

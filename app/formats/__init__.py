@@ -1,0 +1,1 @@
+"""Files of other programs, in and out: one module a format."""

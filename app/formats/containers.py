@@ -1,0 +1,126 @@
+"""What ZIP files, folders and PNG pictures carry. Nothing is unpacked to the disk."""
+
+import base64
+import io
+import struct
+import zipfile
+import zlib
+from pathlib import Path
+from typing import Any, Protocol
+
+from taleloom.app.formats.fields import parse_json
+from taleloom.app.text_files import MAX_TEXT_BYTES, as_text, read_bytes
+from taleloom.backends.errors import TaleloomError
+
+PNG, ZIP = b"\x89PNG\r\n\x1a\n", b"PK\x03\x04"
+MAX_UNPACKED_BYTES = 512 * 2**20
+MAX_MEMBERS = 50_000
+MAX_CHUNKS = 1_000_000
+MAX_CHUNK_BYTES = 64 * 2**20
+ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, RuntimeError, struct.error)
+CARRYING = {b"ccv3": 0, b"chara": 1, b"naidata": 2}  # a picture's keywords, by precedence
+
+
+class Files(Protocol):
+    def read(self, name: str) -> bytes | None: ...
+
+
+class Folder:
+    """Gives only files that lie within it, whatever name a document asks for."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path.resolve()
+
+    def read(self, name: str) -> bytes | None:
+        try:
+            path = (self._path / name).resolve()
+            return read_bytes(path) if path.is_relative_to(self._path) and path.is_file() else None
+        except (OSError, ValueError, RuntimeError):
+            return None
+
+
+class Archive:
+    def __init__(self, data: bytes) -> None:
+        if data.count(b"PK\x01\x02") > MAX_MEMBERS:
+            raise TaleloomError(f"it holds more than the limit of {MAX_MEMBERS:,} files.")
+        try:
+            self._zip = zipfile.ZipFile(io.BytesIO(data))
+        except (*ZIP_FAULTS, OverflowError) as error:
+            raise TaleloomError("it is a ZIP file that is damaged or cut short.") from error
+        members = [member for member in self._zip.infolist() if member.filename[-1:] != "/"]
+        if sum(member.file_size for member in members) > MAX_UNPACKED_BYTES:
+            raise TaleloomError(
+                f"it unpacks to more than the limit of {MAX_UNPACKED_BYTES >> 20} MiB."
+            )
+        self.members = {m.filename: m for m in members if not m.filename.startswith("__MACOSX/")}
+        folders = {name.partition("/")[0] + "/" for name in self.members}
+        if len(folders) == 1 and all("/" in name for name in self.members):  # a zipped folder
+            self.members = {name.partition("/")[2]: m for name, m in self.members.items()}
+        self.unread = set(self.members)
+
+    def read(self, name: str) -> bytes | None:
+        if not (member := self.members.get(name)):
+            return None
+        self.unread.discard(name)
+        if member.file_size > MAX_TEXT_BYTES:
+            raise TaleloomError(
+                f"its {name} is larger than the limit of {MAX_TEXT_BYTES >> 20} MiB."
+            )
+        # Other methods cannot be stopped at the size that the file declares.
+        if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise TaleloomError(
+                f"its {name} is packed in an unusual way. Unpack it, and open that."
+            )
+        try:
+            with self._zip.open(member) as file:
+                return file.read(member.file_size + 1)
+        except (*ZIP_FAULTS, OverflowError) as error:
+            raise TaleloomError(f"its {name} is damaged or encrypted.") from error
+
+
+def json_in(data: bytes | None) -> Any:
+    if (text := as_text(data or b"")) is None:
+        raise TaleloomError("the JSON in it is damaged.")
+    return parse_json(text)
+
+
+def carried_by(png: bytes) -> Any:
+    """The card or lorebook in a picture, or None. Its chunk may follow the image data."""
+    found: dict[int, tuple[bytes, bytes, bytes]] = {}
+    at = len(PNG)
+    for _ in range(MAX_CHUNKS):
+        if at + 8 > len(png):
+            break
+        size, kind = struct.unpack_from(">I4s", png, at)
+        start, at = at + 8, at + 12 + size
+        if kind in (b"tEXt", b"zTXt", b"iTXt"):
+            keyword = png[start : start + 8].partition(b"\0")[0].lower()
+            if keyword in CARRYING:
+                if size > MAX_CHUNK_BYTES:
+                    raise TaleloomError(
+                        f"its card passes the limit of {MAX_CHUNK_BYTES >> 20} MiB."
+                    )
+                found[CARRYING[keyword]] = (kind, png[start : at - 4], png[at - 4 : at])
+    if not found:
+        return None
+    kind, body, check = found[min(found)]
+    try:
+        if zlib.crc32(kind + body).to_bytes(4) != check:
+            raise ValueError("wrong checksum")
+        return json_in(base64.b64decode(_chunk_text(kind, body.partition(b"\0")[2]) + b"=="))
+    except (ValueError, zlib.error) as error:
+        raise TaleloomError("the card in this picture is damaged or cut short.") from error
+
+
+def _chunk_text(kind: bytes, body: bytes) -> bytes:
+    if kind == b"tEXt":
+        return body
+    packed = kind == b"zTXt" or body[:1] == b"\1"
+    body = body[1:] if kind == b"zTXt" else body[2:].split(b"\0", 2)[-1]
+    if (
+        packed
+        and len(body := zlib.decompressobj().decompress(body, MAX_CHUNK_BYTES + 1))
+        > MAX_CHUNK_BYTES
+    ):
+        raise TaleloomError(f"its card passes the limit of {MAX_CHUNK_BYTES >> 20} MiB.")
+    return body

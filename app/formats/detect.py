@@ -1,0 +1,214 @@
+"""Finds a file's format from its content, and has that format's module read it."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from taleloom.app.formats import (
+    aidungeon,
+    cards,
+    koboldai,
+    lite,
+    markdown,
+    novelai,
+    novelai_document,
+    samplers,
+    sillytavern,
+    united,
+    word,
+)
+from taleloom.app.formats.containers import PNG, ZIP, Archive, Files, Folder, carried_by, json_in
+from taleloom.app.formats.fields import Fields, parse_json, storable
+from taleloom.app.formats.imported import Imported, Piece
+from taleloom.app.story.file import SUFFIX
+from taleloom.app.text_files import SAMPLED, as_text, read_bytes
+from taleloom.backends.errors import TaleloomError
+
+SQLITE = b"SQLite format 3\0"
+UNITED_STORY = "story.json"
+SAVE_AS = "Save it as .docx or as text, and open that."
+REFUSED = {
+    SQLITE: "it is a Taleloom story already, or some other database.",
+    b"%PDF-": f"it is a PDF. {SAVE_AS}",
+    b"{\\rtf": f"it is RTF. {SAVE_AS}",
+    b"\xd0\xcf\x11\xe0": f"it is an old or password-protected Word file. {SAVE_AS}",
+}
+UNKNOWN = "it is not a story, lore, character card, preset or manuscript of a known format."
+JSON_SUFFIXES = {".json", ".story", ".scenario", ".lorebook", ".presets", ".settings"}
+JSON_START = re.compile(r'\s*(?:\[\s*)?\{\s*(?:"[^"\n]*"\s*:|\})')
+JSON_FIELD = re.compile(r'"\w+"\s*:\s*["\[{\dtfn]')
+PAGE_START = re.compile(r"\s*<(?:!doctype |html[ >]|\?xml )", re.IGNORECASE)
+
+
+def is_foreign(path: Path) -> bool:
+    """A damaged .tale is not: it should be refused as a story, with advice on its backups."""
+    try:
+        if path.is_dir():
+            return True
+        with path.open("rb") as file:
+            return path.suffix.lower() != SUFFIX and file.read(len(SQLITE)) != SQLITE
+    except OSError:
+        return False
+
+
+def read_foreign(path: Path) -> Imported:
+    source = path / UNITED_STORY if path.is_dir() else path
+    data, out = read_bytes(source), Imported()
+    try:
+        _read(data, source, out)
+        out.check()
+    except TaleloomError as error:
+        raise TaleloomError(f"{path} cannot be imported: {error}") from error
+    if out.format not in ("text", "markdown", "word"):
+        name = source.absolute().parent.name if out.format == "koboldai-united" else ""
+        name = name if source.name == UNITED_STORY else ""
+        out.title = out.title.strip() or storable(name or path.stem)
+    return out
+
+
+def _read(data: bytes, path: Path, out: Imported) -> None:
+    for start, reason in REFUSED.items():
+        if data.startswith(start):
+            raise TaleloomError(reason)
+    if data.startswith(ZIP):
+        _read_archive(Archive(data), out)
+    elif data.startswith(PNG):
+        if (carried := carried_by(data)) is None:
+            raise TaleloomError("it is a picture with no character card or lorebook in it.")
+        _read_json(carried, out)
+        out.keep("portrait", out.add_picture(data, "the portrait"))
+    elif (text := as_text(data)) is None:
+        raise TaleloomError(UNKNOWN)
+    elif not text.strip():
+        raise TaleloomError("it is empty.")
+    elif _is_json(text, path):
+        _read_json(
+            parse_json(text), out, Folder(path.parent) if path.name == UNITED_STORY else None
+        )
+    elif novelai_document.ALONE.fullmatch(text):
+        out.format = "novelai-story"
+        novelai_document.read(text, out)
+    elif PAGE_START.match(text):
+        raise TaleloomError(f"it is a web page or XML. {SAVE_AS}")
+    else:
+        is_markdown = markdown.is_markdown(text, path)
+        out.format, out.is_story = "markdown" if is_markdown else "text", True
+        text = markdown.read(text, Folder(path.parent), out) if is_markdown else text
+        out.pieces = [Piece(storable(text), by_writer=True)]
+
+
+def _is_json(text: str, path: Path) -> bool:
+    """Also if it is damaged, so that it is refused. Prose may well open with a bracket."""
+    if JSON_START.match(text) or re.fullmatch(r'\s*(?:[\[{][\s\[\]{]*(?:"\w*"?)?|null\s*)', text):
+        return True
+    return path.suffix.lower() in JSON_SUFFIXES and (
+        text.lstrip()[0] in "[{" or bool(JSON_FIELD.search(text, 0, SAMPLED))
+    )
+
+
+def _read_archive(archive: Archive, out: Imported) -> None:
+    if word.BODY in archive.members:
+        out.format = "word"
+        word.read(archive, out)
+        return
+    name = next((name for name in [UNITED_STORY, "card.json"] if name in archive.members), None)
+    if name is None:
+        raise TaleloomError(f"it is a ZIP file, but no .kaistory, .charx or Word file. {SAVE_AS}")
+    _read_json(json_in(archive.read(name)), out, archive)
+    for name in sorted(archive.unread):
+        if name.lower().endswith((".png", ".jpg", ".jpeg", ".webp")):
+            out.keep(name, out.add_picture(archive.read(name), name))
+        else:
+            out.warn("Left in the source file", name)
+
+
+def _read_json(value: Any, out: Imported, files: Files | None = None) -> None:
+    if isinstance(value, list):
+        root = Fields({"items": value})
+        out.format = _read_items(root, value, out)
+    elif isinstance(value, dict):
+        root = Fields(value)
+        out.format = _read_object(root, out, files)
+    else:
+        raise TaleloomError(UNKNOWN)
+    out.keep_leftovers(root)
+
+
+def _read_object(root: Fields, out: Imported, files: Files | None) -> str:
+    data, has = root.data, root.has
+    actions, spec = data.get("actions"), str(data.get("spec"))
+    has_turns = isinstance(actions, list) and any(isinstance(item, dict) for item in actions)
+    if has("storyContainerVersion") or (has("metadata") and isinstance(data.get("content"), dict)):
+        novelai.read_story(root, out)
+        return "novelai-story"
+    if has("scenarioVersion") or (has("prompt") and has("lorebook")):
+        novelai.read_scenario(root, out)
+        return "novelai-scenario"
+    if has("lorebookVersion") or (has("entries") and has("categories")):
+        novelai.read_lorebook(root, out)
+        return "novelai-lorebook"
+    if spec == "lorebook_v3":
+        root.ignore("spec")
+        sillytavern.read(root.part("data"), out)
+        return "character-book"
+    if spec.startswith("chara_card"):
+        cards.read(root, out)
+        return "character-card"
+    if has("prompt", "actions") and has("file_version", "worldinfo_v2", "story_name"):
+        united.read(root, out, files)
+        return "koboldai-united"
+    if has("prompt", "actions") and has("savedsettings", "anotestr", "wisearchdepth"):
+        lite.read(root, out)
+        return "koboldai-lite"
+    if has_turns or has("promptContent", "worldInfo", "worldInfos", "actionWindow"):
+        aidungeon.read([root], out)
+        return "aidungeon"
+    if (
+        has("gamestarted")
+        or (has("prompt", "actions") and has("memory", "authorsnote", "worldinfo"))
+        or (has("prompt") and has("actions"))
+    ):
+        koboldai.read(root, out)
+        return "koboldai"
+    if has("ga", "cm", "cwi"):
+        lite.read_shared(root, out)
+        return "koboldai-lite"
+    if has("entries") and isinstance(data.get("folders"), dict):
+        united.read_lore(root, out)
+        return "koboldai-world-info"
+    if has("entries"):
+        sillytavern.read(root, out)
+        return "sillytavern-world-info" if isinstance(data["entries"], dict) else "character-book"
+    if has("char_name", "first_mes", "personality") or _has_any(data.get("data"), "first_mes"):
+        cards.read(root, out)
+        return "character-card"
+    if has("temp", "rep_pen"):
+        samplers.read([root], out)
+        return "presets"
+    raise TaleloomError(UNKNOWN)
+
+
+def _read_items(root: Fields, items: list[Any], out: Imported) -> str:
+    def rows(kind: str) -> list[Fields]:
+        return list(root.parts("items", kind).values())
+
+    def some_have(*names: str) -> bool:
+        return any(_has_any(item, *names) for item in items)
+
+    if some_have("promptContent", "worldInfo", "actionWindow", "actions"):
+        aidungeon.read(rows("the file"), out)
+        return "aidungeon"
+    if some_have("keys") and some_have("entry", "value"):
+        aidungeon.read_lore(rows("lore entries"), out)
+        return "aidungeon-world-info"
+    if some_have("key") and some_have("content"):
+        koboldai.read_lore(root, out, "items")
+        return "koboldai-world-info"
+    if some_have("temp", "rep_pen"):
+        samplers.read(rows("the presets"), out)
+        return "presets"
+    raise TaleloomError(UNKNOWN)
+
+
+def _has_any(value: object, *names: str) -> bool:
+    return isinstance(value, dict) and any(name in value for name in names)

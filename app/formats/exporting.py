@@ -1,0 +1,81 @@
+"""A story in the formats that other programs read."""
+
+import json
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any, Literal
+
+from taleloom.app.formats import epub, koboldai, markdown
+from taleloom.app.formats.detect import SQLITE
+from taleloom.app.formats.manuscript import Manuscript
+from taleloom.app.preferences import recall
+from taleloom.app.spelling import LANGUAGES
+from taleloom.app.story.file import SUFFIX
+from taleloom.app.story.library import title_of
+from taleloom.app.story.pictures import without_marks
+from taleloom.app.story.story import Story
+from taleloom.backends.errors import TaleloomError
+from taleloom.backends.folders import replacing
+
+Format = Literal["txt", "md", "docx", "epub", "koboldai", "json"]
+FORMATS: dict[Format, tuple[str, str]] = {  # each with its name and its suffix
+    "docx": ("Word", ".docx"),
+    "epub": ("EPUB", ".epub"),
+    "md": ("Markdown", ".md"),
+    "txt": ("Plain Text", ".txt"),
+    "koboldai": ("KoboldAI Story", ".json"),
+    "json": ("JSON", ".json"),
+}
+
+
+def exported(story: Story, kind: Format, title: str | None = None) -> bytes:
+    title = " ".join((title or "").split()) or title_of(story)
+    if kind == "txt":
+        return without_marks(story.text).encode()
+    if kind == "koboldai":  # in ASCII, since KoboldAI reads it in the system's encoding
+        return json.dumps(koboldai.story_json(story), indent=2).encode() + b"\n"
+    if kind == "json":
+        return json.dumps(_everything(story, title), ensure_ascii=False).encode() + b"\n"
+    book = Manuscript.of(story, title)
+    if kind == "md":
+        return markdown.write(book)
+    if kind == "epub":
+        language = recall("spelling", "en")
+        return epub.write(book, language if language in LANGUAGES else "und")
+    from taleloom.app.formats import word_export
+
+    return word_export.write(book)
+
+
+def save_export(data: bytes, path: Path) -> None:
+    """Replaces a file whole or not at all, and never a story."""
+    try:
+        if path.exists() and not path.is_file():  # such as a pipe
+            path.write_bytes(data)
+            return
+        path = path.resolve()
+        if path.name.lower().endswith((SUFFIX, f"{SUFFIX}-wal")) or _is_database(path):
+            raise TaleloomError(f"{path} is the name of a story. Export to another name.")
+        with replacing(path) as temporary:
+            temporary.write_bytes(data)
+    except OSError as error:
+        raise TaleloomError(f"{path} cannot be written: {error.strerror}.") from error
+
+
+def _is_database(path: Path) -> bool:
+    if not path.exists():
+        return False
+    with path.open("rb") as file:
+        return file.read(len(SQLITE)) == SQLITE
+
+
+def _everything(story: Story, title: str) -> dict[str, Any]:
+    lore = [replace(entry, text=without_marks(entry.text)) for entry in story.lore.values()]
+    return {
+        "title": title,
+        "text": without_marks(story.text),
+        **asdict(story.notes),
+        "lore": [asdict(entry) for entry in lore],
+        "settings": asdict(story.settings),
+        "imports": story.stored("imports", []),
+    }

@@ -1,0 +1,126 @@
+"""What a foreign file holds, in Taleloom's terms. Each format's reader fills one in."""
+
+import base64
+from collections import defaultdict
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from taleloom.app.formats.fields import Fields
+from taleloom.app.pictures import read_picture
+from taleloom.app.settings import LoreEntry, Notes, Writing
+from taleloom.app.story.pictures import StoredPicture, marks_for
+from taleloom.app.story.story import MAX_LORE_ENTRIES
+from taleloom.backends.errors import TaleloomError
+
+MAX_PASSAGES, MAX_CHARACTERS = 500_000, 50_000_000
+MAX_PICTURES = 5000
+LISTED, LISTED_LENGTH = 12, 40  # how many names a warning gives, and how much of each
+PRIORITIES = 10_000
+DEEPEST_NOTE = 100
+
+
+@dataclass
+class Piece:
+    """A passage. One without text was deleted or undone, and only holds its alternatives."""
+
+    text: str
+    by_writer: bool = False
+    alternatives: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Imported:
+    format: str = ""
+    title: str = ""
+    is_story: bool = False  # not something to add to one, as lore, a card and presets are
+    pieces: list[Piece] = field(default_factory=list)
+    branches: list[list[str]] = field(default_factory=list)  # each from the first passage on
+    notes: dict[str, Any] = field(default_factory=dict)
+    settings: dict[str, Any] = field(default_factory=dict)
+    lore: list[LoreEntry] = field(default_factory=list)
+    presets: list[tuple[str, Writing]] = field(default_factory=list)
+    pictures: dict[str, StoredPicture] = field(default_factory=dict)  # by a provisional mark
+    kept: dict[str, Any] = field(default_factory=dict)  # what has no place, by where it was
+    _warnings: dict[str, dict[str, None]] = field(default_factory=lambda: defaultdict(dict))
+
+    @property
+    def warnings(self) -> list[str]:
+        lines = []
+        for message, names in self._warnings.items():
+            shown = [" ".join(name[:LISTED_LENGTH].split()) for name in names if name]
+            more = f" and {len(shown) - LISTED:,} more" if len(shown) > LISTED else ""
+            lines.append(
+                f"{message}: {', '.join(shown[:LISTED])}{more}." if shown else f"{message}."
+            )
+        return lines
+
+    def check(self) -> None:
+        texts = [t for p in self.pieces for t in [p.text, *p.alternatives]]
+        texts += [text for branch in self.branches for text in branch]
+        if len(texts) > MAX_PASSAGES or sum(map(len, texts)) > MAX_CHARACTERS:
+            raise TaleloomError(
+                f"the limit is {MAX_PASSAGES:,} passages and {MAX_CHARACTERS:,} characters."
+            )
+        Notes(**self.notes)
+        if not (self.is_story or self.pieces or self.lore or self.presets or self.notes):
+            raise TaleloomError("it holds no lore entry.")
+
+    def warn(self, message: str, about: str = "") -> None:
+        """One line a message, which lists all that it is about."""
+        self._warnings[message][about] = None
+
+    def keep(self, name: str, value: object) -> None:
+        if value:
+            self.kept[name] = value
+            self.warn("Kept but not used, from the file", name)
+
+    def keep_leftovers(self, root: Fields) -> None:
+        for fields, name, value in root.leftovers():
+            self.kept[fields.place(name)] = value
+            self.warn(f"Kept but not used, from {fields.kind}", name)
+
+    def add_lore(self, priority: int = 0, **values: Any) -> LoreEntry:
+        """A blank row is passed over."""
+        if len(self.lore) >= MAX_LORE_ENTRIES:
+            raise TaleloomError(
+                f"it holds more than the limit of {MAX_LORE_ENTRIES:,} lore entries."
+            )
+        try:
+            entry = LoreEntry(priority=max(-PRIORITIES, min(priority, PRIORITIES)), **values)
+        except TaleloomError as error:
+            raise TaleloomError(f"lore entry {len(self.lore) + 1} is too long. {error}") from error
+        if entry.text or entry.keys or entry.secondary_keys or entry.name:
+            self.lore.append(entry)
+        return entry
+
+    def set_note(self, text: str, template: str = "", depth: int | None = None) -> None:
+        self.notes["authors_note"] = text
+        if template:
+            self.notes["note_template"] = template
+        if depth is not None:
+            self.notes["note_depth"] = max(1, min(depth, DEEPEST_NOTE))
+
+    def set_setting(self, name: str, value: object) -> None:
+        """One that Taleloom would refuse is kept aside."""
+        try:
+            replace(Writing(), **dict[str, Any]({name: value}))
+        except TaleloomError:
+            self.kept[name] = value
+            self.warn("Kept but not used, being out of range", name)
+        else:
+            self.settings[name] = value
+
+    def add_picture(self, data: bytes | str | None, name: str) -> str:
+        """Takes bytes, base64 or a data address. Gives its mark, or nothing if it is no picture."""
+        if len(self.pictures) >= MAX_PICTURES:
+            raise TaleloomError(f"it holds more than the limit of {MAX_PICTURES:,} pictures.")
+        try:
+            if isinstance(data, str):
+                data = base64.b64decode(data.rpartition(",")[2] + "==")
+            picture = read_picture(data or b"")
+        except (ValueError, TaleloomError):
+            self.warn("Pictures left out, being missing, too large or unreadable", name)
+            return ""
+        return next(
+            m for m in marks_for(picture) if self.pictures.setdefault(m, picture) == picture
+        )

@@ -1,0 +1,140 @@
+"""Puts what a foreign file held into a story: all of it, or none."""
+
+import json
+from contextlib import closing
+from dataclasses import asdict, replace
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from taleloom.app.formats.fields import storable
+from taleloom.app.formats.imported import Imported, Piece
+from taleloom.app.presets import add_presets, samplers_of
+from taleloom.app.story import library
+from taleloom.app.story.file import clear_name
+from taleloom.app.story.history import Edit
+from taleloom.app.story.story import MAX_LORE_ENTRIES, Story
+from taleloom.backends.errors import TaleloomError
+from taleloom.backends.folders import replacing
+
+Report = dict[str, Any]  # as it is kept in the story, under "imports"
+
+
+def make_story(imported: Imported, source: Path, path: Path) -> Report:
+    """The file appears whole."""
+    try:
+        with replacing(path) as temporary, closing(Story(temporary)) as story:
+            library.set_title(story, imported.title, path)
+            report = add_to(story, imported, source)
+            story.sync()
+            if path.exists():
+                raise TaleloomError(f"{path} already exists. Choose another name.")
+            clear_name(path)
+    except OSError as error:
+        raise TaleloomError(f"{path} cannot be written: {error.strerror}.") from error
+    return report
+
+
+def import_to_library(imported: Imported, source: Path) -> Path:
+    path = library.path_for(imported.title or source.stem)
+    make_story(imported, source, path)
+    return path
+
+
+def add_to(story: Story, imported: Imported, source: Path) -> Report:
+    """Whatever can be refused is checked before anything changes. Nothing of the story is lost."""
+    if imported.is_story and story.length:
+        raise TaleloomError(
+            f"{source} is a whole story, and {story.path} has text already. Name a new story."
+        )
+    known = set(story.lore.values())
+    lore = [entry for entry in imported.lore if entry not in known]
+    if len(story.lore) + len(lore) > MAX_LORE_ENTRIES:
+        raise TaleloomError(f"A story holds up to {MAX_LORE_ENTRIES:,} lore entries.")
+    if len(lore) < len(imported.lore):
+        imported.warn(f"Entries that the story has already: {len(imported.lore) - len(lore):,}")
+    notes = replace(story.notes, **_notes_for(story, imported))
+    settings = replace(story.settings, **imported.settings)
+    if imported.settings and story.stored("settings", None):
+        imported.keep("the story's earlier sampler settings", samplers_of(story.settings))
+    if story.length:
+        imported.keep("greetings", [t for p in imported.pieces for t in [p.text, *p.alternatives]])
+    pieces = [] if story.length else imported.pieces
+    names = add_presets([(name or imported.title, preset) for name, preset in imported.presets])
+
+    with story.together():
+        marks = {ord(mark): story.add_picture(p) for mark, p in imported.pictures.items()}
+        _add_passages(story, pieces, imported.branches, marks)
+        for entry in lore:
+            story.set_lore(
+                None, replace(entry, text=entry.text.translate(marks)) if marks else entry
+            )
+        story.set_notes(notes)
+        if imported.settings:
+            story.set_settings(settings)
+        report: Report = {
+            "source": source.name,
+            "time": datetime.now().isoformat(timespec="seconds"),
+            "format": imported.format,
+            "passages": len(story.passages.items) if pieces else 0,
+            "lore": len(lore),
+            "presets": names,
+            "warnings": imported.warnings,
+            "kept": imported.kept,
+        }
+        report = json.loads(storable(json.dumps(report, ensure_ascii=False)).translate(marks))
+        story.store("imports", [*story.stored("imports", []), report])
+    return report
+
+
+def summary(report: Report) -> str:
+    counts = [
+        (report["passages"], "passage", "passages"),
+        (report["lore"], "lore entry", "lore entries"),
+        (len(report["presets"]), "preset", "presets"),
+    ]
+    parts = ", ".join(f"{n:,} {one if n == 1 else many}" for n, one, many in counts if n)
+    line = f"Imported {report['source']} ({report['format']}){': ' if parts else ''}{parts}."
+    return line + (f" The story now uses “{report['presets'][0]}”." if report["presets"] else "")
+
+
+def _notes_for(story: Story, imported: Imported) -> dict[str, Any]:
+    """Memory and the note grow. A story that has begun keeps its mode and the rest."""
+    notes = {} if story.length else dict(imported.notes)
+    for name in ["memory", "authors_note"]:
+        old, new = asdict(story.notes)[name], imported.notes.get(name, "")
+        notes[name] = old if new in old else f"{old}\n\n{new}" if old else new
+    return notes
+
+
+def _add_passages(
+    story: Story, pieces: list[Piece], branches: list[list[str]], marks: dict[int, str]
+) -> None:
+    """Each passage is a step of the history, and each alternative a step beside it."""
+    steps: dict[tuple[int, str], int] = {}
+
+    def step_after(parent: int, at: int, text: str) -> int:
+        if (parent, text) not in steps:
+            edit = Edit(at, "", text.translate(marks) if marks else text)
+            steps[parent, text] = story.propose(parent, "write", edit).id
+        return steps[parent, text]
+
+    start = tip = story.history.current
+    tip_at = 0
+    for piece in pieces:
+        parent, at = (story.history.current, story.length) if piece.text else (tip, tip_at)
+        for text in filter(None, piece.alternatives):
+            tip, tip_at = step_after(parent, at, text), at + len(text)  # Redo goes on from the last
+        if not piece.text:
+            continue
+        # Only a generated step starts a new passage after one of the writer's own.
+        if piece.by_writer and not (at and story.passages.items[-1].author == "writer"):
+            story.replace_all([(at, at)], piece.text.translate(marks) if marks else piece.text)
+            steps[parent, piece.text] = story.history.current
+        else:
+            story.go_to(step_after(parent, at, piece.text))
+        tip, tip_at = story.history.current, story.length
+    for branch in branches:
+        parent, at = start, 0
+        for text in filter(None, branch):
+            parent, at = step_after(parent, at, text), at + len(text)

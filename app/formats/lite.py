@@ -1,0 +1,97 @@
+"""KoboldAI Lite's save, and its older share object."""
+
+import re
+
+from taleloom.app.formats import koboldai, samplers
+from taleloom.app.formats.fields import Fields
+from taleloom.app.formats.imported import Imported, Piece
+from taleloom.app.settings import Writing
+
+SEPARATOR = "||$||"
+MODES = {2: "adventure", 3: "chat", 4: "chat"}
+INSTRUCT = 4
+NOTE_DEPTHS = {480: 4, 320: 3, 160: 2, 0: 1}  # passages, for Lite's distances in characters
+TURN = re.compile(r"\n?\{\{\[(INPUT|OUTPUT|SYSTEM)(_END)?\]\}\}\n?")
+PICTURE = re.compile(r"\[<\|([hpd])\|([^|]*)\|\1\|>\]")
+SAMPLERS = {
+    "temperature": "temperature", "top_k": "top_k", "top_p": "top_p", "min_p": "min_p",
+    "top_a": "top_a", "typ_s": "typical", "tfs_s": "tail_free", "rep_pen": "repetition_penalty",
+    "rep_pen_range": "repetition_range", "max_length": "tokens",
+    "dry_multiplier": "dry_multiplier", "dry_base": "dry_base",
+    "dry_allowed_length": "dry_allowed_length", "dry_penalty_last_n": "dry_range",
+    "xtc_threshold": "xtc_threshold", "xtc_probability": "xtc_probability",
+}  # fmt: skip
+
+
+def read(root: Fields, out: Imported) -> None:
+    koboldai.read_story(root, out)
+    saved = root.part("savedsettings", "the settings")
+    koboldai.read_lore(root, out, exact_case=saved.flag("case_sensitive_wi"), is_lite=True)
+    distance = root.whole("anotestr", 320)
+    out.notes["note_depth"] = NOTE_DEPTHS[min(NOTE_DEPTHS, key=lambda d: abs(d - distance))]
+    branches = root.raw("altbranches")
+    if isinstance(branches, list):
+        out.branches = [Fields({"altbranches": b}).texts("altbranches") for b in branches]
+    else:
+        root.keep("altbranches")
+    _read_settings(root, saved, out)
+    _replace_markers(root, out)
+
+
+def read_shared(root: Fields, out: Imported) -> None:
+    out.is_story = True
+    root.ignore("gs")
+    out.pieces = [Piece(text, by_writer=not at) for at, text in enumerate(root.texts("ga"))]
+    out.notes["memory"] = root.text("cm")
+    out.set_note(root.text("ca"), root.text("ct"), koboldai.DEPTH)
+    koboldai.read_lore(root, out, "cwi", is_lite=True)
+    _read_list(out, "stop", root.text("ess"))
+    _replace_markers(root, out)
+
+
+def _read_settings(root: Fields, saved: Fields, out: Imported) -> None:
+    mode = saved.whole("opmode", 1)
+    out.notes["mode"] = MODES.get(mode, "story")
+    partner, *others = saved.text("chatopponent").split(SEPARATOR)
+    if out.notes["mode"] == "chat":
+        out.notes["your_name"] = saved.text("chatname") or "You"
+        out.notes["their_name"] = partner or ("Assistant" if mode == INSTRUCT else "")
+        out.keep("other chat partners", others)
+    if saved.has(*SAMPLERS):
+        out.settings |= Writing.switched_off() | {"ending": Writing.ending}
+        samplers.read_values(saved, SAMPLERS, out)
+    for name, field in [("stop", "extrastopseq"), ("ban", "tokenbans")]:
+        _read_list(out, name, saved.text(field) or root.text(field))
+
+
+def _read_list(out: Imported, name: str, joined: str) -> None:
+    if items := tuple(filter(None, joined.replace("\\n", "\n").split(SEPARATOR))):
+        out.set_setting(name, items)
+
+
+def _replace_markers(root: Fields, out: Imported) -> None:
+    pictures = root.part("completed_imgs_meta", "pictures")
+    speakers = {
+        "INPUT": out.notes.get("your_name", "You"),
+        "OUTPUT": out.notes.get("their_name") or "Assistant",
+        "SYSTEM": "System",
+    }
+    marks: dict[str, str] = {}
+
+    def turn(found: re.Match[str]) -> str:
+        out.warn("Instruct turns became lines of chat")
+        return "" if found[2] else f"\n{speakers[found[1]]}: "
+
+    def picture(found: re.Match[str]) -> str:
+        if (source := found[2]) not in marks:
+            data = source if found[1] == "d" else pictures.part(source).text("data")
+            marks[source] = out.add_picture(data, f"picture {len(marks) + 1}")
+        return marks[source]
+
+    def plain(text: str) -> str:
+        return PICTURE.sub(picture, TURN.sub(turn, text))
+
+    for piece in out.pieces:
+        piece.text, piece.alternatives = plain(piece.text), list(map(plain, piece.alternatives))
+    out.branches = [list(map(plain, branch)) for branch in out.branches]
+    out.notes["memory"] = TURN.sub(turn, out.notes["memory"])

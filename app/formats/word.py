@@ -1,0 +1,128 @@
+"""Reads Word's .docx, without python-docx, which passes over tracked and boxed text."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from functools import cache
+from itertools import groupby
+from xml.etree.ElementTree import Element, ParseError, fromstring
+
+from taleloom.app.formats.containers import Archive
+from taleloom.app.formats.fields import MAX_NESTING, MAX_VALUES, TOO_DEEP, storable
+from taleloom.app.formats.imported import Imported, Piece
+from taleloom.app.formats.manuscript import heading_line
+from taleloom.app.text_files import as_text
+from taleloom.backends.errors import TaleloomError
+
+BODY = "word/document.xml"
+CHARACTERS = {"tab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "\u2011"}
+SKIPPED = {"del", "moveFrom", "Fallback", "pPr", "rPr"}
+STRESSES = {"i": "italics", "b": "bold", "u": "underlining", "strike": "strikethrough"}
+ASIDES = ["footnotes", "endnotes", "comments"]
+HEADING_STYLE = re.compile(r"heading ?([1-9])", re.IGNORECASE)
+
+
+def _name(element: Element) -> str:
+    return element.tag.rpartition("}")[2]
+
+
+def _attribute(element: Element | None, name: str = "val") -> str:
+    pairs = [] if element is None else element.items()
+    return next((value for key, value in pairs if key.rpartition("}")[2] == name), "")
+
+
+def _parse(archive: Archive, name: str) -> Element:
+    """A part that is missing counts as empty."""
+    data = archive.read(name)
+    text = "<none/>" if data is None else as_text(data) or ""
+    if text.count("<") > MAX_VALUES:
+        raise TaleloomError(f"it holds more than the limit of {MAX_VALUES:,} values.")
+    try:
+        if "<!DOCTYPE" in text:  # Word writes none, and one could expand without end
+            raise ValueError
+        return fromstring(text)
+    except (ParseError, ValueError, LookupError) as error:
+        raise TaleloomError(f"its {name} is damaged.") from error
+
+
+class _Reader:
+    def __init__(self, archive: Archive, out: Imported) -> None:
+        self._archive, self._out = archive, out
+        styles = _parse(archive, "word/styles.xml").iterfind("{*}style")
+        self._styles = {_attribute(s, "styleId"): _attribute(s.find("{*}name")) for s in styles}
+        links = _parse(archive, "word/_rels/document.xml.rels")
+        self._targets = {link.get("Id"): link.get("Target", "") for link in links}
+        self._picture = cache(self._add_picture)
+        self.stressed: dict[str, list[str]] = {stress: [] for stress in STRESSES.values()}
+
+    def paragraphs(self, parent: Element, depth: int = 0) -> Iterator[str]:
+        for element in self._children(parent, depth):
+            if _name(element) != "p":
+                yield from self.paragraphs(element, depth + 1)
+                continue
+            text = "".join(self._texts(element, depth + 1)).strip("\n")
+            style = _attribute(element.find("{*}pPr/{*}pStyle"))
+            style = self._styles.get(style, style).lower()
+            if not text.strip():
+                continue
+            if style == "title" and not self._out.title:
+                self._out.title = " ".join(text.split())
+            elif heading := HEADING_STYLE.fullmatch(style):
+                yield heading_line(" ".join(text.split()), int(heading[1]))
+            else:
+                self._note_stresses(element)
+                yield text
+
+    def _children(self, parent: Element, depth: int) -> Iterator[Element]:
+        if depth > MAX_NESTING:
+            raise TaleloomError(TOO_DEEP)
+        return (element for element in parent if _name(element) not in SKIPPED)
+
+    def _texts(self, parent: Element, depth: int) -> Iterator[str]:
+        for element in self._children(parent, depth):
+            name = _name(element)
+            if name == "t":
+                yield element.text or ""
+            elif name in CHARACTERS:
+                yield CHARACTERS[name]
+            elif name in ("blip", "imagedata"):
+                yield self._picture(_attribute(element, "embed") or _attribute(element, "id"))
+            else:
+                yield "\n" * (name == "p")  # in a text box
+                yield from self._texts(element, depth + 1)
+
+    def _note_stresses(self, paragraph: Element) -> None:
+        runs = [
+            (
+                {
+                    _name(e)
+                    for e in run.iterfind("{*}rPr/*")
+                    if _attribute(e) not in ("0", "false", "none")
+                },
+                run,
+            )
+            for run in paragraph.iterfind(".//{*}r")
+        ]
+        for tag in STRESSES.keys() & {tag for tags, _ in runs for tag in tags}:
+            for is_stressed, group in groupby(runs, key=lambda pair: tag in pair[0]):
+                text = "".join(t.text or "" for _, run in group for t in run.iterfind("{*}t"))
+                if is_stressed and text.strip():
+                    self.stressed[STRESSES[tag]].append(text)
+
+    def _add_picture(self, id_: str) -> str:
+        name = posixpath.normpath(posixpath.join("/word", self._targets.get(id_, ""))).lstrip("/")
+        return self._out.add_picture(self._archive.read(name), posixpath.basename(name))
+
+
+def read(archive: Archive, out: Imported) -> None:
+    reader, body = _Reader(archive, out), _parse(archive, BODY)
+    out.is_story = True
+    out.pieces = [Piece(storable("\n\n".join(reader.paragraphs(body))), by_writer=True)]
+    for name in ASIDES:
+        out.keep(name, list(reader.paragraphs(_parse(archive, f"word/{name}.xml"))))
+    for stress, phrases in reader.stressed.items():
+        if phrases:
+            out.kept[f"phrases in {stress}"] = phrases
+            out.warn("The story's text is plain. Its words are all there, but without", stress)
+    if deleted := [text.text for text in body.iterfind(".//{*}delText")]:
+        out.keep("tracked deletions", deleted)

@@ -1,0 +1,35 @@
+"""taleloom import"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from taleloom.ui.cli.options import JsonFlag
+from taleloom.ui.cli.output import report
+from taleloom.ui.cli.stories import StoryArgument, editing
+
+
+def import_(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="It is only read.")],
+    path: StoryArgument,
+    as_json: JsonFlag = False,
+) -> None:
+    """Make a story from another program's file, or add lore, a card or presets to one."""
+    from taleloom.app.formats.detect import read_foreign
+    from taleloom.app.formats.importing import add_to, make_story, summary
+
+    imported = read_foreign(file)
+    if path.exists():
+        with editing(path) as story:
+            result = add_to(story, imported, file)
+    else:
+        result = make_story(imported, file, path)
+    if as_json:
+        keys = ["format", "warnings", "passages", "lore", "presets"]
+        report({"title": imported.title or None} | {key: result[key] for key in keys}, as_json)
+    else:
+        print(summary(result), *result["warnings"], sep="\n")
+
+
+import_.__name__ = "import"

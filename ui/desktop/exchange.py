@@ -1,0 +1,145 @@
+"""Other programs' files in the window: opening or dropping one, its report, and Export."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from PySide6.QtCore import QEvent, QObject, Qt, QTimer, Signal
+from PySide6.QtGui import QDropEvent, QGuiApplication
+from PySide6.QtWidgets import (
+    QFileDialog,
+    QMessageBox,
+    QWidget,
+)
+
+from taleloom.app.formats.detect import is_foreign, read_foreign
+from taleloom.app.formats.exporting import FORMATS, Format, exported, save_export
+from taleloom.app.formats.imported import Imported
+from taleloom.app.formats.importing import add_to, import_to_library
+from taleloom.app.story.file import SUFFIX
+from taleloom.backends.errors import TaleloomError
+from taleloom.ui.desktop.desk import Desk
+from taleloom.ui.desktop.report_dialog import ReportDialog, announce
+from taleloom.ui.desktop.widgets import Banner
+
+OPENED = "json kaistory story scenario lorebook png charx presets settings txt md markdown docx"
+FILTERS = (
+    f"Stories, lore, cards and manuscripts (*{SUFFIX} *.{' *.'.join(OPENED.split())});;"
+    f"Taleloom stories (*{SUFFIX});;All files (*)"
+)
+
+
+class Exchange(QObject):
+    added = Signal()  # lore, notes or settings came into the open story
+
+    def __init__(
+        self, window: QWidget, desk: Desk, banner: Banner, is_busy: Callable[[], bool]
+    ) -> None:
+        super().__init__(window)
+        self._window, self._desk, self._banner, self._is_busy = window, desk, banner, is_busy
+        self._folder: Path | None = None  # of the last export
+        window.setAcceptDrops(True)
+        window.installEventFilter(self)
+
+    def choose(self) -> None:
+        folder = str(self._desk.story.path.parent)
+        if name := QFileDialog.getOpenFileName(self._window, "Open", folder, FILTERS)[0]:
+            self.open(Path(name))
+
+    def open(self, path: Path) -> None:
+        """A story of ours, or any file that can be imported."""
+        if self._is_busy():
+            self._banner.show_note(f"Stop the model, then open {path.name} again.")
+        elif not is_foreign(path):
+            self._desk.open(path)
+        else:
+            try:
+                self._import(path)
+            except TaleloomError as error:
+                self._banner.show_error(str(error))
+
+    def export(self, kind: Format) -> None:
+        story, (title, suffix) = self._desk.story, FORMATS[kind]
+        dialog = QFileDialog(self._window, f"Export as {title}", filter=f"{title} (*{suffix})")
+        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+        dialog.setDefaultSuffix(suffix)
+        dialog.setDirectory(str(self._folder or story.path.parent))
+        dialog.selectFile(story.path.stem + suffix)
+        if dialog.exec():
+            path = Path(dialog.selectedFiles()[0])
+            try:
+                with _waiting():
+                    save_export(exported(story, kind), path)
+            except TaleloomError as error:
+                self._banner.show_error(str(error))
+            else:
+                self._folder = path.parent
+                self._banner.show_note(f"Exported to {path}.")
+        dialog.deleteLater()
+
+    def show_report(self) -> None:
+        if reports := self._desk.story.stored("imports", []):
+            ReportDialog(self._window, reports[::-1]).show()
+        else:
+            self._banner.show_note("Nothing has been imported into this story.")
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if not isinstance(event, QDropEvent):
+            return False
+        paths = [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
+        if paths:
+            event.setDropAction(Qt.DropAction.CopyAction)  # after a move, the source is deleted
+            event.accept()
+        if event.type() == QEvent.Type.Drop:
+            # Not now: the program that they came from waits until this returns.
+            QTimer.singleShot(0, self, lambda: self._open_all(paths))
+        return bool(paths)
+
+    def _open_all(self, paths: list[Path]) -> None:
+        for path in paths:
+            self.open(path)
+            if self._banner.shows_error:
+                break
+
+    def _import(self, path: Path) -> None:
+        self._banner.hide()
+        with _waiting():
+            imported = read_foreign(path)
+        adds = not imported.is_story and self._ask_to_add(imported, path)
+        if adds:
+            with _waiting():
+                add_to(self._desk.story, imported, path)
+            self._desk.changed()
+            self.added.emit()
+            announce(self._window, self._banner, self._desk.story)
+        elif adds is not None and self._desk.may_leave():
+            with _waiting():
+                made = import_to_library(imported, path)
+            if self._desk.open(made):
+                announce(self._window, self._banner, self._desk.story)
+
+    def _ask_to_add(self, imported: Imported, path: Path) -> bool | None:
+        """Whether to the open story, and not to a new one. None for neither."""
+        if self._desk.is_blank:
+            return not imported.pieces
+        box = QMessageBox(QMessageBox.Icon.Question, "Import", "", parent=self._window)
+        box.setTextFormat(Qt.TextFormat.PlainText)
+        box.setText(
+            f"Add {path.name} to “{self._desk.story.path.stem}”, or start a new story with it?"
+        )
+        add = box.addButton("&Add to This Story", QMessageBox.ButtonRole.AcceptRole)
+        new = box.addButton("&New Story", QMessageBox.ButtonRole.AcceptRole)
+        box.addButton(QMessageBox.StandardButton.Cancel)
+        box.setDefaultButton(new if imported.pieces else add)
+        box.exec()
+        box.deleteLater()
+        return box.clickedButton() is add if box.clickedButton() in (add, new) else None
+
+
+@contextmanager
+def _waiting() -> Iterator[None]:
+    QGuiApplication.setOverrideCursor(Qt.CursorShape.WaitCursor)
+    try:
+        yield
+    finally:
+        QGuiApplication.restoreOverrideCursor()

@@ -1,0 +1,56 @@
+"""What each import brought into the story, and what it could only keep."""
+
+import json
+from itertools import islice
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDialog, QPlainTextEdit, QTabWidget, QVBoxLayout, QWidget
+
+from taleloom.app.formats.importing import Report, summary
+from taleloom.app.story.story import Story
+from taleloom.ui.desktop.widgets import Banner, push_button
+
+SIZE = (720, 440)
+SHOWN_VALUES, SHOWN_CHARACTERS = 2000, 20_000
+THE_REST = "… File → Export → JSON has the rest."
+
+
+class ReportDialog(QDialog):
+    def __init__(self, parent: QWidget, reports: list[Report]) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Import Report")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.resize(*SIZE)
+        self.lines, self.kept = QPlainTextEdit(readOnly=True), QPlainTextEdit(readOnly=True)
+        tabs = QTabWidget()
+        for title, page, describe in [("Report", self.lines, _lines), ("Kept", self.kept, _kept)]:
+            page.setPlainText("\n\n\n".join(map(describe, reports)))
+            page.setAccessibleName(title)
+            tabs.addTab(page, title)
+        close = push_button("Close", self.accept)
+        close.setDefault(True)
+        layout = QVBoxLayout(self)
+        layout.addWidget(tabs)
+        layout.addWidget(close, alignment=Qt.AlignmentFlag.AlignRight)
+
+
+def announce(window: QWidget, banner: Banner, story: Story) -> None:
+    """Tells of the newest import. The report opens only if it has more to say."""
+    report = story.stored("imports", [])[-1]
+    banner.show_note(summary(report))
+    if report["warnings"]:
+        ReportDialog(window, [report]).show()
+
+
+def _lines(report: Report) -> str:
+    return "\n\n".join([summary(report), *(f"•  {warning}" for warning in report["warnings"])])
+
+
+def _kept(report: Report) -> str:
+    lines = [f"From {report['source']}:" if report["kept"] else f"Nothing from {report['source']}."]
+    for name, value in islice(report["kept"].items(), SHOWN_VALUES):
+        text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+        lines.append(
+            f"{name}:  {text[:SHOWN_CHARACTERS]}{THE_REST * (len(text) > SHOWN_CHARACTERS)}"
+        )
+    return "\n\n".join(lines + [THE_REST] * (len(report["kept"]) > SHOWN_VALUES))
