@@ -2,6 +2,7 @@
 
 import base64
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -14,7 +15,7 @@ from taleloom.backends.errors import TaleloomError
 
 MAX_PASSAGES, MAX_CHARACTERS = 500_000, 50_000_000
 MAX_PICTURES = 5000
-LISTED, LISTED_LENGTH = 12, 40  # how many names a warning gives, and how much of each
+LISTED, LISTED_LENGTH = 12, 60  # how many names a warning gives, and how much of each
 PRIORITIES = 10_000
 DEEPEST_NOTE = 100
 
@@ -45,14 +46,7 @@ class Imported:
 
     @property
     def warnings(self) -> list[str]:
-        lines = []
-        for message, names in self._warnings.items():
-            shown = [" ".join(name[:LISTED_LENGTH].split()) for name in names if name]
-            more = f" and {len(shown) - LISTED:,} more" if len(shown) > LISTED else ""
-            lines.append(
-                f"{message}: {', '.join(shown[:LISTED])}{more}." if shown else f"{message}."
-            )
-        return lines
+        return [f"{message}{_listed(names)}." for message, names in self._warnings.items()]
 
     def check(self) -> None:
         texts = [t for p in self.pieces for t in [p.text, *p.alternatives]]
@@ -124,3 +118,14 @@ class Imported:
         return next(
             m for m in marks_for(picture) if self.pictures.setdefault(m, picture) == picture
         )
+
+
+def _listed(names: Iterable[str]) -> str:
+    named = list(filter(None, names))
+    shown = [
+        " ".join(name[:LISTED_LENGTH].split()) + "…" * (len(name) > LISTED_LENGTH)
+        for name in named[:LISTED]
+    ]
+    more = f" and {len(named) - LISTED:,} more" if len(named) > LISTED else ""
+    separator = "; " if any("," in name for name in shown) else ", "
+    return f": {separator.join(shown)}{more}" if shown else ""

@@ -82,7 +82,7 @@ def add_to(story: Story, imported: Imported, source: Path) -> Report:
             "warnings": imported.warnings,
             "kept": imported.kept,
         }
-        report = json.loads(storable(json.dumps(report, ensure_ascii=False)).translate(marks))
+        report |= json.loads(storable(json.dumps(report, ensure_ascii=False)).translate(marks))
         story.store("imports", [*story.stored("imports", []), report])
     return report
 
