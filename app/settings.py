@@ -150,6 +150,12 @@ class Writing(Group):
     repetition_slope: float = setting(
         0.7, "How the penalty fades with age; 0 for not at all.", (0, 100), off=0
     )
+    presence_penalty: float = setting(
+        0.0, "Taken from each token that the passage already holds.", (-2, 2), off=0
+    )
+    frequency_penalty: float = setting(
+        0.0, "Taken from a token for each time that the passage holds it.", (-2, 2), off=0
+    )
     dry_multiplier: float = setting(
         0.8, "Discourages prolonging a repeat; 0 is off.", (0, 100), off=0, label="DRY multiplier"
     )

@@ -60,11 +60,11 @@ def brief(story: Story, task: Task, settings: Writing, context_limit: int) -> Br
 
 
 def continuation(
-    model: Model, excerpt: Excerpt, settings: Writing, raw: bool = False
+    model: Model, excerpt: Excerpt, settings: Writing, raw: bool = False, limit: int | None = None
 ) -> tuple[Request, Context]:
-    context = build_context(
-        model.tokenizer, excerpt, model.context_limit, settings.most_tokens, raw
-    )
+    """`limit` stands in for the model's context limit."""
+    limit = limit or model.context_limit
+    context = build_context(model.tokenizer, excerpt, limit, settings.most_tokens, raw)
     request = Request(
         Prompt(context.tokens),
         replace(settings, stop=settings.stop + mode_stops(excerpt.notes)),
