@@ -11,7 +11,9 @@ from taleloom.app.story.file import SUFFIX
 from taleloom.backends.errors import TaleloomError
 from taleloom.ui.cli.bench import bench
 from taleloom.ui.cli.context import context
+from taleloom.ui.cli.export import export
 from taleloom.ui.cli.history import history
+from taleloom.ui.cli.importing import import_
 from taleloom.ui.cli.inspect import inspect
 from taleloom.ui.cli.library import library
 from taleloom.ui.cli.lore import lore
@@ -37,6 +39,8 @@ COMMANDS: list[Command] = [
     outline,
     library,
     preset,
+    import_,
+    export,
     inspect,
     quantize,
     score,
@@ -77,7 +81,8 @@ def _is_for_the_window(first: str) -> bool:
     """Anything else is a command, or a slip that should not become a story file."""
     if first in {"-h", "--help", *(command.__name__ for command in COMMANDS)}:
         return False
-    return first.startswith("-") or Path(first).suffix.lower() == SUFFIX or os.path.isfile(first)
+    is_file = os.path.isfile(first) or os.path.isfile(Path(first, "story.json"))
+    return first.startswith("-") or Path(first).suffix.lower() == SUFFIX or is_file
 
 
 def _fail(message: str) -> int:

@@ -8,6 +8,7 @@ from PySide6.QtCore import QMargins
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QLineEdit, QMenu, QPlainTextEdit, QSizePolicy, QToolBar, QWidget
 
+from taleloom.app.formats.exporting import FORMATS
 from taleloom.app.preferences import recall, remember
 from taleloom.app.spelling import LANGUAGES
 from taleloom.ui.desktop.appearance import THEMES
@@ -87,9 +88,13 @@ class Commands:
     def _file_menu(self, menu: QMenu) -> None:
         window, add = self._window, partial(self._add, menu)
         add("&New Story", Key.New, window.desk.new)
-        add("&Open Story…", Key.Open, window.desk.choose)
+        add("&Open Story…", Key.Open, window.exchange.choose)
         add("&Library…", "Ctrl+L", window.open_library)
         add("Save &As…", "Ctrl+Shift+S", window.desk.save_as)
+        export = menu.addMenu("&Export")
+        for kind, (title, _) in FORMATS.items():
+            self._add(export, f"{title}…", "", partial(window.exchange.export, kind))
+        add("&Import Report…", "", window.exchange.show_report)
         self._add(
             None, "Save", Key.Save, lambda: window.status.showMessage("Saved as you type.", 2000)
         )

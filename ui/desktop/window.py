@@ -17,6 +17,7 @@ from taleloom.app.writing.tasks import revise, write_at
 from taleloom.ui.desktop.appearance import Appearance
 from taleloom.ui.desktop.commands import Commands
 from taleloom.ui.desktop.desk import Desk
+from taleloom.ui.desktop.exchange import Exchange
 from taleloom.ui.desktop.library_dialog import LibraryDialog
 from taleloom.ui.desktop.model_dialog import ModelDialog
 from taleloom.ui.desktop.page.editor import Editor
@@ -47,6 +48,7 @@ class Window(QMainWindow):
         self.desk = Desk(self, self.banner, story_path)
         self.worker = Worker()
         self.pen = Pen(self.worker, self.desk)
+        self.exchange = Exchange(self, self.desk, self.banner, lambda: self.worker.busy)
         self.editor = Editor(self.desk)
         self.appearance = Appearance(self.editor)
         self.marks = Marks(self.editor, self.desk)
@@ -209,6 +211,8 @@ class Window(QMainWindow):
         self.appearance.changed.connect(self.marks.refresh)
         self.desk.switched.connect(self._follow_story)
         self.sidebar.changed.connect(self._follow_story)
+        for follow in [self.sidebar.refresh, self.marks.learn_names, self._follow_story]:
+            self.exchange.added.connect(follow)
         for signal in [
             self.worker.busy_changed,
             self.desk.edited,
