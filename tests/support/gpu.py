@@ -19,7 +19,6 @@ needs_stand_in = pytest.mark.skipif(HAS_GPU, reason="looks inside the stand-in f
 def use_exllama(patch):
     if not HAS_GPU:
         cuda_stand_in.install(patch)
-    patch.setitem(tiny.TOLERANCE, "exllama", TOLERANCE)
     patch.setattr(selector, "detect_hardware", lambda: HARDWARE)
 
 
