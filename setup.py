@@ -35,9 +35,11 @@ def packages_in(layer: str) -> list[str]:
 LAYERS = ["app", "backends", "ui"]
 
 setup(
-    packages=[package for layer in LAYERS for package in packages_in(layer)],
-    package_dir={f"taleloom.{layer}": layer for layer in LAYERS},
-    package_data={"taleloom.ui.desktop": ["*.txt"]},
+    packages=[package for layer in LAYERS for package in packages_in(layer)]
+    + ["taleloom.userscripts"],
+    package_dir={f"taleloom.{layer}": layer for layer in LAYERS}
+    | {"taleloom.userscripts": "scripts/userscripts"},
+    package_data={"": ["*.txt", "*.svg", "*.lua", "*/*.lua"]},
     include_package_data=False,
     ext_modules=[Extension("taleloom.backends.native.libengine", sources=[])],
     cmdclass={"build_ext": BuildEngine, "bdist_wheel": AnyPythonWheel},

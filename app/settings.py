@@ -204,6 +204,20 @@ class Writing(Group):
 
 
 @dataclass(frozen=True)
+class Scripting(Group):
+    """How Lua scripts are run."""
+
+    hook_seconds: float = setting(
+        10.0, "A script is stopped after this long in one hook.", (0.1, 3600)
+    )
+    script_megabytes: int = setting(
+        512, "A script is stopped if it needs more memory.", (8, 65536), label="Megabytes a script"
+    )
+    genmod: bool = setting(True, "Run the scripts' hooks on each token.", label="Run genmod")
+    core: str = setting("", "A core script's file; it decides how scripts are called.")
+
+
+@dataclass(frozen=True)
 class Notes(Group):
     """What the model is told about a story, besides its text and lore."""
 

@@ -1,7 +1,7 @@
 """One request under way: its sequences in the model, and how its alternatives advance."""
 
 import random
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import zip_longest
 
 import numpy as np
@@ -12,6 +12,7 @@ from taleloom.app.generation.request import Event, Finish, Reading, Request, Tur
 from taleloom.app.generation.stream import TextStream
 from taleloom.backends.errors import TaleloomError
 from taleloom.backends.model import Feed, Floats, Model, Prompt, Sequence
+from taleloom.backends.prefixes import common_length
 
 MAX_BACKTRACKS = 1000  # for one passage
 
@@ -145,11 +146,13 @@ class Job:
 
     def _write(self) -> list[Event]:
         turn = self._run_hooks() if self.request.hooks else None
-        halted: Finish | None = "halted" if turn and turn.halt else None
         finishes = [self._add_token(row) for row in self._live]
         if self._bans:
             finishes = self._backtrack(self._bans, finishes)
-        events = self._show([finish or halted for finish in finishes])
+        for index, row in enumerate(self._live):
+            if turn and (turn.halt or row.stream.passage.index in turn.stopped_rows):
+                finishes[index] = finishes[index] or "halted"
+        events = self._show(finishes)
         if turn and turn.prompt != self._prompt:
             self.release()
             self._set_prompt(turn.prompt)
@@ -166,8 +169,15 @@ class Job:
         turn = Turn(table, generated, self._prompt)
         for hook in self.request.hooks:
             hook(turn)
-        for row, logits in zip(self._rows, turn.logits, strict=True):
-            row.logits = None if row.stream.passage.finish else logits
+        if turn.settings:
+            self._chooser = Chooser(self._model, replace(self.request, settings=turn.settings))
+        for row in self._live:
+            passage = row.stream.passage
+            row.logits, tokens = turn.logits[passage.index], turn.generated[passage.index]
+            if (kept := common_length(tokens, passage.tokens)) < len(passage.tokens):
+                row.stream.replace(kept, tokens[kept : len(passage.tokens)])
+                if row.sequence:
+                    self._model.rewind(row.sequence, len(self._prompt.tokens) + kept)
         return turn
 
     def _add_token(self, row: _Row) -> Finish | None:

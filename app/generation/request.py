@@ -46,9 +46,11 @@ class Turn:
     """
 
     logits: Floats  # before bans and samplers; a hook may change them
-    generated: list[list[int]]
+    generated: list[list[int]]  # a hook may replace tokens, even those that have been shown
     prompt: Prompt  # a hook may set another; the passages go on after it from the next token
     halt: bool = False  # a hook may set it, to end every passage after this token
+    stopped_rows: set[int] = field(default_factory=set)  # the same for single alternatives
+    settings: Writing | None = None  # a hook may set others, to sample by from this token on
 
 
 Hook = Callable[[Turn], None]

@@ -50,6 +50,18 @@ class TextStream:
             del passage.tokens[length:], passage.ends[length:]
             del self._unfinished[length:], self._considered[length:]
 
+    def replace(self, first: int, tokens: list[int]) -> None:
+        """What was shown of the old tokens stays shown; only `passage` has the new ones."""
+        shown_tokens, touches_shown = self._shown_tokens, first < self.settled_tokens
+        self.rewind(first)
+        for token in tokens:
+            self.add(token)
+            if self._request.explained:
+                text = self.passage.text[self._start_of(len(self.passage.tokens) - 1) :]
+                self._considered.append(Considered(text, 1, []))
+        if touches_shown:
+            self._shown = self._start_of(shown_tokens)
+
     def first_banned(self, bans: PhraseBans) -> int | None:
         """The first token of a banned phrase that can still be taken back."""
         found = bans.find(self.passage.text, self._shown)

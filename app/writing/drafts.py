@@ -15,7 +15,7 @@ class Drafts:
     """
 
     def __init__(self, story: Story, task: Task, count: int) -> None:
-        self.texts = [""] * count
+        self.texts: list[str] = []
         self.picked: int | None = None
         self._story, self._task = story, task
         self._span = (task.start, task.end)  # what will be replaced, or else what has been written
@@ -23,12 +23,35 @@ class Drafts:
         self._original = Edit(task.start, story.passages.slice(task.start, task.end), "")
         following = story.passages.slice(task.end, min(task.end + 1, story.length))
         self._needs_space = task.kind == "write" and joins("a", following or " ")
-        self._steps: list[Step | None] = [None] * count
+        self._steps: list[Step | None] = []
         self._landed = False
         story.history.seal()
         story.watchers.append(self._follow)
-        if count == 1:
-            self.pick(0)
+        self.expect(count)
+
+    @property
+    def start(self) -> int:
+        return self._span[0]
+
+    @property
+    def end(self) -> int:
+        return self._span[1]
+
+    def expect(self, count: int) -> None:
+        """Before the first word, a script may ask for another number of alternatives."""
+        if count != len(self.texts):
+            self.texts, self._steps = [""] * count, [None] * count
+            self.picked = 0 if count == 1 else None
+
+    def considered(self, index: int, text: str) -> list[Considered]:
+        """For the tokens with which both an alternative and `text` begin."""
+        step = self._steps[index] if index < len(self._steps) else None
+        tokens, at = self._story.considered(step)[1:] if step else [], 0
+        for count, token in enumerate(tokens):
+            if not text.startswith(token.text, at):
+                return tokens[:count]
+            at += len(token.text)
+        return tokens
 
     def receive(
         self, index: int, text: str, considered: list[Considered], last: bool = False

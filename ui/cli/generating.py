@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from dataclasses import replace
 
 from taleloom.app.generation.batch import Work
-from taleloom.app.generation.request import EARLY_ENDS, Reading, Request, Written
+from taleloom.app.generation.request import EARLY_ENDS, Passage, Reading, Request, Written
 from taleloom.app.models import LoadedModel
 from taleloom.app.presets import with_preset
 from taleloom.app.settings import Writing
@@ -41,10 +41,49 @@ def generate(loaded: LoadedModel, request: Request, receive: Callable[[Written],
     return job
 
 
+class Printer:
+    """The first alternative streams. The others follow it at the end."""
+
+    def __init__(self, loaded: LoadedModel, as_json: bool) -> None:
+        self.work: Work | None = None
+        self._backend, self._as_json = loaded.plan.backend, as_json
+        self._kept = ""  # by the earlier turns of a chain of restarts
+        self._streamed = False
+
+    def stream(self, written: Written) -> None:
+        if written.index == 0:
+            self._streamed = True
+            self._print(written.text)
+
+    def keep(self, text: str) -> None:
+        self._print("" if self._streamed else text)
+        self._kept, self._streamed = self._kept + text, False
+
+    def finish(self, passages: list[Passage], **more: object) -> None:
+        first, *others = (passage.text for passage in passages)
+        self._print("\n\n* * *\n\n".join(["" if self._streamed else first, *others]) + "\n")
+        if self._as_json:
+            result = {
+                "passages": [
+                    {"text": self._kept + p.text, "tokens": p.tokens, "finish": p.finish}
+                    for p in passages
+                ],
+                "prompt_tokens": len(self.work.request.prompt.tokens) if self.work else 0,
+                "reused_tokens": self.work.reused_tokens if self.work else 0,
+                "backend": self._backend,
+            }
+            report(result | more, as_json=True)
+
+    def _print(self, text: str) -> None:
+        if not self._as_json:
+            print(text, end="", flush=True)
+
+
 def write_out(
     loaded: LoadedModel, request: Request, target: tuple[Story, Task] | None, as_json: bool
 ) -> None:
-    """The first alternative streams, and goes on the story's page. The rest go in its history."""
+    """The first alternative goes on the story's page. The rest go in its history."""
+    printer = Printer(loaded, as_json)
     drafts = Drafts(*target, request.settings.count) if target else None
     if drafts:
         drafts.pick(0)
@@ -52,19 +91,7 @@ def write_out(
     def receive(written: Written) -> None:
         if drafts:
             drafts.receive(written.index, written.text, written.considered, bool(written.finish))
-        if written.index == 0 and not as_json:
-            print(written.text, end="", flush=True)
+        printer.stream(written)
 
-    job = generate(loaded, replace(request, explained=bool(target)), receive)
-    if not as_json:
-        print("".join(f"\n\n* * *\n\n{passage.text}" for passage in job.passages[1:]))
-        return
-    result = {
-        "passages": [
-            {"text": p.text, "tokens": p.tokens, "finish": p.finish} for p in job.passages
-        ],
-        "prompt_tokens": len(request.prompt.tokens),
-        "reused_tokens": job.reused_tokens,
-        "backend": loaded.plan.backend,
-    }
-    report(result, as_json)
+    printer.work = generate(loaded, replace(request, explained=bool(target)), receive)
+    printer.finish(printer.work.passages)

@@ -24,6 +24,7 @@ from taleloom.ui.cli.preset import preset
 from taleloom.ui.cli.quantize import quantize
 from taleloom.ui.cli.revise import revise
 from taleloom.ui.cli.score import score
+from taleloom.ui.cli.scripts import scripts
 from taleloom.ui.cli.window import window
 from taleloom.ui.cli.write import write
 
@@ -35,6 +36,7 @@ COMMANDS: list[Command] = [
     context,
     notes,
     lore,
+    scripts,
     history,
     outline,
     library,

@@ -171,12 +171,9 @@ class Commands:
         bar.toggleViewAction().setVisible(False)
         gap = QWidget()
         gap.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
-        bar.addActions(
-            [
-                self[title]
-                for title in ["Outline", "Notes", "Lore", "Context", "Settings", "History"]
-            ]
-        )
+        sidebar = self._window.sidebar
+        panels = ["Outline", *map(sidebar.tabText, range(sidebar.count()))]
+        bar.addActions([self[title] for title in panels])
         bar.addWidget(gap)
         bar.addActions([self[title] for title in ["Open Model", "Stop", "Retry", "Write"]])
         for action in bar.actions():

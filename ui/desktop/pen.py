@@ -7,11 +7,17 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from taleloom.app.context.build import Context
 from taleloom.app.context.excerpt import keep_layout
 from taleloom.app.generation.request import EARLY_ENDS, Written
+from taleloom.app.lua.landing import land
+from taleloom.app.lua.loose import kept_index
+from taleloom.app.lua.scene import scene_of_story
+from taleloom.app.lua.turn import Outcome
+from taleloom.app.lua.vocabulary import context_limit
 from taleloom.app.story.story import Story
 from taleloom.app.writing.drafts import Drafts
 from taleloom.app.writing.instructions import add_to_memory
 from taleloom.app.writing.tasks import Brief, Task, brief, take_back, write_at
 from taleloom.ui.desktop.desk import Desk
+from taleloom.ui.desktop.scripts import Scripts
 from taleloom.ui.desktop.worker import Worker
 
 MOST_ALTERNATIVES = 8
@@ -25,15 +31,18 @@ class Pen(QObject):
     memory_changed = Signal()
     noted = Signal(str)
 
-    def __init__(self, worker: Worker, desk: Desk) -> None:
+    def __init__(self, worker: Worker, desk: Desk, scripts: Scripts) -> None:
         super().__init__(desk)
-        self._worker, self._desk = worker, desk
+        self._worker, self._desk, self._scripts = worker, desk, scripts
+        self._restart: Outcome | None = None  # of a turn whose script has asked for another
         self.drafts: Drafts | None = None
         self._current: Brief | None = None  # for the end of the story as it stands
         self._retried: tuple[int, int] | None = None  # the steps before and after taking back
         self._pause = QTimer(self, singleShot=True, interval=PAUSE_MILLISECONDS)
         self._pause.timeout.connect(self._read_ahead)
         worker.wrote.connect(self._receive)
+        worker.counted.connect(self._expect)
+        worker.scripted.connect(self._land)
         worker.built.connect(self._take_context)
         worker.summarised.connect(self._remember)
         worker.busy_changed.connect(self._follow_worker)
@@ -56,24 +65,30 @@ class Pen(QObject):
         return self._story.history.generated_step is not None
 
     def write(self) -> None:
-        self.start(write_at(self._story.length))
+        self.start(write_at(self._story.length), submits=True)
 
     def retry(self) -> None:
-        if self._ready() and self.can_retry:
+        if self.can_retry and self._ready(self._scripts.host.active):
             before = self._story.history.current
             if task := self.drafts.take_back() if self.drafts else take_back(self._story):
                 self.start(task)
                 self._retried = (before, self._story.history.current)
 
-    def start(self, task: Task) -> None:
-        if not self._ready() or not (loaded := self._worker.model):
+    def start(self, task: Task, submits: bool = False, feedback: str | None = None) -> None:
+        """Scripts take part in writing, with a model or without, but not in revising."""
+        scripted = task.kind == "write" and self._scripts.host.active
+        if not self._ready(scripted):
             return
         self.put_down()
-        story = self._story
+        story, loaded = self._story, self._worker.model
         settings = replace(story.settings, count=min(story.settings.count, MOST_ALTERNATIVES))
-        asked = brief(story, task, settings, loaded.model.context_limit)
+        asked = brief(story, task, settings, context_limit(loaded))
         self.drafts = Drafts(story, task, settings.count)
-        self._worker.write(loaded, asked)
+        if scripted:
+            scene = scene_of_story(story, asked, submits, feedback)
+            self._worker.write_scripted(self._scripts.host, asked, scene, MOST_ALTERNATIVES)
+        elif loaded:
+            self._worker.write(loaded, asked)
         self._current = asked if task == write_at(story.length) else None
         self.drafts_changed.emit()
 
@@ -82,6 +97,7 @@ class Pen(QObject):
             self._worker.only = index
             self.drafts.pick(index)
             self.drafts_changed.emit()
+            self._restart_if_due()
 
     def summarise(self, start: int, end: int) -> None:
         if self._ready() and (loaded := self._worker.model):
@@ -92,6 +108,7 @@ class Pen(QObject):
 
     def put_down(self) -> None:
         """Stops writing and drops the alternatives, which stay in the history."""
+        self._restart = None
         if self.drafts:
             self._worker.stop()
             self.drafts.close()
@@ -103,10 +120,37 @@ class Pen(QObject):
         self._current = None
         self._pause.start()
 
-    def _ready(self) -> bool:
-        if self._worker.model is None and not self._worker.busy:
+    def _ready(self, without_model: bool = False) -> bool:
+        if self._worker.busy:
+            return False
+        if self._worker.model is None and not without_model:
             self.model_needed.emit()
-        return self._worker.model is not None and not self._worker.busy
+            return False
+        return True
+
+    def _expect(self, count: int) -> None:
+        if self.drafts:
+            self.drafts.expect(count)
+            self.drafts_changed.emit()
+
+    def _land(self, outcome: Outcome) -> None:
+        if not self.drafts:
+            return
+        self.drafts = land(self._story, self.drafts, outcome)
+        if outcome.restart:
+            self.drafts.pick(kept_index(outcome))
+        self._restart = None if outcome.restart is None else outcome
+        self._desk.changed()
+        self.drafts_changed.emit()
+        if not self._worker.model and not self._restart and not any(outcome.outputs):
+            self.model_needed.emit()
+
+    def _restart_if_due(self) -> None:
+        worker, drafts = self._worker, self.drafts
+        if self._restart and drafts and drafts.picked is not None and not worker.busy:
+            kept, self._restart = self._restart.outputs[drafts.picked], None
+            if not worker.stopped:
+                self.start(write_at(drafts.end), feedback=kept)
 
     def _follow_worker(self) -> None:
         """A retry that wrote nothing puts the passage back."""
@@ -117,6 +161,7 @@ class Pen(QObject):
                 self.put_down()
                 self._story.go_to(before)
         self.look_again()
+        self._restart_if_due()
 
     def _read_ahead(self) -> None:
         if (loaded := self._worker.model) and not self._worker.busy and not self._desk.closed:

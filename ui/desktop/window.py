@@ -28,6 +28,7 @@ from taleloom.ui.desktop.page.word_menu import WordMenu
 from taleloom.ui.desktop.panels.outline import OutlinePanel
 from taleloom.ui.desktop.panels.sidebar import Sidebar
 from taleloom.ui.desktop.pen import Pen
+from taleloom.ui.desktop.scripts import Scripts
 from taleloom.ui.desktop.status import Status
 from taleloom.ui.desktop.widgets import Banner
 from taleloom.ui.desktop.worker import Worker
@@ -47,7 +48,8 @@ class Window(QMainWindow):
         self.banner = Banner()
         self.desk = Desk(self, self.banner, story_path)
         self.worker = Worker()
-        self.pen = Pen(self.worker, self.desk)
+        self.scripts = Scripts(self.worker, self.desk)
+        self.pen = Pen(self.worker, self.desk, self.scripts)
         self.exchange = Exchange(self, self.desk, self.banner, lambda: self.worker.busy)
         self.editor = Editor(self.desk)
         self.appearance = Appearance(self.editor)
@@ -55,7 +57,8 @@ class Window(QMainWindow):
         self.word_menu = WordMenu(self.editor, self.marks, self.desk, self.pen)
         self.find_bar, self.tray = FindBar(self.editor, self.desk), Tray(self.pen)
         self.turn = QLineEdit()
-        self.outline, self.sidebar = OutlinePanel(self.desk, self.editor), Sidebar(self.desk)
+        self.outline = OutlinePanel(self.desk, self.editor)
+        self.sidebar = Sidebar(self.desk, self.scripts)
         self.status = Status(self.worker)
         self.commands = Commands(self)
         self._lay_out()
@@ -167,6 +170,7 @@ class Window(QMainWindow):
         self.pen.put_down()
         if self.desk.may_leave():
             self.worker.close()
+            self.scripts.host.close()
             self.desk.close()
         else:
             event.ignore()
@@ -195,6 +199,9 @@ class Window(QMainWindow):
         self.worker.loaded.connect(self._show_reason)
         self.worker.failed.connect(self._show_failure)
         self.worker.wrote.connect(self.marks.refresh)
+        self.scripts.failed.connect(self.banner.show_error)
+        self.scripts.changed_fields.connect(self.sidebar.refresh)
+        self.scripts.changed_fields.connect(self._follow_story)
         self.pen.model_needed.connect(self.choose_model)
         self.pen.noted.connect(self.banner.show_note)
         self.pen.context_changed.connect(self.marks.show_context)

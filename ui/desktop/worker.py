@@ -12,6 +12,9 @@ from PySide6.QtCore import QObject, Qt, Signal
 from taleloom.app.generation.read_ahead import read_ahead
 from taleloom.app.generation.request import Passage, Reading, Request, Verdict
 from taleloom.app.generation.stoppers import StopButton
+from taleloom.app.lua.host import Host
+from taleloom.app.lua.scene import Scene
+from taleloom.app.lua.turn import scripted_turn
 from taleloom.app.models import LoadedModel, open_model
 from taleloom.app.settings import Running, Writing
 from taleloom.app.writing.instructions import summaries
@@ -28,6 +31,9 @@ class Worker(QObject):
     loaded = Signal(object)
     built = Signal(object, object)  # a brief, and its context or else why it has none
     wrote = Signal(object, float)  # a `Written`, and tokens a second so far (0 at first)
+    counted = Signal(int)  # how many alternatives the scripts have asked for
+    scripted = Signal(object)  # a turn's `Outcome`
+    scripts_loaded = Signal(object)  # the `World` as their top levels left it
     summarised = Signal(str)
     failed = Signal(str)
     busy_changed = Signal()
@@ -59,6 +65,30 @@ class Worker(QObject):
             if context:
                 self.built.emit(brief, context)
             self._generate(loaded, replace(request, explained=True), self.wrote.emit)
+
+        self._start(task)
+
+    def write_scripted(self, host: Host, brief: Brief, scene: Scene, most: int) -> None:
+        """`most` is the number of alternatives that can be shown."""
+
+        def task() -> None:
+            loaded, passages = self.model, []
+            with scripted_turn(host, loaded, scene, lambda: self.stopped) as turn:
+                request = turn.begin(most)
+                self.counted.emit(turn.count)
+                if loaded and request:
+                    self.built.emit(brief, turn.context)
+                    request = replace(request, explained=True)
+                    passages = self._generate(loaded, request, self.wrote.emit)
+                self.scripted.emit(turn.finish(passages))
+
+        self._start(task)
+
+    def load_scripts(self, host: Host, scene: Scene) -> None:
+        def task() -> None:
+            with scripted_turn(host, self.model, scene, lambda: self.stopped) as turn:
+                turn.load()
+                self.scripts_loaded.emit(turn.world)
 
         self._start(task)
 
@@ -96,6 +126,11 @@ class Worker(QObject):
 
     def stop(self) -> None:
         self._button.press()
+
+    @property
+    def stopped(self) -> bool:
+        """Whether Stop was pressed during the latest task."""
+        return self._button.pressed
 
     def close(self) -> None:
         self.blockSignals(True)

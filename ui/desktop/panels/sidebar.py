@@ -9,7 +9,9 @@ from taleloom.ui.desktop.panels.context import ContextPanel
 from taleloom.ui.desktop.panels.history import HistoryPanel
 from taleloom.ui.desktop.panels.lore import LorePanel
 from taleloom.ui.desktop.panels.notes import NotesPanel
+from taleloom.ui.desktop.panels.scripts import ScriptsPanel
 from taleloom.ui.desktop.panels.settings import SettingsPanel
+from taleloom.ui.desktop.scripts import Scripts
 
 WIDTH = 380
 
@@ -19,15 +21,13 @@ class Sidebar(QTabWidget):
 
     changed = Signal()  # the story's notes, lore or settings
 
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, desk: Desk, scripts: Scripts) -> None:
         super().__init__(documentMode=True)
         self.notes, self.lore, self.context = NotesPanel(desk), LorePanel(desk), ContextPanel()
         self.settings, self.history = SettingsPanel(desk), HistoryPanel(desk)
-        self._panels = [self.notes, self.lore, self.context, self.settings, self.history]
-        for panel, title in zip(
-            self._panels, ["Notes", "Lore", "Context", "Settings", "History"], strict=True
-        ):
-            self.addTab(panel, title)
+        self.scripts = ScriptsPanel(desk, scripts)
+        for title in ["Notes", "Lore", "Context", "Settings", "History", "Scripts"]:
+            self.addTab(getattr(self, title.lower()), title)
         self.setAccessibleName("Panels")
         self.setMinimumWidth(WIDTH)
         self.currentChanged.connect(self.refresh)

@@ -1,0 +1,153 @@
+"""The process that runs one script. It knows nothing of the story, and asks for what it needs."""
+
+import mmap
+import os
+import sys
+import threading
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from lupa import lua54
+
+from taleloom.app.lua import wire
+
+RUNTIME = Path(__file__).with_name("runtime")
+PARTS = ["host", "sandbox", "logits", "objects", "kobold", "taleloom", "main"]
+MAX_FILE_BYTES = 16 * 2**20
+MAX_OPEN_FILES = 128
+GRACE_SECONDS = 30  # past a hook's limit; by then Taleloom itself must have died
+
+
+class Child:
+    def __init__(self, shared: mmap.mmap, memory_bytes: int) -> None:
+        self._shared = shared
+        self._pieces: list[bytes] | None = None
+        self._deadline = float("inf")
+        self._lua = lua54.LuaRuntime(
+            encoding=None,
+            register_eval=False,
+            register_builtins=False,
+            unpack_returned_tuples=True,
+            attribute_filter=_refuse_attribute,
+            max_memory=memory_bytes,
+        )
+        offered = [self.ask, self.decode, self.read_row, self.write_row, self.note_place]
+        offered += [self.lift_memory_limit]
+        runtime = self._lua.table_from({f.__name__.encode(): f for f in offered})
+        for part in PARTS:
+            source = (RUNTIME / f"{part}.lua").read_bytes()
+            self._lua.execute(source, runtime, name=b"=taleloom")
+        self._run = runtime[b"run"]
+
+    def serve(self) -> None:
+        threading.Thread(target=self._end_if_orphaned, daemon=True).start()
+        wire.send(sys.stdout.buffer, "done", {})
+        while True:
+            seconds, order = wire.receive(sys.stdin.buffer)
+            self._deadline = time.monotonic() + seconds + GRACE_SECONDS
+            result = self._run(self._to_lua(order))
+            self._deadline = float("inf")
+            fields = {key.decode(): self._from_lua(value) for key, value in result.items()}
+            wire.send(sys.stdout.buffer, "done", fields)
+
+    # What the runtime may call. Scripts never get hold of these.
+
+    def ask(self, *question: object) -> tuple[bool, object]:
+        answered, answer = self._exchange(*map(self._from_lua, question))
+        return answered, self._to_lua(answer)
+
+    def decode(self, ids: Any) -> tuple[bool, bytes]:
+        if self._pieces is None:
+            answered, answer = self._exchange("pieces")
+            if not answered:
+                return False, wire.as_bytes(answer)
+            self._pieces = list(map(wire.as_bytes, answer))
+        pieces = self._pieces
+        wanted = [ids] if isinstance(ids, int) else ids.values()
+        data = b"".join([pieces[id_] for id_ in wanted if 0 <= id_ < len(pieces)])
+        return True, data.decode("utf-8", "replace").encode()
+
+    def read_row(self) -> tuple[bool, bytes]:
+        return True, self._shared[wire.PLACE_BYTES :]
+
+    def write_row(self, data: bytes) -> tuple[bool, None]:
+        self._shared[wire.PLACE_BYTES :] = data
+        return True, None
+
+    def note_place(self, place: bytes) -> tuple[bool, None]:
+        line = place[: wire.PLACE_BYTES - 1] + b"\0"
+        self._shared[: len(line)] = line
+        return True, None
+
+    def lift_memory_limit(self) -> tuple[bool, None]:
+        """So that a script that has used it all can still be reported."""
+        self._lua.set_max_memory(0)
+        return True, None
+
+    def _exchange(self, *question: object) -> list[Any]:
+        left, self._deadline = self._deadline - time.monotonic(), float("inf")
+        try:
+            wire.send(sys.stdout.buffer, "ask", question)
+            return wire.receive(sys.stdin.buffer)
+        except (EOFError, OSError):
+            os._exit(0)
+        finally:
+            self._deadline = time.monotonic() + left
+
+    def _to_lua(self, value: object) -> object:
+        if isinstance(value, str):
+            return wire.as_bytes(value)
+        if isinstance(value, list):
+            return self._lua.table_from([self._to_lua(item) for item in value])
+        if isinstance(value, dict):
+            return self._lua.table_from({k.encode(): self._to_lua(v) for k, v in value.items()})
+        return value
+
+    def _from_lua(self, value: Any) -> object:
+        if isinstance(value, bytes):
+            return wire.as_text(value)
+        if lua54.lua_type(value) == "table":
+            return [self._from_lua(value[index + 1]) for index in range(len(value))]
+        return value
+
+    def _end_if_orphaned(self) -> None:
+        parent = os.getppid()
+        while os.getppid() == parent and time.monotonic() < self._deadline:
+            time.sleep(1)
+        os._exit(1)
+
+
+def _refuse_attribute(*_: object) -> str:
+    raise AttributeError("scripts cannot reach Python")
+
+
+def _limit_the_process() -> None:
+    """A second fence, behind the sandbox."""
+    if sys.platform == "win32":
+        return
+    import resource
+
+    for kind, most in [
+        (resource.RLIMIT_FSIZE, MAX_FILE_BYTES),
+        (resource.RLIMIT_NOFILE, MAX_OPEN_FILES),
+        (resource.RLIMIT_CORE, 0),
+    ]:
+        with suppress(ValueError, OSError):
+            resource.setrlimit(kind, (most, most))
+
+
+def main(shared_name: str, shared_bytes: str, memory_bytes: str) -> None:
+    if sys.platform == "win32":
+        shared = mmap.mmap(-1, int(shared_bytes), tagname=shared_name)
+    else:
+        shared = mmap.mmap(int(shared_name), int(shared_bytes))
+        os.close(int(shared_name))
+    _limit_the_process()
+    with suppress(EOFError, BrokenPipeError):
+        Child(shared, int(memory_bytes)).serve()
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

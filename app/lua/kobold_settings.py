@@ -1,0 +1,90 @@
+"""`kobold.settings`: KoboldAI's names for Taleloom's settings, and those that only it has."""
+
+import math
+from dataclasses import fields, replace
+from typing import Any
+
+from taleloom.app.lua.scene import KOBOLD_SETTINGS
+from taleloom.app.lua.world import World
+from taleloom.app.settings import MAX_TOKENS, Notes, Writing
+
+SHARED = {  # KoboldAI's names, and where Taleloom keeps the value
+    "genamt output setoutput": ("settings", "tokens"),
+    "numseqs numseq setnumseq": ("settings", "count"),
+    "temp settemp": ("settings", "temperature"),
+    "topp settopp top_p": ("settings", "top_p"),
+    "topk settopk top_k": ("settings", "top_k"),
+    "tfs settfs": ("settings", "tail_free"),
+    "typical settypical": ("settings", "typical"),
+    "topa settopa": ("settings", "top_a"),
+    "reppen setreppen": ("settings", "repetition_penalty"),
+    "reppenslope setreppenslope": ("settings", "repetition_slope"),
+    "reppenrange setreppenrange": ("settings", "repetition_range"),
+    "singleline frmtsingleline": ("settings", "single_line"),
+    "anotedepth": ("notes", "note_depth"),
+    "widepth setwidepth": ("notes", "scan_depth"),
+    "chatname": ("notes", "your_name"),
+}
+OWN = {  # kept with the story, and in force only while it has scripts
+    "useprompt setuseprompt": False,
+    "dynamicscan setdynamicscan": False,
+    "nopromptgen setnopromptgen": False,
+    "adsnsp frmtadsnsp": True,
+    "rmblln frmtrmblln": False,
+    "rmspch frmtrmspch": False,
+    "autosave": True,
+    "output_streaming": True,
+    "show_probs": False,
+    "rngpersist setrngpersist": False,
+}
+MODES = {"adventure": "adventure", "chatmode": "chat"}
+DERIVED = ["tknmax settknmax", "triminc frmttriminc", "adventure setadventure", "chatmode setchatmode"]
+
+NAMES = {alias: names.split()[0] for names in [*SHARED, *OWN, *DERIVED] for alias in names.split()}
+PLACES = {names.split()[0]: place for names, place in SHARED.items()}
+DEFAULTS = {names.split()[0]: default for names, default in OWN.items()}
+DECLARED = {declared.name: declared for group in [Writing, Notes] for declared in fields(group)}
+FIXED_IN_GENMOD = {"genamt": 0, "numseqs": 1}  # with the least value that is not ignored
+REGENERATING = {"tknmax", "anotedepth", "widepth", "useprompt"}
+
+
+def read_setting(world: World, name: str, model_limit: int) -> Any:
+    """`name` is a value of `NAMES`."""
+    if name in PLACES:
+        place, field = PLACES[name]
+        value = getattr(world.settings if place == "settings" else world.notes, field)
+        return float(value) if DECLARED[field].type is float else value
+    if name in MODES:
+        return world.notes.mode == MODES[name]
+    if name == "triminc":
+        return world.settings.ending != "cut"
+    usual, stored = DEFAULTS.get(name, model_limit), world.stored(KOBOLD_SETTINGS).get(name)
+    return stored if type(stored) is type(usual) else usual
+
+
+def write_setting(world: World, author: object, name: str, value: Any, model_limit: int) -> bool:
+    """False if the write is ignored. A number past Taleloom's range becomes the nearest within."""
+    old = read_setting(world, name, model_limit)
+    if type(old) in (int, float):
+        if type(value) not in (int, float) or math.isnan(value):
+            return False
+        if name in FIXED_IN_GENMOD and (value < FIXED_IN_GENMOD[name] or value % 1):
+            return False
+        least, most = DECLARED[PLACES[name][1]].metadata["within"] if name in PLACES else (1, MAX_TOKENS)
+        value = type(old)(min(max(value, least), most))
+    elif type(value) is not type(old):
+        return False
+    if name in PLACES:
+        place, field = PLACES[name]
+        replace(world.settings if place == "settings" else world.notes, **{field: value})  # checks
+        world.write(author, (place, "", field), value)
+    elif value != old and name in MODES:
+        world.write(author, ("notes", "", "mode"), MODES[name] if value else "story")
+    elif value != old and name == "triminc":
+        usual = world.scene.settings.ending
+        ending = "cut" if not value else "trim" if usual == "cut" else usual
+        world.write(author, ("settings", "", "ending"), ending)
+    elif value != old:
+        usual = DEFAULTS.get(name, model_limit)
+        world.write(author, ("stored", KOBOLD_SETTINGS, name), None if value == usual else value)
+    return True

@@ -1,0 +1,113 @@
+"""A script's changes to one step's logits and tokens, which count only if its hook returns."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from taleloom.app.generation.request import Turn
+from taleloom.app.generation.samplers import keep_top_k
+from taleloom.backends.errors import TaleloomError
+from taleloom.backends.model import Floats
+
+
+class LogitEdits:
+    """Made for each call of a hook. Its methods answer the runtime's questions of their names."""
+
+    def __init__(self, turn: Turn, token_count: int) -> None:
+        self.turn = turn
+        self.rows, self.cols = turn.logits.shape
+        self._token_count = min(token_count, self.cols)
+        self._saved_rows: dict[int, Floats] = {}
+        self._saved_cells: list[tuple[int, NDArray[np.intp], Floats]] = []
+        self._saved = list(turn.generated), turn.halt, set(turn.stopped_rows)
+
+    def discard(self) -> None:
+        turn = self.turn
+        for row, logits in self._saved_rows.items():
+            turn.logits[row] = logits
+        for row, ids, values in reversed(self._saved_cells):
+            turn.logits[row, ids] = values
+        turn.generated, turn.halt, turn.stopped_rows = self._saved
+
+    def set_cells(self, row: int, ids: ArrayLike, values: ArrayLike) -> None:
+        cells = np.array(ids, np.intp)
+        with np.errstate(over="ignore"):
+            new = _numbers(np.array(values, np.float32), row, cells)
+        if row not in self._saved_rows:
+            self._saved_cells.append((row, cells, self.turn.logits[row, cells]))
+        self.turn.logits[row, cells] = new
+
+    def set_row(self, row: int, values: Floats) -> None:
+        self._writable(row)[:] = _numbers(values, row)
+
+    def set_generated(self, row: int, tokens: list[int]) -> None:
+        changed = (new for old, new in zip(self.turn.generated[row], tokens, strict=True) if old != new)
+        if not all(0 <= token < self._token_count for token in changed):
+            raise TaleloomError(f"kobold.generated takes ids from 0 to {self._token_count - 1}")
+        self.turn.generated[row] = tokens
+
+    def bias(self, ids: list[int], amount: Any, row: Any) -> None:
+        if type(amount) not in (int, float) or np.isnan(amount):
+            raise TaleloomError("the bias must be a number")
+        cells = self._cells(ids)
+        for index in self._chosen(row):
+            old = self.turn.logits[index, cells].astype(np.float64)
+            with np.errstate(invalid="ignore"):
+                new = np.nan_to_num(old + amount, nan=-np.inf, posinf=np.inf, neginf=-np.inf)
+            self.set_cells(index, cells, new)
+
+    def allow_only(self, ids: list[int], row: Any) -> None:
+        for index in self._chosen(row):
+            self._keep(index, self._cells(ids))
+
+    def top_k(self, count: Any, row: Any) -> None:
+        for index in self._chosen(row):
+            self._keep(index, keep_top_k(self.turn.logits[index], _positive(count, "the count")))
+
+    def best(self, count: Any, row: Any) -> list[Any]:
+        logits = self.turn.logits[self._chosen(1 if row is None else row)[0]]
+        ids = keep_top_k(logits, _positive(count, "the count"))
+        ids = ids[np.argsort(-logits[ids], kind="stable")]
+        return [ids.tolist(), logits[ids].tolist()]
+
+    def stop_row(self, row: Any) -> None:
+        self.turn.stopped_rows.update(self._chosen(row))
+
+    def _keep(self, row: int, cells: NDArray[np.intp]) -> None:
+        logits = self._writable(row)
+        kept = logits[cells]
+        logits[:] = -np.inf
+        logits[cells] = kept
+
+    def _writable(self, row: int) -> Floats:
+        logits: Floats = self.turn.logits[row]
+        if row not in self._saved_rows:
+            self._saved_rows[row] = logits.copy()
+        return logits
+
+    def _cells(self, ids: list[int]) -> NDArray[np.intp]:
+        cells = np.array(ids, np.intp)
+        if len(cells) and not 0 <= cells.min() <= cells.max() < self.cols:
+            raise TaleloomError(f"token ids are from 0 to {self.cols - 1}")
+        return cells
+
+    def _chosen(self, row: Any) -> range:
+        if row is None:
+            return range(self.rows)
+        if (number := _positive(row, "the row")) > self.rows:
+            raise TaleloomError(f"there is no row {number}")
+        return range(number - 1, number)
+
+
+def _positive(value: Any, what: str) -> int:
+    if type(value) not in (int, float) or not value >= 1 or value % 1 != 0:
+        raise TaleloomError(f"{what} must be a whole number from 1")
+    return int(value)
+
+
+def _numbers(values: Floats, row: int, cells: NDArray[np.intp] | None = None) -> Floats:
+    if (invalid := np.flatnonzero(np.isnan(values))).size:
+        cell = invalid[0] if cells is None else cells[invalid[0]]
+        raise TaleloomError(f"kobold.logits[{row + 1}][{cell + 1}] is NaN, not a number")
+    return values

@@ -1,0 +1,182 @@
+"""Starts a script's process, answers its questions, and ends it when it overstays."""
+
+import mmap
+import os
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+import uuid
+import weakref
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+import numpy as np
+
+from taleloom.app.lua import wire
+from taleloom.backends.errors import TaleloomError
+from taleloom.backends.model import Floats
+
+WATCH_SECONDS = 0.05
+STOP_GRACE_SECONDS = 1.0  # for a hook to end by itself once the writer has pressed Stop
+STARTING_SECONDS = 60
+KEPT_VARIABLES = ["SYSTEMROOT", "TZ", "PYTHONHOME", "LD_LIBRARY_PATH"]
+
+Answer = Callable[[list[Any]], object]
+"""Answers a script's question, or raises a `TaleloomError` that becomes an error in Lua."""
+
+
+class ScriptError(TaleloomError):
+    """A script has failed, and its process has ended."""
+
+
+class InterruptedScriptError(ScriptError):
+    """The writer stopped it, which is no fault of the script's."""
+
+
+class ScriptProcess:
+    def __init__(self, name: str, row_width: int, memory_bytes: int) -> None:
+        self._name = name
+        size = wire.PLACE_BYTES + row_width * np.dtype(np.float32).itemsize
+        command = [sys.executable, "-P", "-m", "taleloom.app.lua.child"]
+        environment = {key: os.environ[key] for key in KEPT_VARIABLES if key in os.environ}
+        environment["PYTHONPATH"] = os.pathsep.join(filter(None, sys.path))
+        with tempfile.TemporaryFile() as file:
+            if sys.platform == "win32":
+                shared_name = uuid.uuid4().hex
+                self._shared = mmap.mmap(-1, size, tagname=shared_name)
+                own: dict[str, Any] = {"creationflags": subprocess.CREATE_NO_WINDOW}
+            else:
+                file.truncate(size)
+                self._shared, shared_name = mmap.mmap(file.fileno(), size), str(file.fileno())
+                own = {"pass_fds": [file.fileno()], "start_new_session": True}
+            self._child = subprocess.Popen(
+                [*command, shared_name, str(size), str(memory_bytes)],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.DEVNULL,
+                env=environment,
+                **own,
+            )
+        self.row: Floats = np.frombuffer(self._shared, np.float32, offset=wire.PLACE_BYTES)
+        self._watch = _Watch(self._child)
+        self.close = weakref.finalize(self, _end, self._child, self._watch)
+        self._started = False
+
+    @property
+    def pid(self) -> int:
+        return self._child.pid
+
+    def call(
+        self, order: dict[str, Any], seconds: float, stopped: Callable[[], bool], answer: Answer
+    ) -> dict[str, Any]:
+        """Runs the script's top level or one of its hooks."""
+        assert self._child.stdin
+        try:
+            if not self._started:
+                self._converse(STARTING_SECONDS, lambda: False, answer)
+                self._started = True
+            self._shared[0] = 0
+            wire.send(self._child.stdin, seconds, order)
+            result = self._converse(seconds, stopped, answer)
+        except (EOFError, OSError, ValueError) as error:
+            self.close()
+            raise self._why_it_ended(seconds) from error
+        except BaseException:
+            self.close()
+            raise
+        if "error" in result:
+            self.close()
+            raise ScriptError(wire.as_bytes(result["error"]).decode(errors="replace"))
+        return result
+
+    @contextmanager
+    def clock_paused(self) -> Iterator[None]:
+        """For work that is not the script's own."""
+        self._watch.paused, start = True, time.monotonic()
+        try:
+            yield
+        finally:
+            self._watch.began += time.monotonic() - start
+            self._watch.paused = False
+
+    def _converse(
+        self, seconds: float, stopped: Callable[[], bool], answer: Answer
+    ) -> dict[str, Any]:
+        assert self._child.stdin
+        assert self._child.stdout
+        self._watch.begin(seconds, stopped)
+        try:
+            while True:
+                kind, content = wire.receive(self._child.stdout)
+                if kind == "done":
+                    return dict(content)
+                try:
+                    reply = True, answer(content)
+                except TaleloomError as error:
+                    reply = False, str(error)
+                wire.send(self._child.stdin, *reply)
+        finally:
+            self._watch.end()
+
+    def _why_it_ended(self, seconds: float) -> ScriptError:
+        place = self._shared[: wire.PLACE_BYTES].partition(b"\0")[0].decode(errors="replace")
+        place = place or self._name
+        if self._watch.verdict == "stopped":
+            return InterruptedScriptError(f"{place}: it was still running when you pressed Stop")
+        if self._watch.verdict == "late":
+            return ScriptError(f"{place}: it ran for more than {seconds:g} seconds")
+        return ScriptError(f"{place}: its process ended unexpectedly")
+
+
+class _Watch:
+    """Kills the process, since nothing gentler can interrupt a string pattern."""
+
+    def __init__(self, child: "subprocess.Popen[bytes]") -> None:
+        self._child = child
+        self._call: tuple[float, Callable[[], bool]] | None = None
+        self._wanted = threading.Event()
+        self._closed = False
+        self.began, self.paused, self.verdict = 0.0, False, ""
+        threading.Thread(target=self._watch, daemon=True).start()
+
+    def begin(self, seconds: float, stopped: Callable[[], bool]) -> None:
+        self.began = time.monotonic()
+        self._call = (seconds, stopped)
+        if not self._wanted.is_set():
+            self._wanted.set()
+
+    def end(self) -> None:
+        self._call = None
+
+    def close(self) -> None:
+        self._closed = True
+        self._wanted.set()
+
+    def _watch(self) -> None:
+        while not self._closed and self._wanted.wait():
+            time.sleep(WATCH_SECONDS)
+            self._wanted.clear()
+            if self._check() or self._closed:
+                self._wanted.set()
+
+    def _check(self) -> bool:
+        """False if no call is under way."""
+        if (call := self._call) and not self.paused:
+            (seconds, stopped), spent = call, time.monotonic() - self.began
+            if spent > seconds or (spent > STOP_GRACE_SECONDS and stopped()):
+                self.verdict = "late" if spent > seconds else "stopped"
+                self._child.kill()
+        return call is not None
+
+
+def _end(child: "subprocess.Popen[bytes]", watch: _Watch) -> None:
+    watch.close()
+    child.kill()
+    child.wait()
+    for pipe in [child.stdin, child.stdout]:
+        with suppress(OSError):
+            if pipe:
+                pipe.close()

@@ -1,0 +1,64 @@
+"""One script: its process, its failure if it has failed, and the time that it costs."""
+
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from taleloom.app.lua.files import Header
+from taleloom.app.lua.process import ScriptProcess
+
+Level = Literal["print", "warning", "error"]
+
+
+@dataclass(frozen=True)
+class Line:
+    """Of the console."""
+
+    script: str
+    level: Level
+    text: str
+
+    @property
+    def report(self) -> str:
+        if self.level == "error":
+            return f"{self.text.rstrip('.')}. The script was stopped, and its edits in this turn undone."
+        return f"{self.script}: {self.text}"
+
+
+@dataclass(eq=False)
+class Script:
+    path: Path
+    stamp: tuple[int, int]  # its file's, when it was read
+    is_core: bool = False
+    header: Header | None = None
+    process: ScriptProcess | None = None
+    failure: str | None = None  # it then stays off until it is saved again or reloaded
+    has: dict[str, bool] = field(default_factory=dict)  # what its last call reported
+    seconds: dict[str, float] = field(default_factory=dict)  # by hook, in the last turn
+    tokens: int = 0  # for which its genmod ran then
+
+    @property
+    def cost(self) -> str:
+        if self.failure:
+            return "failed"
+        if self.tokens:
+            return f"{sum(self._hook_milliseconds) / self.tokens:.2f} ms a token"
+        return f"{sum(self._hook_milliseconds):.1f} ms" if self._hook_milliseconds else ""
+
+    @property
+    def _hook_milliseconds(self) -> list[float]:
+        return [1000 * spent for hook, spent in dict(self.seconds).items() if hook != "load"]
+
+    def close(self) -> None:
+        if process := self.process:
+            self.process, self.has = None, {}
+            process.close()
+
+
+def stamp_of(path: Path) -> tuple[int, int] | None:
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_mtime_ns, status.st_size

@@ -1,0 +1,52 @@
+"""What scripts learn of the model, which may not be loaded yet."""
+
+import os
+from functools import cache
+from pathlib import Path
+
+from taleloom.app.models import LoadedModel
+from taleloom.backends.errors import TaleloomError
+from taleloom.backends.selector import DEFAULT_CONTEXT
+from taleloom.backends.tokenizer import Tokenizer
+
+STAND_IN = "openai-community/gpt2"  # whose tokenizer KoboldAI uses when there is no model
+KNOWN_TYPES = "gpt2 gpt2-medium gpt2-large gpt2-xl gpt-neo-125M gpt-neo-1.3B gpt-neo-2.7B gpt-j-6B"
+
+
+def backend_kind(loaded: LoadedModel | None) -> str:
+    if not loaded:
+        return "readonly"
+    return "api" if loaded.plan.backend == "remote" else "transformers"
+
+
+def model_facts(loaded: LoadedModel | None) -> dict[str, object]:
+    kind, name = backend_kind(loaded), loaded.name if loaded else ""
+    is_path, last = os.path.exists(name), Path(name).name
+    known = {type_.lower(): type_ for type_ in KNOWN_TYPES.split()}
+    return {
+        "modelbackend": kind,
+        "modeltype": known.get(last.lower(), "unknown") if kind == "transformers" else kind,
+        "model": (last if is_path else name) or "ReadOnly",
+        "custmodpth": name,
+        "is_custommodel": is_path,
+    }
+
+
+def context_limit(loaded: LoadedModel | None) -> int:
+    return loaded.model.context_limit if loaded else DEFAULT_CONTEXT
+
+
+def tokenizer_for(loaded: LoadedModel | None) -> Tokenizer:
+    return loaded.model.tokenizer if loaded else _stand_in()
+
+
+@cache
+def _stand_in() -> Tokenizer:
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+    try:
+        file = try_to_load_from_cache(STAND_IN, "tokenizer.json")
+        file = file if isinstance(file, str) else hf_hub_download(STAND_IN, "tokenizer.json")
+    except Exception as error:  # the hub's client raises those of its HTTP library too
+        raise TaleloomError("no model is loaded, and GPT-2's tokenizer cannot be fetched") from error
+    return Tokenizer(Path(file).parent)

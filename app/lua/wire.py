@@ -1,0 +1,30 @@
+"""How Taleloom and a script's process talk: lines of JSON, and one shared row of logits."""
+
+import json
+from typing import IO, Any
+
+MAX_MESSAGE_BYTES = 64 * 2**20
+PLACE_BYTES = 4096  # the shared memory begins with the file and line that the script has reached
+
+
+def send(pipe: IO[bytes], *message: object) -> None:
+    pipe.write(json.dumps(message).encode() + b"\n")
+    pipe.flush()
+
+
+def receive(pipe: IO[bytes]) -> list[Any]:
+    """Raises `EOFError` if the other side has gone."""
+    line = pipe.readline(MAX_MESSAGE_BYTES)
+    if not line.endswith(b"\n"):
+        raise EOFError
+    message: list[Any] = json.loads(line)
+    return message
+
+
+def as_text(data: bytes) -> str:
+    """Lua's strings are bytes. This spelling carries any of them through JSON unchanged."""
+    return data.decode("utf-8", "surrogateescape")
+
+
+def as_bytes(text: str) -> bytes:
+    return text.encode("utf-8", "surrogateescape")

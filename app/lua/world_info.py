@@ -1,0 +1,104 @@
+"""A story's lore in the shape of KoboldAI's world info."""
+
+import zlib
+from dataclasses import replace
+from typing import Any
+
+from taleloom.app.lua.world import World
+from taleloom.app.settings import LoreEntry, split_commas
+from taleloom.backends.errors import TaleloomError
+
+KEY_FIELDS = {"key": "keys", "keysecondary": "secondary_keys"}
+PLAIN_FIELDS = {"content": "text", "comment": "name", "constant": "constant"}
+KINDS = dict.fromkeys([*KEY_FIELDS, "content", "comment"], str)
+SWITCHES = ["constant", "selective"]
+
+
+class WorldInfo:
+    """It outlives a turn, so that what a script wrote reads back as it was written."""
+
+    def __init__(self) -> None:
+        self._folder_uids: dict[str, int] = {}
+        self._spelled: dict[tuple[int, str], str] = {}  # lists of keys
+        self._made_selective: set[int] = set()  # though they may have no secondary keys yet
+        self._listed: tuple[object, dict[int, int], dict[int, str]] = (None, {}, {})
+
+    def entries(self, world: World) -> list[int]:
+        return list(self._listing(world)[0])
+
+    def folders(self, world: World) -> list[int]:
+        return list(self._listing(world)[1])
+
+    def entry(self, world: World, uid: int) -> dict[str, Any] | None:
+        if uid not in world.scene.lore:
+            return None
+        entry = world.entry(uid)
+        needs_both = bool(entry.secondary_keys) or uid in self._made_selective
+        return {
+            **{name: self._keys(uid, name, entry) for name in KEY_FIELDS},
+            **{name: getattr(entry, field) for name, field in PLAIN_FIELDS.items()},
+            "selective": needs_both and not entry.ignore_secondary_keys,
+            "uid": uid,
+            "num": self._listing(world)[0][uid],
+            "folder": self._folder_uid(entry.folder) if entry.folder else None,
+        }
+
+    def folder(self, world: World, uid: int) -> dict[str, Any] | None:
+        if (name := self._listing(world)[1].get(uid)) is None:
+            return None
+        own = [member for member in self.entries(world) if world.entry(member).folder == name]
+        return {"uid": uid, "name": name, "entries": own}
+
+    def set_entry(self, world: World, author: object, uid: int, name: object, value: Any) -> None:
+        kind = bool if name in SWITCHES else KINDS.get(str(name))
+        if kind is None:
+            raise TaleloomError(f"entry.{name} cannot be assigned")
+        if not isinstance(value, kind):
+            raise TaleloomError(f"entry.{name} must be a {'boolean' if kind is bool else 'string'}")
+        name, original = str(name), world.scene.lore[uid]
+        if name in KEY_FIELDS:
+            field, spelling = KEY_FIELDS[name], str(value)
+            own = getattr(original, field)  # one of which may hold a comma
+            value = own if spelling == ", ".join(own) else split_commas(spelling)
+            replace(original, **{field: value})
+            self._spelled[uid, name] = spelling
+        elif name == "selective":
+            (self._made_selective.add if value else self._made_selective.discard)(uid)
+            field, value = "ignore_secondary_keys", not value
+        else:
+            replace(original, **{(field := PLAIN_FIELDS[name]): value})
+        world.write(author, ("lore", uid, field), value)
+
+    def rename_folder(self, world: World, author: object, uid: int, name: object) -> None:
+        names = self._listing(world)[1]
+        if not isinstance(name, str) or not name or name in {*names.values()} - {names[uid]}:
+            raise TaleloomError("folder.name must be a string that no other folder has")
+        LoreEntry(folder=name)
+        for member, entry in world.lore.items():
+            if entry.folder == names[uid]:
+                world.write(author, ("lore", member, "folder"), name)
+        self._folder_uids[name] = uid
+        self.look_again()
+
+    def look_again(self) -> None:
+        self._listed = (None, {}, {})
+
+    def _keys(self, uid: int, name: str, entry: LoreEntry) -> str:
+        keys, spelling = getattr(entry, KEY_FIELDS[name]), self._spelled.get((uid, name), "")
+        return spelling if split_commas(spelling) == keys else ", ".join(keys)
+
+    def _folder_uid(self, name: str) -> int:
+        return self._folder_uids.setdefault(name, zlib.crc32(name.encode()) >> 1)
+
+    def _listing(self, world: World) -> tuple[dict[int, int], dict[int, str]]:
+        """Each entry's place in the Lore panel's order, and each folder's name."""
+        if self._listed[0] is not world:
+            lore = world.lore
+            order = sorted(lore, key=lambda uid: lore[uid].folder.casefold())
+            folders: dict[int, str] = {}
+            for name in filter(None, dict.fromkeys(lore[uid].folder for uid in order)):
+                while self._folder_uid(name) in folders:
+                    self._folder_uids[name] += 1
+                folders[self._folder_uid(name)] = name
+            self._listed = (world, {uid: num for num, uid in enumerate(order)}, folders)
+        return self._listed[1:]

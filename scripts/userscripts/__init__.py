@@ -1,0 +1,1 @@
+"""The Lua scripts that ship with Taleloom."""

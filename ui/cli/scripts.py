@@ -1,0 +1,38 @@
+"""taleloom scripts"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from taleloom.app.lua import library
+from taleloom.backends.errors import TaleloomError
+from taleloom.ui.cli.options import JsonFlag
+from taleloom.ui.cli.output import report
+from taleloom.ui.cli.stories import StoryArgument, editing
+
+Names = list[str] | None
+
+
+def scripts(
+    path: StoryArgument,
+    enable: Annotated[Names, typer.Option(help="A Lua file, or a shipped script's name.")] = None,
+    disable: Annotated[Names, typer.Option(help="The file name of one of the story's.")] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """List the Lua scripts of a story, in order, and enable or disable them."""
+    with editing(path) as story:
+        for name in disable or []:
+            named = [p for p, _ in library.listed(story) if Path(name).name in (p.name, p.stem)]
+            if not named:
+                raise TaleloomError(f"{path} has no script '{name}'.")
+            library.set_enabled(story, named[0], False)
+        for name in enable or []:
+            library.set_enabled(story, library.find_script(name), True)
+        listed = library.listed(story)
+    if as_json:
+        report({"scripts": [{"path": str(p), "enabled": on} for p, on in listed]}, as_json)
+        return
+    for script in listed:
+        print("on " if script.enabled else "off", script.path)
+    print("Available:", ", ".join(script.stem for script in library.available()))

@@ -1,0 +1,186 @@
+"""The story's scripts in their order, what each costs, and their console."""
+
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import Qt, QUrl
+from PySide6.QtGui import QColor, QDesktopServices, QFontDatabase, QTextCharFormat
+from PySide6.QtWidgets import (
+    QFileDialog,
+    QHeaderView,
+    QMenu,
+    QPlainTextEdit,
+    QPushButton,
+    QTreeWidgetItem,
+    QVBoxLayout,
+    QWidget,
+)
+
+from taleloom.app.lua import library
+from taleloom.app.lua.files import SUFFIX, Header, parse_header, read_source, userscripts_folder
+from taleloom.app.lua.library import Listed
+from taleloom.app.lua.script import Line
+from taleloom.backends.errors import TaleloomError
+from taleloom.ui.desktop.desk import Desk
+from taleloom.ui.desktop.script_dialogs import ConfigDialog, OptionsDialog
+from taleloom.ui.desktop.scripts import Scripts
+from taleloom.ui.desktop.widgets import menu_text, plain_label, push_button, row, tip_text, tree
+
+EMPTY = "Lua scripts, KoboldAI's among them, can steer the model and edit the story. Press Add."
+COLOURS = {"warning": QColor(190, 120, 0), "error": QColor(220, 70, 50)}
+DESCRIBED_CHARACTERS = 400
+CONSOLE_LINES = 1000
+
+
+def _header(path: Path) -> Header:
+    try:
+        return parse_header(path.name, read_source(path))
+    except TaleloomError as error:
+        return Header(path.name, path.name, str(error))
+
+
+class ScriptsPanel(QWidget):
+    def __init__(self, desk: Desk, scripts: Scripts) -> None:
+        super().__init__()
+        self._desk, self._scripts = desk, scripts
+        self.list = tree("Scripts", ["Script", "Last turn"])
+        self.list.header().setStretchLastSection(False)
+        self.list.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+        self.list.header().setSectionResizeMode(1, QHeaderView.ResizeMode.ResizeToContents)
+        self.list.itemChanged.connect(self._toggle, Qt.ConnectionType.QueuedConnection)
+        self.list.currentItemChanged.connect(self._describe)
+        self.about = plain_label(wrap=True)
+        self.console = QPlainTextEdit(readOnly=True, placeholderText="What scripts print shows here.")
+        self.console.setAccessibleName("Console")
+        self.console.setMaximumBlockCount(CONSOLE_LINES)
+        self.console.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
+        self.add_menu = QMenu(self)
+        self.add_menu.setToolTipsVisible(True)
+        self.add_menu.aboutToShow.connect(self._offer)
+        add = QPushButton("Add")
+        add.setMenu(self.add_menu)
+        self._for_one = [
+            push_button("Up", partial(self.move_by, -1)),
+            push_button("Down", partial(self.move_by, 1)),
+            push_button("Config…", self.edit_config),
+            push_button("Remove", self.remove),
+        ]
+        options = push_button("Options…", lambda: OptionsDialog(self, desk, scripts).open())
+        layout = QVBoxLayout(self)
+        layout.addLayout(row(add, push_button("Reload", scripts.reload), options))
+        layout.addWidget(self.list, stretch=1)
+        layout.addLayout(row(*self._for_one))
+        layout.addWidget(self.about)
+        layout.addWidget(self.console, stretch=1)
+        scripts.logged.connect(self._print)
+        scripts.ran.connect(self._show_costs)
+
+    @property
+    def _listed(self) -> list[Listed]:
+        return library.listed(self._desk.story)
+
+    @property
+    def _chosen(self) -> int:
+        return self.list.currentIndex().row()
+
+    def refresh(self, chosen: int | None = None) -> None:
+        chosen, listed = self._chosen if chosen is None else chosen, self._listed
+        self.list.blockSignals(True)
+        self.list.clear()
+        for index, (path, enabled) in enumerate(listed):
+            item = QTreeWidgetItem(self.list, [_header(path).modulename])
+            item.setCheckState(0, Qt.CheckState.Checked if enabled else Qt.CheckState.Unchecked)
+            item.setToolTip(0, tip_text(str(path)))
+            if index == min(max(chosen, 0), len(listed) - 1):
+                self.list.setCurrentItem(item)
+        self.list.blockSignals(False)
+        self._show_costs()
+
+    def add(self, path: Path) -> None:
+        try:
+            path = library.find_script(path)
+        except (TaleloomError, OSError) as error:
+            self._scripts.failed.emit(str(error))
+            return
+        listed = dict(self._listed) | {path: True}
+        self._store([Listed(*item) for item in listed.items()], list(listed).index(path))
+
+    def move_by(self, places: int) -> None:
+        listed, target = self._listed, self._chosen + places
+        if 0 <= target < len(listed):
+            listed.insert(target, listed.pop(self._chosen))
+            self._store(listed, target)
+
+    def remove(self) -> None:
+        listed = self._listed
+        del listed[self._chosen]
+        self._store(listed, self._chosen)
+
+    def edit_config(self) -> None:
+        try:
+            ConfigDialog(self, self._listed[self._chosen].path, self._scripts).open()
+        except TaleloomError as error:
+            self._scripts.failed.emit(str(error))
+
+    def _toggle(self) -> None:
+        items = filter(None, map(self.list.topLevelItem, range(self.list.topLevelItemCount())))
+        ticks = [item.checkState(0) == Qt.CheckState.Checked for item in items]
+        listed = [s._replace(enabled=on) for s, on in zip(self._listed, ticks, strict=False)]
+        self._store(listed, self._chosen)
+
+    def _store(self, listed: list[Listed], chosen: int) -> None:
+        try:
+            library.set_listed(self._desk.story, listed)
+        except TaleloomError as error:
+            self._scripts.failed.emit(str(error))
+        self._desk.changed()
+        self._scripts.apply()
+        self.refresh(chosen)
+
+    def _offer(self) -> None:
+        self.add_menu.clear()
+        present = {script.path.name for script in self._listed}
+        for path in library.available():
+            if path.name not in present:
+                header = _header(path)
+                action = self.add_menu.addAction(menu_text(header.modulename), partial(self.add, path))
+                action.setToolTip(tip_text(header.description))
+        self.add_menu.addSeparator()
+        self.add_menu.addAction("From a File…", self._choose_files)
+        self.add_menu.addAction("Open the Scripts Folder", self._open_folder)
+
+    def _choose_files(self) -> None:
+        names, _ = QFileDialog.getOpenFileNames(self, "Add Scripts", "", f"Lua scripts (*{SUFFIX})")
+        for name in names:
+            self.add(Path(name))
+
+    def _open_folder(self) -> None:
+        with suppress(OSError):
+            userscripts_folder().mkdir(parents=True, exist_ok=True)
+        QDesktopServices.openUrl(QUrl.fromLocalFile(userscripts_folder()))
+
+    def _show_costs(self) -> None:
+        known = {script.path: script for script in self._scripts.host.scripts}
+        self.list.blockSignals(True)
+        for index, (path, enabled) in enumerate(self._listed):
+            if item := self.list.topLevelItem(index):
+                cost = known[path].cost if enabled and path in known else ""
+                item.setText(1, cost if path.is_file() else "missing")
+        self.list.blockSignals(False)
+        self._describe()
+
+    def _describe(self) -> None:
+        listed, chosen = self._listed, self._chosen
+        has_one = 0 <= chosen < len(listed)
+        about = _header(listed[chosen].path).description if has_one else EMPTY
+        self.about.setText(" ".join(about.split())[:DESCRIBED_CHARACTERS])
+        for button in self._for_one:
+            button.setEnabled(has_one)
+
+    def _print(self, line: Line) -> None:
+        style = QTextCharFormat()
+        if line.level in COLOURS:
+            style.setForeground(COLOURS[line.level])
+        self.console.setCurrentCharFormat(style)
+        self.console.appendPlainText(line.report)

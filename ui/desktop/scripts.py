@@ -1,0 +1,82 @@
+"""The open story's scripts: keeps them loaded as their files and the writer's choices change."""
+
+from pathlib import Path
+
+from PySide6.QtCore import QFileSystemWatcher, QObject, QTimer, Signal
+
+from taleloom.app.lua import library
+from taleloom.app.lua.host import Host
+from taleloom.app.lua.landing import land_changes
+from taleloom.app.lua.scene import scene_of_story
+from taleloom.app.lua.script import Line
+from taleloom.app.lua.vocabulary import context_limit
+from taleloom.app.lua.world import World
+from taleloom.app.writing.tasks import brief, write_at
+from taleloom.ui.desktop.desk import Desk
+from taleloom.ui.desktop.worker import Worker
+
+SETTLING_MILLISECONDS = 200  # an editor may save a file in several steps
+
+
+class Scripts(QObject):
+    logged = Signal(object)  # a `Line`
+    failed = Signal(str)
+    ran = Signal()
+    changed_fields = Signal()  # a step of the history has changed notes, lore or settings
+
+    def __init__(self, worker: Worker, desk: Desk) -> None:
+        super().__init__(desk)
+        self._worker, self._desk = worker, desk
+        self.host = Host(self.logged.emit)
+        self._due = False
+        self._files = QFileSystemWatcher(self)
+        self._settling = QTimer(self, singleShot=True, interval=SETTLING_MILLISECONDS)
+        self._settling.timeout.connect(self.apply)
+        self._files.fileChanged.connect(lambda: self._settling.start())
+        self.logged.connect(self._report)
+        worker.scripts_loaded.connect(self._land)
+        worker.scripted.connect(self.ran)
+        worker.busy_changed.connect(self._load_if_due)
+        desk.switched.connect(self._follow_story)
+        self._follow_story()
+
+    def apply(self) -> None:
+        """Loads what has been enabled or saved, so that a mistake in it shows at once."""
+        if not self._desk.closed:
+            self._enable()
+            self._due = self.host.active or bool(self.host.everyone)
+            self._load_if_due()
+
+    def reload(self, *paths: Path) -> None:
+        self.host.reload(*paths)
+        self.apply()
+
+    def _follow_story(self) -> None:
+        """Nothing runs until the writer writes or changes something."""
+        self._desk.story.field_watchers.append(self.changed_fields.emit)
+        self._enable()
+
+    def _enable(self) -> None:
+        paths, settings = library.enabled(self._desk.story), library.scripting()
+        self.host.enable(paths, settings)
+        if watched := self._files.files():
+            self._files.removePaths(watched)
+        if present := [str(p) for p in [*paths, Path(settings.core)] if p.is_file()]:
+            self._files.addPaths(present)
+
+    def _load_if_due(self) -> None:
+        if self._due and not self._worker.busy and not self._desk.closed:
+            self._due, story = False, self._desk.story
+            limit = context_limit(self._worker.model)
+            asked = brief(story, write_at(story.length), story.settings, limit)
+            self._worker.load_scripts(self.host, scene_of_story(story, asked, submits=False))
+
+    def _land(self, world: World) -> None:
+        if not self._desk.closed:
+            land_changes(self._desk.story, world, self._desk.story.length)
+            self._desk.changed()
+            self.ran.emit()
+
+    def _report(self, line: Line) -> None:
+        if line.level == "error":
+            self.failed.emit(line.report)
