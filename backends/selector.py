@@ -7,6 +7,7 @@ from taleloom.backends.checkpoint.configs import as_int
 from taleloom.backends.checkpoint.detect import Checkpoint
 from taleloom.backends.checkpoint.kinds import GgufCheckpoint
 from taleloom.backends.errors import TaleloomError
+from taleloom.backends.exllama import choice as exllama
 from taleloom.backends.gguf.library import Weights as GgufWeights
 from taleloom.backends.gguf.model import GgufModel
 from taleloom.backends.gguf.placement import placement
@@ -24,7 +25,7 @@ from taleloom.backends.transformers import support
 
 DEFAULT_CONTEXT = 4096
 CONTEXT_KEYS = ["max_position_embeddings", "n_positions", "max_seq_len", "seq_length", "n_ctx"]
-ONLY_BACKEND: dict[str, BackendName] = {"exl2": "exllama", "gguf": "gguf", "remote": "remote"}
+ONLY_BACKEND: dict[str, BackendName] = {"gguf": "gguf", "remote": "remote"}
 GPU_SHARE = 0.85  # of its memory; the rest is for activations and the desktop
 FLOAT32_SHARE = 0.5  # of main memory, past which transformers computes in bfloat16
 
@@ -70,9 +71,29 @@ def select(checkpoint: Checkpoint, wishes: Wishes, hardware: Hardware | None = N
         )
     shape, obstacle = _native_architecture(checkpoint)
     limit = _context_limit(checkpoint, shape, wishes)
+    threads = wishes.threads or default_threads()
+    offer = exllama.consider(
+        checkpoint,
+        hardware,
+        limit,
+        backend=wishes.backend,
+        kv_cache=wishes.kv_cache,
+        accuracy=wishes.accuracy,
+    )
+    if isinstance(offer, exllama.Offer):
+        return Plan(
+            checkpoint,
+            "exllama",
+            offer.kv_cache,
+            "cuda",
+            threads,
+            limit,
+            offer.memory_bytes,
+            offer.reason,
+        )
     fits_gpu = support.memory_bytes(checkpoint, "f16", limit) < GPU_SHARE * hardware.gpu_bytes
     backend = wishes.backend or ("native" if shape and not fits_gpu else "transformers")
-    notes = list(checkpoint.notes)
+    notes = checkpoint.notes + offer
     if backend == "native":
         if shape is None:
             raise TaleloomError(f"The native backend cannot run {checkpoint.folder}: {obstacle}.")
@@ -102,7 +123,6 @@ def select(checkpoint: Checkpoint, wishes: Wishes, hardware: Hardware | None = N
         f"This {checkpoint.model_type} model ({checkpoint.description}) runs {how}, "
         f"because {'you asked for that' if wishes.backend else why}."
     )
-    threads = wishes.threads or default_threads()
     return Plan(
         checkpoint, backend, kv_cache, device, threads, limit, memory, " ".join([reason, *notes])
     )
@@ -125,6 +145,15 @@ def load(plan: Plan, progress: Progress = ignore_progress) -> Model:
             kv_cache=plan.kv_cache,
             context_limit=plan.context_limit,
             threads=plan.threads,
+            progress=progress,
+        )
+    if plan.backend == "exllama":
+        from taleloom.backends.exllama.model import ExllamaModel
+
+        return ExllamaModel(
+            plan.checkpoint,
+            kv_cache=plan.kv_cache,
+            context_limit=plan.context_limit,
             progress=progress,
         )
     from taleloom.backends.transformers.model import TransformersModel

@@ -3,7 +3,7 @@
 import pytest
 
 from taleloom.backends.model import Feed, Prompt
-from tests.support import llama_cpp, tiny
+from tests.support import gpu, llama_cpp, tiny
 from tests.support.tiny import TOKENS, error
 
 RECURRENT = {"kind": "mamba", "intermediate_size": 192}
@@ -13,19 +13,22 @@ MODELS = {
     "sliding window": ("transformers", tiny.gptq, {"kind": "mistral", "sliding_window": 9}),
     "gpt2": ("transformers", tiny.plain, {"kind": "gpt2"}),
     "recurrent": ("transformers", tiny.plain, RECURRENT),
+    "exllama": ("exllama", gpu.gptq, {}),  # without a GPU, on a stand-in for its CUDA kernels
     "gguf": ("gguf", tiny.plain, {}),
     "recurrent gguf": ("gguf", tiny.plain, RECURRENT),
 }
-TOLERANCE = tiny.TOLERANCE | {"gguf": 0.004}  # its cache is float16
+TOLERANCE = tiny.TOLERANCE | {"gguf": 0.004, "exllama": gpu.TOLERANCE}  # they use float16
 
 
 @pytest.fixture(params=MODELS)
-def model(request, tmp_path):
+def model(request, tmp_path, monkeypatch):
     backend, make, options = MODELS[request.param]
     reference, path = make(tmp_path, **options), tmp_path
     if backend == "gguf":
         llama_cpp.need_bindings()
         path = llama_cpp.to_gguf(tmp_path, tmp_path / "tiny.gguf")
+    if backend == "exllama":
+        gpu.use_exllama(monkeypatch)
     model = tiny.open_model(path, backend)
 
     def assert_last(logits, sequence):
