@@ -19,6 +19,7 @@ def read_template(folder: Path) -> tuple[str, dict[str, Any]]:
         for name, value in settings.items()
         if name.endswith("_token") and value
     }
+    settings = read_config(folder / "chat_template.json") | settings  # of a model that sees
     try:
         return _source(folder / "chat_template.jinja", settings.get("chat_template")), tokens
     except (OSError, ValueError, LookupError, TypeError, StopIteration):
@@ -27,6 +28,15 @@ def read_template(folder: Path) -> tuple[str, dict[str, Any]]:
 
 def render(template: str, tokens: dict[str, Any], messages: list[Message]) -> str:
     """The messages and the opening of the answer. Empty if the template fails."""
+    # The template of a model that sees may take a message only as a list of parts.
+    in_parts = [(role, [{"type": "text", "text": text}]) for role, text in messages]
+    plain = _render(template, tokens, messages)
+    if all(text in plain for _, text in messages):
+        return plain
+    return _render(template, tokens, in_parts)
+
+
+def _render(template: str, tokens: dict[str, Any], messages: list[tuple[str, Any]]) -> str:
     from jinja2.sandbox import ImmutableSandboxedEnvironment
 
     environment = ImmutableSandboxedEnvironment(

@@ -22,6 +22,7 @@ from taleloom.backends.native.weights import Weights
 from taleloom.backends.progress import Progress, ignore_progress, size_in_words
 from taleloom.backends.tokenizer import Tokenizer
 from taleloom.backends.transformers import support
+from taleloom.backends.vision.families import family_of
 
 DEFAULT_CONTEXT = 4096
 CONTEXT_KEYS = ["max_position_embeddings", "n_positions", "max_seq_len", "seq_length", "n_ctx"]
@@ -92,7 +93,8 @@ def select(checkpoint: Checkpoint, wishes: Wishes, hardware: Hardware | None = N
             offer.reason,
         )
     fits_gpu = support.memory_bytes(checkpoint, "f16", limit) < GPU_SHARE * hardware.gpu_bytes
-    backend = wishes.backend or ("native" if shape and not fits_gpu else "transformers")
+    sees = family_of(checkpoint.config) is not None
+    backend = wishes.backend or ("native" if shape and (sees or not fits_gpu) else "transformers")
     notes = checkpoint.notes + offer
     if backend == "native":
         if shape is None:
@@ -106,8 +108,13 @@ def select(checkpoint: Checkpoint, wishes: Wishes, hardware: Hardware | None = N
         )
         how = f"on the native engine with its {abi.chosen_kernels()} kernels"
         how += "" if checkpoint.layers else ", packed to 8 bits"
-        why = "it is of the Llama family"
+        why = "it sees pictures" if sees else "it is of the Llama family"
     else:
+        if sees:
+            raise TaleloomError(
+                f"{checkpoint.folder} sees pictures, so only the native engine can run it"
+                + (f", but {obstacle}." if obstacle else ".")
+            )
         support.refuse_unknown(checkpoint)
         device = "cuda" if fits_gpu else "cpu"
         kv_cache = _transformers_precision(checkpoint, wishes, hardware, device, limit)

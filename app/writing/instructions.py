@@ -7,6 +7,7 @@ from itertools import pairwise
 from taleloom.app.generation.request import Request
 from taleloom.app.models import LoadedModel
 from taleloom.app.settings import Writing
+from taleloom.app.story.pictures import without_marks
 from taleloom.backends.errors import TaleloomError
 from taleloom.backends.model import Prompt
 
@@ -53,7 +54,8 @@ INSTRUCTIONS = {
 
 def revision(loaded: LoadedModel, kind: str, text: str, settings: Writing) -> Request:
     model, instruction = loaded.model, INSTRUCTIONS[kind]
-    if not text.strip():
+    text = without_marks(text).strip()
+    if not text:
         raise TaleloomError(f"Select some text to {kind}.")
     encode = model.tokenizer.encode
     text = text[: model.context_limit * CHARACTERS_PER_TOKEN]
@@ -88,6 +90,7 @@ def revision(loaded: LoadedModel, kind: str, text: str, settings: Writing) -> Re
 
 def summaries(loaded: LoadedModel, text: str, settings: Writing) -> list[Request]:
     """One request for each stretch of the text that fits the context."""
+    text = without_marks(text)
     _, starts = loaded.model.tokenizer.encode_with_starts(text)
     if not text.strip():
         raise TaleloomError("There is nothing to summarise yet.")
