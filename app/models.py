@@ -4,11 +4,15 @@ import os
 from dataclasses import dataclass, field
 
 from taleloom.app.generation.batch import Batch
+from taleloom.app.generation.remote.rules import unhonoured
+from taleloom.app.generation.remote.stepper import RemoteStepper
 from taleloom.app.generation.scheduler import Scheduler
 from taleloom.app.preferences import recall, remember
 from taleloom.backends.hub import find_checkpoint
 from taleloom.backends.model import Model
 from taleloom.backends.progress import Progress, ignore_progress
+from taleloom.backends.remote.address import is_address
+from taleloom.backends.remote.model import RemoteModel
 from taleloom.backends.selector import Plan, Wishes, load, select
 
 
@@ -33,7 +37,14 @@ class LoadedModel:
     batch: Batch = field(init=False)  # all writing goes through it
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "batch", Batch(Scheduler(self.model)))
+        model = self.model
+        stepper = RemoteStepper(model) if isinstance(model, RemoteModel) else Scheduler(model)
+        object.__setattr__(self, "batch", Batch(stepper))
+
+    @property
+    def unhonoured(self) -> dict[str, str]:
+        """The names of the writing settings that have no effect on it, each with the reason."""
+        return unhonoured(self.model.server) if isinstance(self.model, RemoteModel) else {}
 
 
 def model_name(given: str | None) -> str:
@@ -44,6 +55,10 @@ def model_name(given: str | None) -> str:
 
 
 def plan_model(name: str, wishes: Wishes, progress: Progress = ignore_progress) -> Plan:
+    if is_address(name):
+        from taleloom.backends.remote.finding import find_server
+
+        return select(find_server(name, progress), wishes)
     return select(find_checkpoint(name, progress), wishes)
 
 

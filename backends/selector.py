@@ -20,13 +20,14 @@ from taleloom.backends.native.model import NativeModel
 from taleloom.backends.native.pages import pages_for
 from taleloom.backends.native.weights import Weights
 from taleloom.backends.progress import Progress, ignore_progress, size_in_words
+from taleloom.backends.remote.model import RemoteModel, Served
 from taleloom.backends.tokenizer import Tokenizer
 from taleloom.backends.transformers import support
 from taleloom.backends.vision.families import family_of
 
 DEFAULT_CONTEXT = 4096
 CONTEXT_KEYS = ["max_position_embeddings", "n_positions", "max_seq_len", "seq_length", "n_ctx"]
-ONLY_BACKEND: dict[str, BackendName] = {"gguf": "gguf", "remote": "remote"}
+OWN_BACKENDS = {"gguf", "remote"}  # each runs the format of its name, and no other does
 GPU_SHARE = 0.85  # of its memory; the rest is for activations and the desktop
 FLOAT32_SHARE = 0.5  # of main memory, past which transformers computes in bfloat16
 
@@ -57,19 +58,20 @@ class Plan:
 
 def select(checkpoint: Checkpoint, wishes: Wishes, hardware: Hardware | None = None) -> Plan:
     hardware = hardware or detect_hardware()
-    only = ONLY_BACKEND.get(checkpoint.format)
-    if wishes.backend and wishes.backend != only and (only or wishes.backend in ("gguf", "remote")):
+    asked, kind = wishes.backend, checkpoint.format
+    if asked and asked != kind and {asked, kind} & OWN_BACKENDS:
         raise TaleloomError(
-            f"The {wishes.backend} backend cannot run {checkpoint.source} "
+            f"The {asked} backend cannot run {checkpoint.source} "
             f"({checkpoint.description}). Leave the choice of backend to Taleloom."
         )
     if isinstance(checkpoint, GgufCheckpoint):
         return _plan_gguf(checkpoint, wishes, hardware)
-    if only:
-        raise TaleloomError(
-            f"{checkpoint.source} ({checkpoint.description}) needs the {only} backend, "
-            "which is missing."
-        )
+    if isinstance(checkpoint, Served):
+        return _plan_remote(checkpoint, wishes)
+    return _plan_folder(checkpoint, wishes, hardware)
+
+
+def _plan_folder(checkpoint: Checkpoint, wishes: Wishes, hardware: Hardware) -> Plan:
     shape, obstacle = _native_architecture(checkpoint)
     limit = _context_limit(checkpoint, shape, wishes)
     threads = wishes.threads or default_threads()
@@ -146,6 +148,8 @@ def load(plan: Plan, progress: Progress = ignore_progress) -> Model:
             threads=plan.threads,
             progress=progress,
         )
+    if isinstance(plan.checkpoint, Served):
+        return RemoteModel(plan.checkpoint.server, plan.context_limit, progress)
     if plan.backend == "native":
         return NativeModel(
             plan.checkpoint,
@@ -179,7 +183,19 @@ def load_tokenizer(plan: Plan) -> Tokenizer:
     """Without the weights."""
     if isinstance(plan.checkpoint, GgufCheckpoint):
         return GgufTokenizer(GgufWeights(plan.checkpoint, vocabulary_only=True))
+    if isinstance(plan.checkpoint, Served):
+        return load(plan).tokenizer
     return Tokenizer(plan.checkpoint.folder)
+
+
+def _plan_remote(served: Served, wishes: Wishes) -> Plan:
+    limit = _context_limit(served, None, wishes)
+    reason = (
+        f"This model ({served.description}) runs at {served.server.connection.root}, which is sent "
+        "the text that it reads. A server gives no logits, so scripts' generation modifiers and "
+        "some samplers have no effect."
+    )
+    return Plan(served, "remote", "server", "remote", 0, limit, 0, reason)
 
 
 def _plan_gguf(checkpoint: GgufCheckpoint, wishes: Wishes, hardware: Hardware) -> Plan:

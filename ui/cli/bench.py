@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from taleloom.app.bench import measure, peak_memory_bytes
+from taleloom.backends.errors import TaleloomError
 from taleloom.ui.cli.options import Given, JsonFlag, ModelFlag, running_flags
 from taleloom.ui.cli.output import load_with_progress, report
 
@@ -21,6 +22,8 @@ def bench(
 ) -> None:
     """Time reading and writing, after a warm-up and with nothing cached."""
     loaded = load_with_progress(model, running)
+    if loaded.plan.backend == "remote":
+        raise TaleloomError("A server's cache cannot be emptied, so it cannot be timed from here.")
     result = asdict(measure(loaded.model, context, tokens, count)) | {
         "peak_memory_bytes": peak_memory_bytes(),
         "kernels": loaded.model.kernels,

@@ -27,7 +27,7 @@ def inspect(
         "group_size": checkpoint.group_size,
         "act_order": checkpoint.act_order,
         "backend": plan.backend,
-        "kv_cache": plan.kv_cache,
+        "kv_cache": None if plan.backend == "remote" else plan.kv_cache,
         "context_limit": plan.context_limit,
         "memory_bytes": plan.memory_bytes,
         "reason": plan.reason,

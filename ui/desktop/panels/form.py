@@ -39,6 +39,7 @@ class Form(QWidget):
         super().__init__()
         self._value, self._showing = group(), False
         self.controls: dict[str, QWidget] = {}
+        self._labels: dict[str, QWidget] = {}
         self._setters: dict[str, Callable[[Any], None]] = {}
         self.banner, inner = Banner(), QWidget()
         form = QFormLayout(inner)
@@ -59,6 +60,14 @@ class Form(QWidget):
             show(getattr(value, name))
         self._showing = False
         self.banner.hide()
+
+    def disable(self, reasons: dict[str, str]) -> None:
+        """Greys out the named controls, and enables the rest. Their values are kept."""
+        for declared in fields(self._value):
+            control = self.controls[declared.name]
+            for widget in filter(None, [control, self._labels.get(declared.name)]):
+                widget.setEnabled(declared.name not in reasons)
+                widget.setToolTip(tip_text(reasons.get(declared.name, declared.metadata["about"])))
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         """Scrolling past a number must not change it."""
@@ -87,12 +96,14 @@ class Form(QWidget):
             widget.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
             widget.installEventFilter(self)
         if isinstance(widget, QPlainTextEdit):
-            form.addRow(plain_label(label(declared)))
+            self._labels[declared.name] = plain_label(label(declared))
+            form.addRow(self._labels[declared.name])
             form.addRow(widget)
         elif isinstance(widget, QCheckBox):
             form.addRow(widget)
         else:
             form.addRow(label(declared), widget)
+            self._labels[declared.name] = form.labelForField(widget)
 
     def _take(self, name: str, read: Callable[[], object]) -> None:
         if self._showing:

@@ -3,13 +3,14 @@
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QComboBox, QInputDialog, QVBoxLayout, QWidget
 
+from taleloom.app.models import LoadedModel
 from taleloom.app.presets import preset_of, presets, save_preset, with_preset
 from taleloom.app.settings import Writing
 from taleloom.backends.errors import TaleloomError
 from taleloom.ui.desktop.desk import Desk
 from taleloom.ui.desktop.panels.form import Form
 from taleloom.ui.desktop.pen import MOST_ALTERNATIVES
-from taleloom.ui.desktop.widgets import push_button, row
+from taleloom.ui.desktop.widgets import plain_label, push_button, row
 
 
 class SettingsPanel(QWidget):
@@ -23,13 +24,24 @@ class SettingsPanel(QWidget):
         self.preset.textActivated.connect(self._choose)
         self.form = Form(Writing, {"count": MOST_ALTERNATIVES})
         self.form.changed.connect(self._take)
+        self.limits = plain_label("")
+        self.limits.setWordWrap(True)
+        self.limits.setContentsMargins(9, 0, 9, 0)
+        self.limits.hide()
         top = row(self.preset, push_button("Save Preset…", self._save))
         top.setContentsMargins(9, 9, 9, 0)
         top.setStretch(0, 1)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.addLayout(top)
+        layout.addWidget(self.limits)
         layout.addWidget(self.form)
+
+    def show_model(self, loaded: LoadedModel) -> None:
+        reasons = loaded.unhonoured
+        self.form.disable(reasons)
+        self.limits.setText(f"The greyed settings have no effect on {loaded.model.kernels}.")
+        self.limits.setVisible(bool(reasons))
 
     def refresh(self) -> None:
         self.form.show_value(self._desk.story.settings)

@@ -1,0 +1,155 @@
+"""One passage that a server writes."""
+
+import math
+import random
+from collections.abc import Callable, Iterator
+from itertools import pairwise
+from typing import TYPE_CHECKING
+
+from taleloom.app.generation.bans import PhraseBans
+from taleloom.app.generation.considered import Considered
+from taleloom.app.generation.remote.rules import Rules
+from taleloom.app.generation.request import Finish, Request, Written
+from taleloom.app.generation.stream import TextStream
+from taleloom.backends.remote.model import RemoteModel
+from taleloom.backends.remote.server import Chunk, Odds
+from taleloom.backends.tokenizer import starts_in
+
+if TYPE_CHECKING:
+    from taleloom.backends.remote.completion import Completion
+
+CHARACTER_TOKENS = 4  # the most that one character takes
+MAX_BACKTRACKS = 200  # for one passage; each costs two requests
+TRIES_FOR_A_WORD = 16  # after a space that the writer typed
+
+
+class _ServedStream(TextStream):
+    def add_spelled(self, token: int, text: str, odds: Odds | None) -> None:
+        """As `add`, for a token whose text the server has given."""
+        self._unfinished.append(b"")
+        text = self._trimmed(text)
+        if odds:
+            others = [(self._trimmed(other), _chance(log)) for other, log in odds.likeliest]
+            self._considered.append(Considered(text, _chance(odds.own), others))
+        self.passage.tokens.append(token)
+        self.passage.text += text
+        self.passage.ends.append(len(self.passage.text))
+
+
+class Alternative:
+    """When the server writes something banned, the completion is dropped and asked for again.
+
+    The refused token is banned at that position alone, in a completion that is used for one token.
+    """
+
+    def __init__(
+        self,
+        model: RemoteModel,
+        request: Request,
+        rules: Rules,
+        index: int,
+        arrived: Callable[[], None],
+    ) -> None:
+        self._model, self._request, self._rules, self._arrived = model, request, rules, arrived
+        self._stream = _ServedStream(request, index, model.tokenizer)
+        self.passage = self._stream.passage
+        self.read = self.reused = 0
+        seed = request.settings.seed
+        self._chance = random.Random(None if seed is None else f"{seed}/{index}")
+        self._bans = PhraseBans(request.settings.ban) if request.settings.ban else None
+        self._refused: dict[int, list[int]] = {}  # by position
+        self._backtracks = 0
+        self._completion: Completion | None = None
+        self._began = 0  # the passage's length when the completion was asked for
+        self._unspelled: list[int] = []  # tokens whose text has yet to come
+
+    def advance(self) -> Iterator[Written]:
+        yield from self.review()
+        while self._completion and (chunk := self._completion.take()):
+            yield from self._take(chunk)
+        if not self._completion and not self.passage.finish:
+            yield from self._ask()
+
+    def review(self, finish: Finish | None = None) -> list[Written]:
+        safe = self._stream.safe_tokens(self._bans) if self._bans else None
+        events = self._stream.review(finish, safe)
+        if self.passage.finish:
+            self._hang_up()
+        return events
+
+    def _ask(self) -> list[Written]:
+        written = self.passage.tokens
+        refused = self._refused.get(len(written), [])
+        wanted = 0 if refused else self._request.settings.most_tokens - len(written)
+        room = self._model.context_limit - len(self._request.prompt.tokens) - len(written)
+        # A few more than are wanted, so that the server never ends within a character.
+        tokens = min(wanted + CHARACTER_TOKENS, room)
+        if tokens < 1:
+            return self.review("length")
+        order = self._rules.order(written, tokens, refused, self._chance.getrandbits(31))
+        self._completion, self._began = self._model.complete(order, self._arrived), len(written)
+        return []
+
+    def _hang_up(self) -> None:
+        if self._completion:
+            self._completion.cancel()
+        self._completion, self._unspelled = None, []
+
+    def _take(self, chunk: Chunk) -> Iterator[Written]:
+        if chunk.read is not None and not self._began and not self._backtracks:
+            self.read, self.reused = chunk.read, chunk.reused or 0
+        self._unspelled += chunk.tokens
+        for token, text, odds in self._spelled(chunk):
+            if self._backtracked(token, text, odds):
+                yield from self.review("banned" if self._backtracks > MAX_BACKTRACKS else None)
+                return
+            yield from self.review()
+            if self.passage.finish:
+                return
+        has_grown = len(self.passage.tokens) > self._began
+        if chunk.end == "eos" or (chunk.end and not has_grown):
+            yield from self.review(chunk.end)
+        elif chunk.end or (has_grown and self._began in self._refused):
+            self._hang_up()
+
+    def _spelled(self, chunk: Chunk) -> list[tuple[int, str, Odds | None]]:
+        """Shares a chunk's text out among the tokens that led to it. EOS leads to none."""
+        if not chunk.text or not self._unspelled:
+            return []
+        tokens, self._unspelled = self._unspelled, []
+        starts = starts_in(chunk.text, self._model.remote_tokenizer.spell(tokens))
+        texts = [chunk.text[a:b] for a, b in pairwise([*starts, len(chunk.text)])]
+        odds = [*[Odds(0, [])] * len(tokens), *map(self._allowed, chunk.odds)][-len(tokens) :]
+        noted = [each if self._rules.explained else None for each in odds]
+        return list(zip(tokens, texts, noted, strict=True))
+
+    def _allowed(self, odds: Odds) -> Odds:
+        likeliest = sorted(odds.likeliest, key=lambda other: -other[1])
+        shown = [
+            (text, log)
+            for text, log in likeliest
+            if text and "\ufffd" not in text and not self._rules.is_banned(None, text)
+        ]
+        return Odds(odds.own, shown)
+
+    def _backtracked(self, token: int, text: str, odds: Odds | None) -> bool:
+        """Adds a token, and says whether it had to be taken back, perhaps with others."""
+        written = self.passage.tokens
+        length: int | None = len(written)
+        within_word = self._request.space_typed and not written and not text.startswith(" ")
+        within_word &= len(self._refused.get(0, [])) < TRIES_FOR_A_WORD
+        self._stream.add_spelled(token, text, odds)
+        if not within_word and not self._rules.is_banned(token, text):
+            length = self._stream.first_banned(self._bans) if self._bans else None
+        if length is None:
+            return False
+        self._backtracks += 1
+        self._refused = {at: tokens for at, tokens in self._refused.items() if at <= length}
+        self._refused.setdefault(length, []).append(written[length])
+        self._stream.rewind(length)
+        self._hang_up()
+        return True
+
+
+def _chance(logarithm: float) -> float:
+    return round(math.exp(min(0, logarithm)), 4)

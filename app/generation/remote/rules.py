@@ -1,0 +1,68 @@
+"""A request's settings as a server can take them, and those that it cannot."""
+
+from dataclasses import asdict, fields
+
+import numpy as np
+
+from taleloom.app.generation.bans import banned_ids
+from taleloom.app.generation.considered import SHOWN
+from taleloom.app.generation.penalties import PhraseBias
+from taleloom.app.generation.request import Request
+from taleloom.app.settings import SAMPLERS, Writing, label
+from taleloom.backends.remote.model import RemoteModel
+from taleloom.backends.remote.server import BAN, Order, Server
+
+# These are applied to the server's text, or sent as `logit_bias`.
+ALWAYS_HONOURED = {
+    "tokens", "count", "ending", "seed", "single_line", "use_default_badwordids",
+    "stop", "ban", "bias",
+}  # fmt: skip
+
+
+def unhonoured(server: Server) -> dict[str, str]:
+    """The names of the settings that have no effect there, each with the reason."""
+    return {
+        declared.name: f"{label(declared)} has no effect: {server.title} has no such setting."
+        for declared in fields(Writing)
+        if declared.name not in ALWAYS_HONOURED and declared.name not in server.setting_names
+    }
+
+
+class Rules:
+    def __init__(self, model: RemoteModel, request: Request) -> None:
+        self._request, settings = request, request.settings
+        self.explained = request.explained and model.server.sends_odds
+        self._banned = set(banned_ids(model, settings).tolist())
+        self._characters = "[]\r" * settings.use_default_badwordids + "\n\r" * settings.single_line
+        order = tuple(dict.fromkeys([*settings.sampler_order, *SAMPLERS]))
+        self._settings = asdict(settings) | {"sampler_order": order}
+        # The lowest ids are the commonest tokens, in case the server takes only so many.
+        bans = dict.fromkeys(sorted(self._banned), BAN)
+        self._biases = _first_token_biases(model, settings) | bans
+
+    def is_banned(self, token: int | None, text: str) -> bool:
+        """For the bans that did not reach the server."""
+        return token in self._banned or any(letter in text for letter in self._characters)
+
+    def order(self, written: list[int], tokens: int, refused: list[int], seed: int) -> Order:
+        bans = dict.fromkeys(refused, BAN)
+        return Order(
+            prompt=self._request.prompt.tokens + written,
+            tokens=tokens,
+            settings=self._settings,
+            biases=bans | self._biases | bans,
+            seed=seed,
+            allow_eos=not self._request.settings.use_default_badwordids,
+            likeliest=SHOWN if self.explained else 0,
+        )
+
+
+def _first_token_biases(model: RemoteModel, settings: Writing) -> dict[int, float]:
+    """A server cannot follow a phrase from one token to the next."""
+    if not settings.bias:
+        return {}
+    for phrase, _ in settings.biases():  # some servers' vocabulary is known only as it is met
+        model.tokenizer.encode(f"{phrase} {phrase}")
+    scores = np.zeros(len(model.tokenizer.pieces), np.float32)
+    PhraseBias(settings, model.tokenizer, len(scores)).apply(scores, np.empty(0, np.intp))
+    return {int(id_): float(np.clip(scores[id_], BAN, -BAN)) for id_ in np.flatnonzero(scores)}

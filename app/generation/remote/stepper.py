@@ -1,0 +1,33 @@
+"""Advances the requests that a server is writing."""
+
+import threading
+
+from taleloom.app.generation.remote.job import RemoteJob
+from taleloom.app.generation.request import Event, Request
+from taleloom.backends.remote.model import RemoteModel
+
+STEP_SECONDS = 0.02  # the longest wait for news before the stoppers are asked again
+
+
+class RemoteStepper:
+    def __init__(self, model: RemoteModel) -> None:
+        self._model = model
+        self._jobs: list[RemoteJob] = []
+        self._news = threading.Event()
+
+    def submit(self, request: Request) -> RemoteJob:
+        self._jobs.append(job := RemoteJob(self._model, request, self._news.set))
+        self._news.set()
+        return job
+
+    def step(self) -> list[Event]:
+        self._news.wait(STEP_SECONDS)
+        self._news.clear()
+        events = [event for job in self._jobs for event in job.advance()]
+        self._jobs = [job for job in self._jobs if not job.finished]
+        return events
+
+    def abandon(self) -> None:
+        for job in self._jobs:
+            job.stop()
+        self._jobs.clear()

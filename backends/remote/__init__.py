@@ -1,0 +1,1 @@
+"""Models on a server, which gives text and not logits."""

@@ -1,0 +1,76 @@
+"""A server's address, and the key that goes with it."""
+
+import os
+import re
+from dataclasses import dataclass
+from urllib.parse import unquote, urlsplit
+
+from taleloom.backends.errors import TaleloomError
+
+KEY_VARIABLE = "TALELOOM_SERVER_KEY"
+KEYRING_SERVICE = "taleloom"
+KEY = re.compile(r"[!-~]{1,4096}")
+API_SUFFIX = re.compile(r"(/v1(/completions|/chat/completions|/models)?)?/*$")
+MAX_ADDRESS_LENGTH = 2048
+
+
+def is_address(name: str) -> bool:
+    return name.strip().lower().startswith(("http://", "https://"))
+
+
+@dataclass(frozen=True)
+class Address:
+    root: str  # without /v1
+    model: str  # which of the server's models; empty for its first
+
+    @classmethod
+    def parse(cls, text: str) -> "Address":
+        """No message repeats the text, which may hold a key."""
+        try:
+            parts = urlsplit(text.strip())
+            is_valid = parts.hostname and parts.port != 0 and len(text) <= MAX_ADDRESS_LENGTH
+        except ValueError:
+            is_valid = False
+        if not is_valid or not is_address(text) or re.search(r"\s", parts.netloc + parts.path):
+            raise TaleloomError("That is not a server's address, such as http://localhost:8000.")
+        if "@" in parts.netloc or parts.query:
+            raise TaleloomError(
+                "An address is remembered and shown, so it cannot hold a password or a query. "
+                f"Put the key in {KEY_VARIABLE} or the keyring."
+            )
+        path = API_SUFFIX.sub("", parts.path, count=1)
+        return cls(f"{parts.scheme}://{parts.netloc.lower()}{path}", unquote(parts.fragment))
+
+
+def key_from_environment() -> str | None:
+    key = os.environ.get(KEY_VARIABLE, "")
+    return _checked(key) if key.strip() else None
+
+
+def key_from_keyring(root: str) -> str | None:
+    import keyring
+
+    try:
+        key = keyring.get_password(KEYRING_SERVICE, root)
+    except Exception:  # each system's keyring fails in its own way
+        return None
+    return _checked(key) if key else None
+
+
+def keep_key(address: str, key: str) -> None:
+    """Stores a server's key in the system's keyring."""
+    import keyring
+
+    root, key = Address.parse(address).root, _checked(key)
+    try:
+        keyring.set_password(KEYRING_SERVICE, root, key)
+    except Exception as error:
+        raise TaleloomError(
+            f"This computer has no keyring that Taleloom can use. Put the key in {KEY_VARIABLE}."
+        ) from error
+
+
+def _checked(key: str) -> str:
+    if not KEY.fullmatch(key.strip()):
+        raise TaleloomError("A server's key is up to 4,096 ASCII characters, with no spaces.")
+    return key.strip()

@@ -1,0 +1,74 @@
+"""One completion under way on a server."""
+
+import asyncio
+from collections import deque
+from collections.abc import Callable
+from contextlib import aclosing
+from dataclasses import replace
+from typing import Any
+
+from taleloom.backends.errors import TaleloomError
+from taleloom.backends.remote.connection import start
+from taleloom.backends.remote.server import COMPLETIONS, Chunk, Order, Server
+from taleloom.backends.remote.tokenizer import RemoteTokenizer
+from taleloom.backends.tokenizer import valid_text
+
+FIRST_TOKEN_SECONDS = 600  # it may wait in a queue, and then have a long prompt to read
+NEXT_TOKEN_SECONDS = 120
+
+
+class Completion:
+    """`arrived` is called on another thread whenever there is news."""
+
+    def __init__(
+        self, server: Server, tokenizer: RemoteTokenizer, order: Order, arrived: Callable[[], None]
+    ) -> None:
+        self._server, self._tokenizer, self._arrived = server, tokenizer, arrived
+        self._chunks: deque[Chunk] = deque()
+        self._future = start(self._run(order))
+        self._future.add_done_callback(lambda _: arrived())
+
+    def take(self) -> Chunk | None:
+        """The next chunk, if one has come. A failure is raised after all that came before it."""
+        if self._future.done() and not self._chunks:
+            self._future.result()
+        return self._chunks.popleft() if self._chunks else None
+
+    def cancel(self) -> None:
+        """Closes the connection, which makes the server stop."""
+        self._future.cancel()
+
+    async def _run(self, order: Order) -> None:
+        connection, patience = self._server.connection, FIRST_TOKEN_SECONDS
+        with connection.understanding():
+            body = await asyncio.to_thread(self._server.body, order)
+        try:
+            async with (
+                asyncio.timeout(patience) as deadline,
+                aclosing(connection.replies(COMPLETIONS, body)) as replies,
+            ):
+                async for reply in replies:
+                    self._chunks.append(chunk := await self._chunk(reply))
+                    self._arrived()
+                    if chunk.end:
+                        return
+                    if chunk.tokens:
+                        patience = NEXT_TOKEN_SECONDS
+                    if chunk.tokens or chunk.read:
+                        deadline.reschedule(asyncio.get_running_loop().time() + patience)
+        except TimeoutError:
+            raise TaleloomError(
+                f"{connection.root} sent no token for {patience:g} seconds. "
+                "Check the server; your text is kept."
+            ) from None
+        raise connection.dropped()
+
+    async def _chunk(self, reply: Any) -> Chunk:
+        """Finds the ids that a server left out, such as all but the last of one character."""
+        with self._server.connection.understanding():
+            chunk = self._server.chunk(reply)
+        text, tokens = valid_text(chunk.text), chunk.tokens
+        is_whole = self._server.sends_every_token and tokens
+        if text and not is_whole and b"".join(self._tokenizer.spell(tokens)) != text.encode():
+            tokens = await asyncio.to_thread(self._tokenizer.encode_within, text)
+        return replace(chunk, text=text, tokens=tokens)

@@ -1,0 +1,226 @@
+"""HTTP with one server: its key, time-outs, retries and streams.
+
+Requests run on an event loop of their own, where one can be cancelled even before its first byte.
+"""
+
+import asyncio
+import json
+import ssl
+import threading
+import weakref
+from collections.abc import AsyncGenerator, AsyncIterator, Coroutine, Iterator
+from concurrent.futures import Future, wait
+from contextlib import aclosing, contextmanager
+from functools import cache
+from typing import Any, TypeVar
+from urllib.parse import urlsplit
+
+import httpx2 as httpx
+
+from taleloom.backends.errors import TaleloomError
+from taleloom.backends.progress import Progress, ignore_progress
+from taleloom.backends.remote import address
+
+CONNECT_SECONDS = 10
+ANSWER_SECONDS = 30  # for anything but a completion
+RETRY_SECONDS = (0.5, 1, 2, 4, 8)
+LONGEST_RETRY_SECONDS = 30
+BUSY, UNAUTHORISED = (429, 503), (401, 403)
+MAX_REPLY_BYTES = 64 * 2**20  # also of one event in a stream
+MAX_QUOTED = 300
+POLL_SECONDS = 0.1
+LOOPBACK = {"localhost", "127.0.0.1", "::1"}
+
+Result = TypeVar("Result")
+
+
+class RefusalError(TaleloomError):
+    """The server understood a request and would not do it."""
+
+
+def start(work: Coroutine[Any, Any, Result]) -> Future[Result]:
+    return asyncio.run_coroutine_threadsafe(work, _loop())
+
+
+@cache
+def _loop() -> asyncio.AbstractEventLoop:
+    loop = asyncio.new_event_loop()
+    threading.Thread(target=loop.run_forever, name="servers", daemon=True).start()
+    return loop
+
+
+class Connection:
+    def __init__(self, root: str) -> None:
+        self.root = root
+        self._key = address.key_from_environment()
+        self._asked_keyring = False
+        try:
+            self._client = httpx.AsyncClient(
+                timeout=httpx.Timeout(None, connect=CONNECT_SECONDS),
+                limits=httpx.Limits(max_connections=None, keepalive_expiry=2),
+                trust_env=urlsplit(root).hostname not in LOOPBACK,
+            )
+        except (ImportError, ValueError, OSError, httpx.InvalidURL) as error:
+            raise TaleloomError(
+                "The proxy or certificate settings in the environment cannot be used."
+            ) from error
+        weakref.finalize(self, _close, self._client).atexit = False
+
+    def ask(self, path: str, body: Any = None, progress: Progress = ignore_progress) -> Any:
+        """Waits for one reply. `progress` may cancel the wait."""
+        future = start(self._only_reply(path, body))
+        try:
+            while not wait([future], POLL_SECONDS).done:
+                progress(f"Waiting for {self.root}", 0, 0)
+            return future.result()
+        finally:
+            future.cancel()
+
+    async def replies(self, path: str, body: Any) -> AsyncGenerator[Any]:
+        """Each event of a stream, or else the one reply."""
+        try:
+            response = await self._send(path, body)
+            async with aclosing(response):
+                async for data in self._messages(response):
+                    with self.understanding():
+                        reply = json.loads(data)
+                    if isinstance(reply, dict) and reply.get("error"):
+                        raise RefusalError(f"{self.root} reports an error: {self._quote(data)}")
+                    yield reply
+        except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
+            raise TaleloomError(f"{self.root} {_why_unreachable(error)}") from error
+        except (httpx.InvalidURL, UnicodeError) as error:
+            raise TaleloomError(f"{self.root} is not a valid address.") from error
+        except httpx.HTTPError as error:
+            raise self.dropped() from error
+
+    def dropped(self) -> TaleloomError:
+        return TaleloomError(
+            f"The connection to {self.root} was dropped. Check the server; your text is kept."
+        )
+
+    @contextmanager
+    def understanding(self) -> Iterator[None]:
+        """For reading a reply, which may be of any shape."""
+        try:
+            yield
+        except (
+            LookupError,
+            TypeError,
+            ValueError,
+            AttributeError,
+            ArithmeticError,
+            RecursionError,
+        ) as error:
+            raise TaleloomError(
+                f"{self.root} does not answer as a model's server does. Check the address."
+            ) from error
+
+    async def _only_reply(self, path: str, body: Any) -> Any:
+        try:
+            async with (
+                asyncio.timeout(ANSWER_SECONDS),
+                aclosing(self.replies(path, body)) as replies,
+            ):
+                return await anext(replies, None)
+        except TimeoutError:
+            raise TaleloomError(
+                f"{self.root} did not answer in {ANSWER_SECONDS} seconds. Check the server."
+            ) from None
+
+    async def _send(self, path: str, body: Any) -> httpx.Response:
+        delays = iter(RETRY_SECONDS)
+        while True:
+            headers = {"Authorization": f"Bearer {self._key}"} if self._key else {}
+            method = "GET" if body is None else "POST"
+            request = self._client.build_request(
+                method, self.root + path, json=body, headers=headers
+            )
+            response = await self._client.send(request, stream=True)
+            if response.is_success:
+                return response
+            async with aclosing(response):
+                said = self._quote(await self._whole(response))
+            status = response.status_code
+            if status in BUSY and (delay := next(delays, None)):
+                asked = response.headers.get("Retry-After", "")
+                seconds = float(asked) if asked.isascii() and asked.isdigit() else 0
+                await asyncio.sleep(max(delay, min(seconds, LONGEST_RETRY_SECONDS)))
+            elif status not in UNAUTHORISED or not await self._find_key():
+                raise self._failure(status, path, said)
+
+    async def _find_key(self) -> bool:
+        """Only for a server that asks: opening the keyring may need the writer's password."""
+        if self._asked_keyring:
+            return False
+        self._asked_keyring = True
+        key = await asyncio.to_thread(address.key_from_keyring, self.root)
+        self._key = key or self._key
+        return key is not None
+
+    def _failure(self, status: int, path: str, said: str) -> TaleloomError:
+        if status in UNAUTHORISED:
+            return TaleloomError(
+                f"{self.root} {'refuses the key' if self._key else 'needs a key'}. Put one in "
+                f"{address.KEY_VARIABLE}, or run: keyring set {address.KEYRING_SERVICE} {self.root}"
+            )
+        if status in BUSY:
+            return TaleloomError(f"{self.root} is still busy ({status}: {said}). Try again later.")
+        if 300 <= status < 400:
+            return TaleloomError(f"{self.root} redirects elsewhere. Give the address itself.")
+        return RefusalError(f"{self.root} refused {path} ({status}): {said}")
+
+    def _quote(self, data: bytes) -> str:
+        """The server's own message, on one line and without the key."""
+        said: Any = data[: 2**16].decode(errors="replace")
+        try:
+            said = json.loads(said)
+        except (ValueError, RecursionError):
+            said = "" if said.lstrip().startswith("<") else said
+        for name in ["error", "message", "detail"]:
+            said = said.get(name, said) if isinstance(said, dict) else said
+        text = str(said).replace(self._key, "…") if self._key else str(said)
+        text = "".join(letter if letter.isprintable() else " " for letter in text[:MAX_QUOTED])
+        return " ".join(text.split()) or "no reason given"
+
+    async def _messages(self, response: httpx.Response) -> AsyncIterator[bytes]:
+        if "event-stream" not in response.headers.get("Content-Type", ""):
+            yield await self._whole(response)
+            return
+        rest = b""
+        async for data in response.aiter_bytes():
+            *lines, rest = (rest + data).split(b"\n")
+            self._refuse_huge(len(rest))
+            for name, _, value in (line.partition(b":") for line in lines):
+                if name == b"error":  # as older versions of llama.cpp send it
+                    yield b'{"error": %s}' % value
+                elif name == b"data" and value.strip() not in (b"", b"[DONE]"):
+                    yield value
+
+    async def _whole(self, response: httpx.Response) -> bytes:
+        whole = bytearray()
+        async for data in response.aiter_bytes():
+            whole += data
+            self._refuse_huge(len(whole))
+        return bytes(whole)
+
+    def _refuse_huge(self, size: int) -> None:
+        if size > MAX_REPLY_BYTES:
+            raise TaleloomError(
+                f"{self.root} sent more than the limit of {MAX_REPLY_BYTES >> 20} MiB."
+            )
+
+
+def _why_unreachable(error: BaseException) -> str:
+    cause: BaseException | None = error
+    while cause and not isinstance(cause, ssl.SSLError):
+        cause = cause.__cause__ or cause.__context__
+    if isinstance(cause, ssl.SSLCertVerificationError):
+        return "has a certificate that this computer does not trust."
+    if cause:
+        return "does not speak HTTPS. Try http:// instead."
+    return "does not answer. Check the address, and that the server is running."
+
+
+def _close(client: httpx.AsyncClient) -> None:
+    start(client.aclose())

@@ -1,0 +1,61 @@
+"""The dialect of llama-cpp-python's server, which takes a prompt only as text.
+
+Any other request interrupts its stream, so a passage is asked for a few tokens at a time instead.
+"""
+
+import re
+from functools import cached_property
+from typing import Any
+
+from taleloom.backends.remote.connection import RefusalError
+from taleloom.backends.remote.server import COMPLETIONS, ENDS, Chunk, Order, Server, same_names
+
+TOKENS_AT_A_TIME = 8
+OVERLONG_PROMPT = " a" * 300_000
+STATED_LIMIT = re.compile(r"maximum context length is (\d+)")
+
+
+class LlamaPython(Server):
+    title = "llama-cpp-python's server"
+    setting_names = same_names() | {"repetition_penalty": "repeat_penalty"}
+    sends_odds = False
+    lists_vocabulary = False  # an id past the end would crash it
+
+    def context_limit(self) -> int:
+        """It states its limit only when it refuses a prompt."""
+        try:
+            self._post(COMPLETIONS, prompt=OVERLONG_PROMPT, max_tokens=1)
+        except RefusalError as refusal:
+            if stated := STATED_LIMIT.search(str(refusal)):
+                return int(stated[1])
+            raise
+        return len(OVERLONG_PROMPT) // 2
+
+    def tokenize(self, text: str, add_special: bool = False) -> list[int]:
+        ids = [*map(int, self._post("/extras/tokenize", input=text)["tokens"])]
+        return ids if add_special else ids[self._added_tokens :]
+
+    def detokenize(self, ids: list[int]) -> str:
+        return str(self._post("/extras/detokenize", tokens=ids)["text"])
+
+    def body(self, order: Order) -> dict[str, Any]:
+        tokens = min(order.tokens, TOKENS_AT_A_TIME)
+        text = self.detokenize(order.prompt[self._added_tokens :])
+        return super().body(order) | {
+            "prompt": text.removeprefix(self._added_space),
+            "max_tokens": tokens,
+            "min_tokens": 0 if order.allow_eos else tokens,
+            "stream": False,
+        }
+
+    def chunk(self, reply: dict[str, Any]) -> Chunk:
+        choice = reply["choices"][0]
+        return Chunk(str(choice["text"]), end=ENDS.get(choice["finish_reason"]))
+
+    @cached_property
+    def _added_tokens(self) -> int:
+        return len(self.tokenize("", add_special=True))
+
+    @cached_property
+    def _added_space(self) -> str:
+        return self.detokenize(self.tokenize("a")).removesuffix("a")

@@ -1,0 +1,130 @@
+"""A server's own tokenizer, asked over the network."""
+
+import re
+from itertools import pairwise
+
+from taleloom.backends.chat_template import Message
+from taleloom.backends.progress import Progress, ignore_progress
+from taleloom.backends.remote.connection import RefusalError
+from taleloom.backends.remote.server import Server
+from taleloom.backends.tokenizer import Tokenizer, starts_in, valid_text
+
+BLOCK = 16_384  # ids asked about at once
+MAX_VOCABULARY = 2**20
+EMPTY_TAIL = 1024  # ids that spell nothing, after which the vocabulary has ended
+REMEMBERED_TEXTS = 256
+SPECIAL = re.compile(r"<[^\s<>]*[^\W\d][^\s<>]*>|\[/?[A-Z_]{3,}\]")
+EOS_NAME = re.compile(
+    r"</s>|<.?(eos|end|endoftext|im_end|eo[tm]_id|end.of.(text|turn|sentence)).?>"
+)
+BANNED_SAMPLE = 'a[b [c] d ]e].f],g\rh\r\ni\nj\n\nk.\nl.\n\nm"\n\n'
+
+
+class RemoteTokenizer(Tokenizer):
+    """No server lists its vocabulary, so `pieces` is what it detokenizes each id to.
+
+    A token that is part of a character reads as U+FFFD. Special tokens are known by their looks.
+    """
+
+    def __init__(self, server: Server, progress: Progress = ignore_progress) -> None:
+        self._server = server
+        self._encoded: dict[str, list[int]] = {}
+        self.pieces = []
+        with server.connection.understanding():
+            # A digit and a letter never merge, and no real token holds both.
+            self._separator = server.tokenize("7Q")[-2:]
+            self._separator_text = server.detokenize(self._separator)
+            plain, marked = server.tokenize("a"), server.tokenize("a", add_special=True)
+            self.start_ids = marked[: marked.index(plain[0])]
+            if server.lists_vocabulary:
+                self._list_vocabulary(progress)
+            else:
+                self._learn(server.tokenize(BANNED_SAMPLE))
+        texts = {i: p.decode() for i, p in enumerate(self.pieces) if p.endswith((b">", b"]"))}
+        self.special_ids = frozenset(i for i, text in texts.items() if SPECIAL.fullmatch(text))
+        self.eos_ids = frozenset(i for i in self.special_ids if EOS_NAME.fullmatch(texts[i]))
+        self.bos_ids = frozenset(self.start_ids[:1])
+        self.blank_page_ids = self.start_ids or sorted(self.eos_ids)[:1]
+
+    def encode(self, text: str) -> list[int]:
+        """The text is cut inside a special token's name, or a server would read the token."""
+        if (ids := self._encoded.get(text)) is None:
+            valid = valid_text(text)
+            cuts = [name.start() + 1 for name in self._special_names[1].finditer(valid)]
+            first, *others = (valid[a:b] for a, b in pairwise([0, *cuts, len(valid)]))
+            ids = self._tokenize(first) + [i for part in others for i in self.encode_within(part)]
+            if len(self._encoded) >= REMEMBERED_TEXTS:
+                self._encoded.clear()
+            self._encoded[text] = ids
+        return list(ids)
+
+    def encode_within(self, text: str) -> list[int]:
+        """Without the space that SentencePiece puts before a text."""
+        ids, anchor = self._tokenize(f"7{text}"), self.encode("7")
+        return ids[len(anchor) :] if ids[: len(anchor)] == anchor else self._tokenize(text)
+
+    def encode_with_starts(self, text: str) -> tuple[list[int], list[int]]:
+        ids = self.encode(text)
+        return ids, starts_in(text, self.spell(ids))
+
+    def chat_prompt(self, messages: list[Message]) -> list[int] | None:
+        """llama.cpp leaves BOS out of a template's text."""
+        ids = super().chat_prompt(messages)
+        return ids and (ids if ids[:1] == self.start_ids[:1] else self.start_ids + ids)
+
+    def spell(self, ids: list[int]) -> list[bytes]:
+        return [self.pieces[id_] if 0 <= id_ < len(self.pieces) else b"" for id_ in ids]
+
+    def _framed(self, messages: list[Message]) -> str:
+        try:
+            with self._server.connection.understanding():
+                return self._server.framed(messages)
+        except RefusalError:  # the model has no template
+            return ""
+
+    def _tokenize(self, text: str) -> list[int]:
+        with self._server.connection.understanding():
+            ids = self._server.tokenize(text) if text else []
+            if not self._server.lists_vocabulary:
+                self._learn(ids)
+        return ids
+
+    def _list_vocabulary(self, progress: Progress) -> None:
+        size = self._server.vocabulary_size()
+        for start in range(0, min(size or MAX_VOCABULARY, MAX_VOCABULARY), BLOCK):
+            progress("Reading the server's vocabulary", start, size or 0)
+            ids = list(range(start, min(start + BLOCK, size or MAX_VOCABULARY)))
+            self.pieces += (spelled := self._ask_pieces(ids))
+            if not size and (len(spelled) < len(ids) or not any(spelled[-EMPTY_TAIL:])):
+                break
+        while not size and self.pieces and not self.pieces[-1]:
+            self.pieces.pop()
+
+    def _learn(self, ids: list[int]) -> None:
+        """For a server that can only be asked about ids which it has used."""
+        if ids and not 0 <= min(ids) <= max(ids) < MAX_VOCABULARY:
+            raise ValueError("not an id")
+        self.pieces += [b""] * (max(ids, default=0) + 1 - len(self.pieces))
+        new = sorted({id_ for id_ in ids if not self.pieces[id_]})
+        for id_, piece in zip(new, self._ask_pieces(new) if new else [], strict=True):
+            self.pieces[id_] = piece
+
+    def _ask_pieces(self, ids: list[int]) -> list[bytes]:
+        """Fewer than were asked for, if the vocabulary ends among them."""
+        separator = self._separator
+        try:
+            text = self._server.detokenize(
+                [*separator, *(i for id_ in ids for i in (id_, *separator))]
+            )
+        except RefusalError:
+            if len(ids) == 1:
+                return [] if self._server.lists_vocabulary else ["\ufffd".encode()]
+        else:
+            parts = valid_text(text).split(self._separator_text)[1:-1]
+            if len(ids) == 1:
+                return [self._separator_text.join(parts).encode()]
+            if len(parts) == len(ids):
+                return [part.encode() for part in parts]
+        half = len(ids) // 2
+        first = self._ask_pieces(ids[:half])
+        return first + self._ask_pieces(ids[half:]) if len(first) == half else first
