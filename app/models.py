@@ -8,6 +8,7 @@ from taleloom.app.generation.remote.rules import unhonoured
 from taleloom.app.generation.remote.stepper import RemoteStepper
 from taleloom.app.generation.scheduler import Scheduler
 from taleloom.app.preferences import recall, remember
+from taleloom.app.settings import Writing
 from taleloom.backends.hub import find_checkpoint
 from taleloom.backends.model import Model
 from taleloom.backends.progress import Progress, ignore_progress
@@ -45,6 +46,15 @@ class LoadedModel:
     def unhonoured(self) -> dict[str, str]:
         """The names of the writing settings that have no effect on it, each with the reason."""
         return unhonoured(self.model.server) if isinstance(self.model, RemoteModel) else {}
+
+    def ignored(self, settings: Writing) -> list[str]:
+        """The reasons for those of them that the writer has changed."""
+        usual, off = Writing(), Writing.switched_off()
+        return [
+            reason
+            for name, reason in self.unhonoured.items()
+            if getattr(settings, name) not in (getattr(usual, name), off.get(name))
+        ]
 
 
 def model_name(given: str | None) -> str:

@@ -13,6 +13,8 @@ KEY = re.compile(r"[!-~]{1,4096}")
 API_SUFFIX = re.compile(r"(/v1(/completions|/chat/completions|/models)?)?/*$")
 MAX_ADDRESS_LENGTH = 2048
 
+_typed_keys: dict[str, str] = {}
+
 
 def is_address(name: str) -> bool:
     return name.strip().lower().startswith(("http://", "https://"))
@@ -47,27 +49,27 @@ def key_from_environment() -> str | None:
     return _checked(key) if key.strip() else None
 
 
-def key_from_keyring(root: str) -> str | None:
+def kept_key(root: str) -> str | None:
     import keyring
 
     try:
-        key = keyring.get_password(KEYRING_SERVICE, root)
+        key = _typed_keys.get(root) or keyring.get_password(KEYRING_SERVICE, root)
     except Exception:  # each system's keyring fails in its own way
         return None
     return _checked(key) if key else None
 
 
-def keep_key(address: str, key: str) -> None:
-    """Stores a server's key in the system's keyring."""
+def keep_key(address: str, key: str) -> bool:
+    """False if there is no keyring to store it in. It then lasts as long as this process."""
     import keyring
 
-    root, key = Address.parse(address).root, _checked(key)
+    root = Address.parse(address).root
+    _typed_keys[root] = _checked(key)
     try:
-        keyring.set_password(KEYRING_SERVICE, root, key)
-    except Exception as error:
-        raise TaleloomError(
-            f"This computer has no keyring that Taleloom can use. Put the key in {KEY_VARIABLE}."
-        ) from error
+        keyring.set_password(KEYRING_SERVICE, root, _typed_keys[root])
+    except Exception:
+        return False
+    return True
 
 
 def _checked(key: str) -> str:

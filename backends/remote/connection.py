@@ -53,7 +53,6 @@ class Connection:
     def __init__(self, root: str) -> None:
         self.root = root
         self._key = address.key_from_environment()
-        self._asked_keyring = False
         try:
             self._client = httpx.AsyncClient(
                 timeout=httpx.Timeout(None, connect=CONNECT_SECONDS),
@@ -130,7 +129,9 @@ class Connection:
 
     async def _send(self, path: str, body: Any) -> httpx.Response:
         delays = iter(RETRY_SECONDS)
+        tried: list[str | None] = []
         while True:
+            tried.append(self._key)
             headers = {"Authorization": f"Bearer {self._key}"} if self._key else {}
             method = "GET" if body is None else "POST"
             request = self._client.build_request(
@@ -146,17 +147,14 @@ class Connection:
                 asked = response.headers.get("Retry-After", "")
                 seconds = float(asked) if asked.isascii() and asked.isdigit() else 0
                 await asyncio.sleep(max(delay, min(seconds, LONGEST_RETRY_SECONDS)))
-            elif status not in UNAUTHORISED or not await self._find_key():
+            elif status not in UNAUTHORISED or not await self._find_key(tried):
                 raise self._failure(status, path, said)
 
-    async def _find_key(self) -> bool:
+    async def _find_key(self, tried: list[str | None]) -> bool:
         """Only for a server that asks: opening the keyring may need the writer's password."""
-        if self._asked_keyring:
-            return False
-        self._asked_keyring = True
-        key = await asyncio.to_thread(address.key_from_keyring, self.root)
+        key = await asyncio.to_thread(address.kept_key, self.root)
         self._key = key or self._key
-        return key is not None
+        return self._key not in tried
 
     def _failure(self, status: int, path: str, said: str) -> TaleloomError:
         if status in UNAUTHORISED:
