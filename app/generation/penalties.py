@@ -1,6 +1,7 @@
 """Changes to logits that depend on what has been written: repetition, DRY and phrase bias."""
 
 import re
+from collections import defaultdict
 from functools import lru_cache
 
 import numpy as np
@@ -34,6 +35,13 @@ def _sloped_factors(penalty: float, window: int, slope: float) -> Floats:
     age = np.linspace(-1, 1, window)
     curve = slope * age / np.maximum(1 + np.abs(age) * (slope - 1), slope * np.abs(age))
     return (1 + (penalty - 1) * (curve + 1) / 2).astype(np.float32)
+
+
+def penalise_written(logits: Floats, written: list[int], settings: Writing) -> None:
+    """OpenAI's presence and frequency penalties, which see the passage and not the prompt."""
+    if written and (settings.presence_penalty or settings.frequency_penalty):
+        tokens, counts = np.unique(written, return_counts=True)
+        logits[tokens] -= settings.presence_penalty + settings.frequency_penalty * counts
 
 
 def penalise_dry(logits: Floats, history: History, settings: Writing, pieces: list[bytes]) -> None:
@@ -78,12 +86,20 @@ class PhraseBias:
     """Adds each phrase's score to whichever of its tokens would come next."""
 
     def __init__(self, settings: Writing, tokenizer: Tokenizer, vocabulary: int) -> None:
-        self._phrases = [
-            ([ids for ids in _spellings(phrase, tokenizer) if ids and max(ids) < vocabulary], score)
-            for phrase, score in settings.biases()
-        ]
+        self._phrases: list[tuple[list[list[int]], float]] = []
+        always: dict[int, float] = defaultdict(float)  # phrases of one token need no history
+        for phrase, score in settings.biases():
+            spellings = [i for i in _spellings(phrase, tokenizer) if i and max(i) < vocabulary]
+            if any(len(ids) > 1 for ids in spellings):
+                self._phrases.append((spellings, score))
+            else:
+                for token in {ids[0] for ids in spellings}:
+                    always[token] += score
+        self._tokens = np.array(list(always), np.intp)
+        self._scores = np.array(list(always.values()), np.float32)
 
     def apply(self, logits: Floats, history: History) -> None:
+        logits[self._tokens] += self._scores
         for spellings, score in self._phrases:
             for token in {ids[_begun(ids, history)] for ids in spellings}:
                 logits[token] += score

@@ -9,7 +9,12 @@ from hypothesis import strategies as st
 from transformers.generation import logits_process
 
 from taleloom.app.generation import samplers
-from taleloom.app.generation.penalties import PhraseBias, penalise_dry, penalise_repetition
+from taleloom.app.generation.penalties import (
+    PhraseBias,
+    penalise_dry,
+    penalise_repetition,
+    penalise_written,
+)
 from taleloom.app.settings import SAMPLERS, Writing
 from taleloom.backends.tokenizer import Tokenizer
 
@@ -162,3 +167,9 @@ def test_phrase_bias_follows_a_phrase_token_by_token(smol):
     assert biased(("old tower=2",), "He saw the old") == {"old": 2, " tower": 2}
     assert biased(("{ old tower}=2", "{ old man}=-5"), "the old tower") == {" old": -3}
     assert biased((".=1", "[2]=3", "[999999]=3"), "a") == {".": 1, "<|im_end|>": 3}
+
+
+def test_presence_counts_once_and_frequency_each_time():
+    logits = np.zeros(4, np.float32)
+    penalise_written(logits, [1, 3, 3, 3], Writing(presence_penalty=0.5, frequency_penalty=0.25))
+    assert logits.tolist() == [0, -0.75, 0, -1.25]
