@@ -1,0 +1,50 @@
+"""taleloom serve"""
+
+import json
+import os
+import signal
+import time
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from taleloom.app.context.excerpt import excerpt_of
+from taleloom.app.story.library import open_existing
+from taleloom.ui.cli.options import Given, JsonFlag, ModelFlag, running_flags, setting_flags
+from taleloom.ui.cli.output import load_with_progress
+from taleloom.ui.http.settings import Serving
+
+KEY_VARIABLE = "TALELOOM_SERVE_KEY"
+
+
+@running_flags
+@setting_flags("serving", Serving)
+def serve(
+    running: Given,
+    serving: Given,
+    story_path: Annotated[
+        Path | None, typer.Option("--story", help="The story that clients may ask to have read.")
+    ] = None,
+    model: ModelFlag = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Serve the model to KoboldAI's and OpenAI's clients, until interrupted."""
+    from taleloom.ui.http.server import Server
+
+    settings = Serving(**{"key": os.environ.get(KEY_VARIABLE, ""), **serving})
+    with closing(Server(settings, lambda: loaded)) as server:
+        loaded = load_with_progress(model, running)
+        _ = loaded.model.tokenizer.pieces  # made now, and not for the first client
+        if story_path:
+            with closing(open_existing(story_path)) as story:
+                server.service.story = excerpt_of(story, story.length, loaded.model.context_limit)
+        server.start()
+        name, url = server.service.model_name, server.url
+        words = f"Serving {name} at {url}. The routes are described at {url}/docs."
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        with suppress(KeyboardInterrupt):
+            print(json.dumps({"url": url, "model": name}) if as_json else words, flush=True)
+            while True:
+                time.sleep(60)

@@ -1,0 +1,151 @@
+"""The fields that every request for text may carry, and the settings that they stand for."""
+
+import json
+from dataclasses import fields
+from typing import Annotated, Any
+
+from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+from taleloom.app.settings import MAX_BIAS, MAX_ITEM_LENGTH, MAX_TEXT_LENGTH, Writing
+from taleloom.backends.tokenizer import Tokenizer, valid_text
+
+MAX_STOPS, MAX_PHRASES, MAX_BIASES, MAX_COUNT = 256, 4096, 4000, 16
+MAX_NUMBER = 2**31
+SAMPLER_IDS = [
+    ["top_k"], ["top_a"], ["top_p", "min_p"], ["tail_free"], ["typical"], ["temperature"],
+    ["repetition"],
+]  # fmt: skip
+REPETITION_ID = 6
+RANGES = {field.name: field.metadata["within"] for field in fields(Writing)}
+
+
+def _whole_characters(value: Any) -> Any:
+    """A browser that cuts a long text can leave half of an emoji."""
+    return valid_text(value) if isinstance(value, str) else value
+
+
+def _listed(value: Any) -> Any:
+    """One text stands for a list of one."""
+    return [value] if isinstance(value, str) else value
+
+
+def _from_json(value: Any) -> Any:
+    try:
+        return json.loads(value or "[]") if isinstance(value, str) else value
+    except (ValueError, RecursionError):
+        raise ValueError("Input should be a list, or a text that holds one as JSON") from None
+
+
+def _absent(value: Any) -> Any:
+    if value:
+        raise ValueError("Taleloom does not support this field")
+    return None
+
+
+Text = Annotated[str, BeforeValidator(_whole_characters)]
+Prose = Annotated[str, Field(max_length=MAX_TEXT_LENGTH), BeforeValidator(_whole_characters)]
+Phrase = Annotated[str, Field(max_length=MAX_ITEM_LENGTH), BeforeValidator(_whole_characters)]
+Phrases = Annotated[list[Phrase], Field(max_length=MAX_PHRASES), BeforeValidator(_listed)]
+FewPhrases = Annotated[list[Phrase], Field(max_length=MAX_STOPS), BeforeValidator(_listed)]
+Count = Annotated[int, Field(ge=1, le=MAX_NUMBER)]
+Range = Annotated[int, Field(ge=-1, le=MAX_NUMBER)]
+Share = Annotated[float, Field(ge=0, le=1)]
+Amount = Annotated[float, Field(ge=0)]
+Penalty = Annotated[float, Field(gt=0)]
+Unsupported = Annotated[None, BeforeValidator(_absent)]
+"""For a field that cannot be ignored without giving the client what it did not ask for."""
+
+
+def named(*names: str) -> Any:
+    return Field(validation_alias=AliasChoices(*names))
+
+
+class Body(BaseModel):
+    """Unknown fields are ignored, and null stands for the default."""
+
+    model_config = ConfigDict(allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_nulls(cls, given: Any) -> Any:
+        if isinstance(given, dict):
+            return {name: value for name, value in given.items() if value is not None}
+        return given
+
+
+class Sampling(Body):
+    n: int = Field(1, ge=1, le=MAX_COUNT, description="How many alternatives to write.")
+    sampler_seed: Annotated[
+        int,
+        Field(ge=-(2**63), lt=2**64, description="-1 is random."),
+        named("sampler_seed", "seed"),
+    ] = -1
+    stop: Annotated[FewPhrases, named("stop", "stop_sequence")] = []
+    temperature: Amount = 1
+    top_k: Range = 0
+    top_p: Share = 1
+    top_a: Amount = 0
+    min_p: Share = 0
+    tfs: Share = 1
+    typical: Annotated[Share, named("typical", "typical_p")] = 1
+    xtc_probability: Share = 0
+    xtc_threshold: Share = 0.2
+    sampler_order: list[Annotated[int, Field(ge=0, le=REPETITION_ID)]] = Field(
+        [6, 0, 1, 3, 4, 2, 5], max_length=len(SAMPLER_IDS)
+    )
+    rep_pen: Penalty | None = None
+    repetition_penalty: Penalty | None = None
+    repeat_penalty: Penalty | None = None
+    rep_pen_range: Range = 320
+    rep_pen_slope: Amount = 1
+    presence_penalty: float = 0
+    frequency_penalty: float = 0
+    dry_multiplier: Amount = 0
+    dry_base: Amount = 1.75
+    dry_allowed_length: Range = 2
+    dry_penalty_last_n: Range = 320
+    dry_sequence_breakers: Annotated[FewPhrases, BeforeValidator(_from_json)] = list('\n:"*')
+    banned_tokens: Annotated[Phrases, named("banned_tokens", "banned_strings")] = []
+    logit_bias: Annotated[
+        dict[Annotated[int, Field(ge=0, le=MAX_NUMBER)], float],
+        Field(max_length=MAX_BIASES, description="By token id."),
+        BeforeValidator(lambda value: value or {}),
+    ] = {}
+    use_default_badwordsids: bool = Field(False, description="Ban EOS, control tokens and [ ].")
+    ban_eos_token: Annotated[bool | None, named("ban_eos_token", "ignore_eos")] = None
+    genkey: Phrase = Field("", description="A label, by which to abort or check this request.")
+    grammar: Unsupported = None
+
+    def writing(self, tokenizer: Tokenizer, tokens: int) -> Writing:
+        """A number past Taleloom's own range is brought into it."""
+        penalties = [self.rep_pen, self.repetition_penalty, self.repeat_penalty]
+        numbers: dict[str, Any] = {
+            name: getattr(self, name) for name in type(self).model_fields if RANGES.get(name)
+        } | {
+            "tokens": tokens,
+            "count": self.n,
+            "tail_free": self.tfs,
+            "repetition_penalty": max(filter(None, penalties), default=1),
+            "repetition_range": self.rep_pen_range,
+            "repetition_slope": self.rep_pen_slope,
+            "dry_range": self.dry_penalty_last_n,
+        }
+        ids = [REPETITION_ID] * (REPETITION_ID not in self.sampler_order) + self.sampler_order
+        bias = self.logit_bias | dict.fromkeys(
+            tokenizer.eos_ids if self.ban_eos_token else [], -MAX_BIAS
+        )
+        return Writing(
+            **{name: _within(value, *RANGES[name]) for name, value in numbers.items()},
+            ending="cut",
+            seed=None if self.sampler_seed == -1 else self.sampler_seed,
+            use_default_badwordids=self.use_default_badwordsids and self.ban_eos_token is not False,
+            stop=tuple(filter(None, self.stop)),
+            ban=tuple(filter(None, self.banned_tokens)),
+            bias=tuple(f"[{id_}]={_within(v, -MAX_BIAS, MAX_BIAS)}" for id_, v in bias.items()),
+            sampler_order=tuple(name for id_ in dict.fromkeys(ids) for name in SAMPLER_IDS[id_]),
+            dry_breaker=tuple(filter(None, self.dry_sequence_breakers)),
+        )
+
+
+def _within(value: Any, least: float, most: float) -> Any:
+    return min(max(value, least), most)

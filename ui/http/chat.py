@@ -1,0 +1,56 @@
+"""From a conversation to a request."""
+
+from dataclasses import replace
+from itertools import groupby
+
+from taleloom.app.context.excerpt import Excerpt
+from taleloom.app.generation.request import Request
+from taleloom.app.models import LoadedModel
+from taleloom.app.settings import Writing
+from taleloom.app.writing.instructions import CHARACTERS_PER_TOKEN
+from taleloom.backends.chat_template import Message
+from taleloom.backends.model import Prompt
+from taleloom.ui.http.bodies import Sampling
+from taleloom.ui.http.prompts import Order
+from taleloom.ui.http.refusals import Refusal
+
+PLAIN_STOPS = ("\nUser:", "\nSystem:", "\nAssistant:")
+
+
+def chat_order(
+    loaded: LoadedModel, messages: list[Message], body: Sampling, tokens: int | None
+) -> Order:
+    """The reply may take all the room that the messages leave. No message is dropped or cut."""
+    limit = loaded.model.context_limit
+    if sum(len(text) for _, text in messages) < limit * CHARACTERS_PER_TOKEN:
+        prompt, stops = _framed(loaded, messages)
+        if (room := limit - len(prompt)) > 0:
+
+            def build(excerpt: Excerpt, settings: Writing) -> Request:
+                own = replace(settings, stop=settings.stop + stops)
+                return Request(Prompt(prompt), own, blank_page=True)
+
+            settings = body.writing(loaded.model.tokenizer, min(tokens or room, room))
+            return Order(Excerpt(messages[-1][1]), settings, build)
+    raise Refusal(
+        400,
+        "context_length_exceeded",
+        f"The messages do not fit the context of {limit:,} tokens. Send fewer, or shorter ones.",
+    )
+
+
+def _framed(loaded: LoadedModel, messages: list[Message]) -> tuple[list[int], tuple[str, ...]]:
+    """By the model's template, or else as a transcript, which needs stop texts."""
+    tokenizer = loaded.model.tokenizer
+    for form in [messages, _alternating(messages)]:
+        if prompt := tokenizer.chat_prompt(form):
+            return prompt, ()
+    transcript = "".join(f"{role.capitalize()}: {text}\n" for role, text in messages)
+    return tokenizer.start_ids + tokenizer.encode(f"{transcript}Assistant:"), PLAIN_STOPS
+
+
+def _alternating(messages: list[Message]) -> list[Message]:
+    """For a template that knows only a user and an assistant, who speak in turn."""
+    turns = groupby(messages, lambda message: "assistant" if message[0] == "assistant" else "user")
+    merged = [(role, "\n\n".join(text for _, text in turn)) for role, turn in turns]
+    return merged if merged[0][0] == "user" else [("user", ""), *merged]

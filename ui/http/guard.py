@@ -1,0 +1,107 @@
+"""Decides who may call, before any route sees a request."""
+
+import hmac
+import ipaddress
+import re
+
+from starlette.datastructures import Headers
+from starlette.requests import ClientDisconnect, Request
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from taleloom.ui.http.refusals import Refusal
+from taleloom.ui.http.settings import Serving
+
+MAX_BODY_BYTES = 8 * 2**20
+MANUAL = re.compile(r"/|/docs|/openapi\.json|/swagger/[\w.-]+")
+# What clients ask before they know that they need a key.
+KEYLESS = {
+    "/api/v1/model",
+    "/api/v1/info/version",
+    "/api/v1/config/max_context_length",
+    "/api/extra/version",
+    "/api/extra/true_max_context_length",
+    "/api/extra/preloadstory",
+}
+HOST = re.compile(r"(?:\[(.+)\]|([^:]+))(?::\d+)?")
+SITE = re.compile(r"[^/]*//[^/?#]*|")
+
+
+def is_loopback(address: str) -> bool:
+    try:
+        return ipaddress.ip_address(address).is_loopback
+    except ValueError:
+        return False
+
+
+class Guard:
+    def __init__(self, app: ASGIApp, serving: Serving) -> None:
+        self._app, self._serving = app, serving
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        path = re.sub("^/api/latest/", "/api/v1/", scope["path"]).rstrip("/") or "/"
+        request = Request(scope, receive)
+        trusted = self._has_key(request.headers)
+        try:
+            self._check_host(request.headers)
+            if not MANUAL.fullmatch(path):
+                self._check_origin(request.headers)
+                if not trusted and path not in KEYLESS:
+                    raise Refusal(401, "unauthorized", "The key is missing or wrong.")
+            unread = [{"type": "http.request", "body": await _json_body(request)}]
+        except Refusal as refusal:
+            return await refusal.response(path)(scope, receive, send)
+        except ClientDisconnect:
+            return None
+
+        async def replay() -> Message:
+            return unread.pop() if unread else await receive()
+
+        return await self._app({**scope, "path": path, "state": {"trusted": trusted}}, replay, send)
+
+    def _has_key(self, headers: Headers) -> bool:
+        scheme, _, key = headers.get("authorization", "").partition(" ")
+        right = hmac.compare_digest(key.strip().encode(), self._serving.key.encode())
+        return not self._serving.key or (scheme.lower() == "bearer" and right)
+
+    def _check_host(self, headers: Headers) -> None:
+        """A web page can point its own name at this computer. It cannot know the key."""
+        host = HOST.fullmatch(headers.get("host", "").lower())
+        name = (host[1] or host[2]) if host else ""
+        own = is_loopback(name) or name in {"localhost", self._serving.host.lower()}
+        if not own and not self._serving.key:
+            raise Refusal(
+                403,
+                "forbidden",
+                "Without a key, the server answers only to localhost or 127.0.0.1.",
+            )
+
+    def _check_origin(self, headers: Headers) -> None:
+        """CORS hides only the answer from a page, so the request itself is refused here."""
+        referrer = SITE.match(headers.get("referer", ""))
+        origin = (headers.get("origin") or (referrer[0] if referrer else "")).lower()
+        if not origin and headers.get("sec-fetch-site") not in {"cross-site", "same-site"}:
+            return
+        allowed = self._serving.origins
+        own = origin.partition("://")[2] == headers.get("host", "?").lower()
+        if not own and origin not in allowed and "*" not in allowed:
+            raise Refusal(
+                403,
+                "forbidden",
+                f"The web page {origin or 'of another origin'} may not call this server. "
+                "Allow it with --allow-origin, or in the window's server settings.",
+            )
+
+
+async def _json_body(request: Request) -> bytes:
+    too_large = (413, "too_large", f"A body takes up to {MAX_BODY_BYTES // 2**20} MiB.")
+    if int(request.headers.get("content-length", 0)) > MAX_BODY_BYTES:
+        raise Refusal(*too_large)
+    body = bytearray()
+    async for chunk in request.stream():
+        body += chunk
+        if len(body) > MAX_BODY_BYTES:
+            raise Refusal(*too_large)
+    kind = request.headers.get("content-type", "").partition(";")[0].strip().lower()
+    if body and kind != "application/json":  # which no form can send
+        raise Refusal(415, "bad_input", "Send the body with 'Content-Type: application/json'.")
+    return bytes(body)

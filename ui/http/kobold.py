@@ -1,0 +1,179 @@
+"""KoboldAI's /api/v1 and KoboldCpp's /api/extra."""
+
+import time
+from collections.abc import AsyncIterator
+from functools import partial
+from typing import Any
+
+from fastapi import APIRouter, Request
+from fastapi.responses import StreamingResponse
+from pydantic import BaseModel, Field
+
+from taleloom.app.generation.considered import SHOWN
+from taleloom.ui.http.bodies import Body, Phrase, Prose
+from taleloom.ui.http.kobold_bodies import DEFAULT_TOKENS, Generation
+from taleloom.ui.http.prompts import encoded
+from taleloom.ui.http.refusals import KoboldError, documented
+from taleloom.ui.http.replies import STREAM_DOCS, data_line, event_stream, finish_reason, logprobs
+from taleloom.ui.http.service import KEY_DOCS, Served
+
+# Clients switch their features on by these. Later versions promise things that Taleloom lacks.
+API_VERSION, KOBOLDCPP_VERSION = "1.2.5", "1.76"
+NO_MODEL, HIDDEN_MODEL = "ReadOnly", "koboldcpp/protected-model"
+
+router = APIRouter(
+    prefix="/api", tags=["Kobold"], responses=documented(KoboldError), dependencies=[KEY_DOCS]
+)
+
+
+class Labelled(Body):
+    genkey: Phrase = Field("", description="Left out, it means the caller's only request.")
+
+
+class Counting(Body):
+    prompt: Prose
+    special: bool = Field(True, description="Count what the model expects first, such as BOS.")
+    parse_special: bool = True
+
+
+class Result(BaseModel):
+    text: str
+    finish_reason: str | None = None
+    logprobs: dict[str, Any] | None = None
+
+
+class Results(BaseModel):
+    results: list[Result]
+
+
+class Named(BaseModel):
+    result: str
+
+
+class Version(Named):
+    version: str
+    protected: bool
+
+
+class Value(BaseModel):
+    value: int
+
+
+class Counted(Value):
+    ids: list[int]
+
+
+@router.post("/v1/generate", response_model_exclude_none=True)
+async def generate(body: Generation, request: Request, service: Served) -> Results:
+    """Continues a prompt. Each result holds only the new text."""
+    reply = await service.start(request, partial(body.prepare, service.story), body.genkey)
+    results = [
+        Result(
+            text=body.tidied(reply.text(index)),
+            finish_reason=reply.finish(index),
+            logprobs=logprobs(reply.considered(index), SHOWN) if body.logprobs else None,
+        )
+        for index in range(reply.count)
+    ]
+    return Results(results=results)
+
+
+@router.post("/extra/generate/stream", response_class=StreamingResponse, responses=STREAM_DOCS)
+async def stream(body: Generation, request: Request, service: Served) -> StreamingResponse:
+    """Sends one reply as events, each with a `token`. The last has a `finish_reason`."""
+    prepare = partial(body.model_copy(update={"n": 1}).prepare, service.story)
+    reply = await service.start(request, prepare, body.genkey, streamed=True)
+
+    async def events() -> AsyncIterator[str]:
+        async for written in reply.pieces():
+            piece = {"token": written.text, "finish_reason": finish_reason(written.finish)}
+            yield f"event: message\n{data_line(piece)}"
+        if reply.failure:
+            piece = {"token": "", "finish_reason": "error", "error": str(reply.failure)}
+            yield f"event: message\n{data_line(piece)}"
+
+    return event_stream(events())
+
+
+@router.get("/extra/generate/check", response_model_exclude_none=True)
+async def check_by_query(request: Request, service: Served, genkey: str = "") -> Results:
+    """The text so far of a request under way."""
+    return Results(
+        results=[Result(text="".join(r.text(0) for r in service.find(request, genkey)[:1]))]
+    )
+
+
+@router.post("/extra/generate/check", response_model_exclude_none=True)
+async def check(request: Request, service: Served, body: Labelled | None = None) -> Results:
+    """The text so far of a request under way."""
+    return await check_by_query(request, service, body.genkey if body else "")
+
+
+@router.post("/extra/abort")
+async def abort(request: Request, service: Served, body: Labelled | None = None) -> dict[str, str]:
+    """Ends a request, which then answers with the text so far. `success` says if one was found."""
+    replies = service.find(request, body.genkey if body else "")
+    for reply in replies:
+        reply.button.press()
+    return dict.fromkeys(["success", "done"], "true" if replies else "false")
+
+
+@router.post("/extra/tokencount")
+def count_tokens(body: Counting, service: Served) -> Counted:
+    tokenizer = service.loaded.model.tokenizer
+    ids = encoded(tokenizer, body.prompt, body.parse_special)
+    ids = ids if body.special else ids[len(tokenizer.start_ids) :]
+    return Counted(value=len(ids), ids=ids)
+
+
+@router.get("/v1/model")
+async def model(request: Request, service: Served) -> Named:
+    """The model's name, or `ReadOnly` if none is open."""
+    name = service.model_name
+    return Named(result=(name if request.state.trusted else HIDDEN_MODEL) if name else NO_MODEL)
+
+
+@router.get("/v1/info/version")
+async def api_version() -> Named:
+    return Named(result=API_VERSION)
+
+
+@router.get("/extra/version")
+async def koboldcpp_version(service: Served) -> Version:
+    """The version of KoboldCpp whose routes these are. `protected` means that a key is needed."""
+    protected = bool(service.serving.key)
+    return Version(result="KoboldCpp", version=KOBOLDCPP_VERSION, protected=protected)
+
+
+@router.get("/v1/config/max_context_length")
+@router.get("/extra/true_max_context_length")
+async def context_limit(service: Served) -> Value:
+    return Value(value=service.loaded.model.context_limit)
+
+
+@router.get("/v1/config/max_length")
+async def default_reply_length() -> Value:
+    return Value(value=DEFAULT_TOKENS)
+
+
+@router.get("/extra/preloadstory")
+async def preloaded_story() -> dict[str, str]:
+    """Always empty."""
+    return {}
+
+
+@router.get("/extra/perf")
+async def performance(service: Served) -> dict[str, int | float]:
+    """`last_process` and `last_eval` are milliseconds a token, for reading and for writing."""
+    last = service.last
+    read, written = (last.prompt_tokens, last.tokens) if last else (0, 0)
+    return {
+        "last_process": 1000 * last.reading_seconds / max(read, 1) if last else 0,
+        "last_eval": 1000 * last.writing_seconds / max(written, 1) if last else 0,
+        "last_input_count": read,
+        "last_token_count": written,
+        "total_gens": service.answered,
+        "queue": len(service.replies),
+        "idle": int(not service.replies),
+        "uptime": time.time() - service.started_at,
+    }

@@ -1,0 +1,97 @@
+"""KoboldAI's and KoboldCpp's request for text."""
+
+import re
+from dataclasses import replace
+from typing import Annotated
+
+from pydantic import ConfigDict, Field
+
+from taleloom.app.context.excerpt import Excerpt
+from taleloom.app.generation.request import Passage, Stopper, Verdict
+from taleloom.app.models import LoadedModel
+from taleloom.app.settings import Notes
+from taleloom.app.writing import formatting
+from taleloom.ui.http.bodies import (
+    Amount,
+    Count,
+    FewPhrases,
+    Range,
+    Share,
+    Text,
+    Unsupported,
+    named,
+)
+from taleloom.ui.http.prompts import Continuing, Order
+
+DEFAULT_TOKENS = 180
+FIRST_LINE = re.compile(r"\s*\S[^\n]*(?=\n)")
+
+
+class Generation(Continuing):
+    model_config = ConfigDict(
+        json_schema_extra={"examples": [{"prompt": "The ferry left at dawn,", "max_length": 40}]}
+    )
+
+    prompt: Text = Field(description="The text to continue. If too long, it is cut from the front.")
+    max_length: Count = Field(DEFAULT_TOKENS, description="Tokens to write.")
+    temperature: Amount = 0.7
+    top_k: Range = 100
+    top_p: Share = 0.92
+    stop: Annotated[FewPhrases, named("stop_sequence", "stop")] = Field([])
+    trim_stop: bool = Field(False, description="Leave the stop text out of the reply.")
+    logprobs: bool = False
+    singleline: bool = Field(False, description="Stop at the end of the first line.")
+    frmttriminc: bool = Field(False, description="Cut an unfinished sentence off.")
+    frmtrmblln: bool = Field(False, description="Drop blank lines.")
+    frmtrmspch: bool = Field(False, description="Drop special characters.")
+    frmtadsnsp: bool = Field(False, description="Put a space between the story and the prompt.")
+    use_story: bool = Field(False, description="Read the open story before the prompt.")
+    use_memory: bool = Field(False, description="Read the open story's memory.")
+    use_world_info: bool = Field(False, description="Read the open story's lore.")
+    use_authors_note: bool = Field(False, description="With use_story, read its author's note.")
+    images: Unsupported = None
+
+    def prepare(self, story: Excerpt | None, loaded: LoadedModel) -> Order:
+        excerpt, markup = self.excerpt(self.prompt, loaded.model.context_limit), self.parse_special
+        if story and (self.use_story or self.use_memory or self.use_world_info):
+            excerpt, markup = self._with_story(excerpt, story), False  # a story is only text
+        order = self.order(loaded, excerpt, self.max_length, markup)
+        stoppers: list[Stopper] = [_stop_after_line] if self.singleline else []
+        if order.settings.stop and not self.trim_stop:
+            stoppers.append(_stop_after(order.settings.stop))
+            order = replace(order, settings=replace(order.settings, stop=()))
+        return replace(order, stoppers=tuple(stoppers), explained=self.logprobs)
+
+    def tidied(self, text: str) -> str:
+        for wanted, tidy in [
+            (self.frmttriminc, formatting.trim_unfinished_sentence),
+            (self.frmtrmblln, formatting.drop_blank_lines),
+        ]:
+            text = tidy(text) if wanted else text
+        return formatting.drop_special_characters(text) if self.frmtrmspch else text
+
+    def _with_story(self, excerpt: Excerpt, story: Excerpt) -> Excerpt:
+        if self.use_story and not excerpt.offset:
+            seam = story.text[-1:] + excerpt.text[:1]
+            space = " " * (self.frmtadsnsp and len(seam.strip()) == 2)
+            excerpt = replace(story, text=story.text + space + excerpt.text)
+        notes = replace(
+            story.notes,
+            memory="\n".join(filter(None, [story.notes.memory * self.use_memory, self.memory])),
+            authors_note=story.notes.authors_note * (self.use_authors_note and self.use_story),
+            mode=Notes.mode,
+        )
+        return replace(excerpt, notes=notes, lore=story.lore if self.use_world_info else ())
+
+
+def _stop_after(stops: tuple[str, ...]) -> Stopper:
+    def stopper(passage: Passage) -> Verdict | None:
+        ends = [at + len(stop) for stop in stops if (at := passage.text.find(stop)) >= 0]
+        return Verdict("stop", keep=min(ends)) if ends else None
+
+    return stopper
+
+
+def _stop_after_line(passage: Passage) -> Verdict | None:
+    line = FIRST_LINE.match(passage.text)
+    return Verdict("line", keep=line.end()) if line else None

@@ -1,0 +1,132 @@
+"""The routes in OpenAI's shape."""
+
+import secrets
+import time
+from collections.abc import AsyncIterator, Callable
+from itertools import accumulate
+from typing import Any
+
+from fastapi import APIRouter, Request
+from fastapi.responses import JSONResponse, Response
+
+from taleloom.app.generation.considered import Considered
+from taleloom.ui.http.openai_bodies import Chatting, Completing
+from taleloom.ui.http.refusals import OPENAI_PREFIX, OpenAiError, Refusal, documented
+from taleloom.ui.http.replies import (
+    STREAM_DOCS,
+    Reply,
+    data_line,
+    event_stream,
+    finish_reason,
+    log_chance,
+    logprobs,
+)
+from taleloom.ui.http.service import KEY_DOCS, Served, Service
+
+Json = dict[str, Any]
+Choice = Callable[[str, list[Considered], int | None], Json]
+"""Shapes a text, its tokens, and how much of its alternative has been sent (None for nothing)."""
+
+router = APIRouter(
+    prefix="/v1", tags=["OpenAI"], responses=documented(OpenAiError), dependencies=[KEY_DOCS]
+)
+
+
+@router.get("/models")
+async def models(service: Served) -> Json:
+    """Lists the model that is open."""
+    return {"object": "list", "data": [await model(name, service) for name in _names(service)]}
+
+
+@router.get("/models/{name}")
+async def model(name: str, service: Served) -> Json:
+    if name not in _names(service):
+        raise Refusal(404, "model_not_found", "No model of that name is open.")
+    created = int(service.started_at)
+    return {"id": name, "object": "model", "created": created, "owned_by": "taleloom"}
+
+
+@router.post("/completions", responses=STREAM_DOCS)
+async def complete(body: Completing, request: Request, service: Served) -> Response:
+    """Continues a prompt, with no chat template."""
+
+    def choice(text: str, tokens: list[Considered], sent: int | None) -> Json:
+        starts = accumulate((len(t.text) for t in tokens), initial=len(body.prompt) + (sent or 0))
+        odds = {
+            "tokens": [token.text for token in tokens],
+            "token_logprobs": [log_chance(token.chance) for token in tokens],
+            "top_logprobs": [
+                {other: log_chance(chance) for other, chance in token.others[: body.logprobs]}
+                for token in tokens
+            ],
+            "text_offset": list(starts)[:-1],
+        }
+        echoed = body.prompt if body.echo and sent is None else ""
+        return {"text": echoed + text, "logprobs": None if body.logprobs is None else odds}
+
+    return await _answer(body, request, service, "cmpl", "text_completion", choice)
+
+
+@router.post("/chat/completions", responses=STREAM_DOCS)
+async def chat(body: Chatting, request: Request, service: Served) -> Response:
+    """Answers a conversation, framed by the model's chat template."""
+
+    def choice(text: str, tokens: list[Considered], sent: int | None) -> Json:
+        message = ({"role": "assistant"} if sent is None else {}) | {"content": text}
+        odds = logprobs(tokens, body.top_logprobs) if body.logprobs else None
+        return {"delta" if body.stream else "message": message, "logprobs": odds}
+
+    kind = "chat.completion.chunk" if body.stream else "chat.completion"
+    return await _answer(body, request, service, "chatcmpl", kind, choice)
+
+
+def _names(service: Service) -> list[str]:
+    return [name] if (name := service.model_name) else []
+
+
+async def _answer(
+    body: Completing | Chatting,
+    request: Request,
+    service: Service,
+    prefix: str,
+    kind: str,
+    choice: Choice,
+) -> Response:
+    head = {
+        "id": f"{prefix}-{secrets.token_hex(12)}",
+        "object": kind,
+        "created": int(time.time()),
+        "model": service.model_name,
+    }
+    reply = await service.start(request, body.prepare, body.genkey, body.stream)
+    if body.stream:
+        return event_stream(_chunks(reply, head, choice, body.stream_options.include_usage))
+    choices = [
+        {"index": index, "finish_reason": reply.finish(index)}
+        | choice(reply.text(index), reply.considered(index), None)
+        for index in range(reply.count)
+    ]
+    return JSONResponse(head | {"choices": choices, "usage": _usage(reply)})
+
+
+async def _chunks(reply: Reply, head: Json, choice: Choice, with_usage: bool) -> AsyncIterator[str]:
+    sent: dict[int, int] = {}
+    async for written in reply.pieces():
+        piece = {"index": written.index, "finish_reason": finish_reason(written.finish)}
+        piece |= choice(written.text, written.considered, sent.get(written.index))
+        sent[written.index] = sent.get(written.index, 0) + len(written.text)
+        yield data_line(head | {"choices": [piece]})
+    if reply.failure:
+        yield data_line(reply.failure.body(OPENAI_PREFIX))
+    elif with_usage:
+        yield data_line(head | {"choices": [], "usage": _usage(reply)})
+    yield "data: [DONE]\n\n"
+
+
+def _usage(reply: Reply) -> Json:
+    return {
+        "prompt_tokens": reply.prompt_tokens,
+        "completion_tokens": reply.tokens,
+        "total_tokens": reply.prompt_tokens + reply.tokens,
+        "prompt_tokens_details": {"cached_tokens": reply.reused_tokens},
+    }

@@ -1,0 +1,83 @@
+"""OpenAI's requests for a completion and for a chat completion."""
+
+from dataclasses import replace
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, ConfigDict, Field
+
+from taleloom.app.models import LoadedModel
+from taleloom.ui.http.bodies import Body, Count, Sampling, Text, Unsupported, named
+from taleloom.ui.http.chat import chat_order
+from taleloom.ui.http.prompts import Continuing, Order
+
+MAX_MESSAGES = 4096
+Others = Annotated[int, Field(ge=0, le=100, description="How many likely tokens to list.")]
+
+
+def _only_prompt(value: Any) -> Any:
+    if isinstance(value, list) and len(value) != 1:
+        raise ValueError("Send one text in each request")
+    return value[0] if isinstance(value, list) else value
+
+
+def _joined_parts(value: Any) -> Any:
+    if not isinstance(value, list):
+        return value
+    if not all(isinstance(part, dict) and isinstance(part.get("text"), str) for part in value):
+        raise ValueError("Every part of a message should be text")
+    return "\n".join(part["text"] for part in value)
+
+
+def _unless_text(value: Any) -> Any:
+    return None if value == {"type": "text"} else value
+
+
+class StreamOptions(Body):
+    include_usage: bool = False
+
+
+class Asking(Sampling):
+    """`model` is ignored: the model that is open answers."""
+
+    stream: bool = False
+    stream_options: StreamOptions = StreamOptions()
+
+
+class Completing(Asking, Continuing):
+    model_config = ConfigDict(
+        json_schema_extra={"examples": [{"prompt": "The ferry left at dawn,", "max_tokens": 40}]}
+    )
+
+    prompt: Annotated[Text, BeforeValidator(_only_prompt)]
+    max_tokens: Annotated[Count, named("max_tokens", "max_length")] = 16
+    echo: bool = False
+    logprobs: Others | None = None
+    suffix: Unsupported = None
+
+    def prepare(self, loaded: LoadedModel) -> Order:
+        excerpt = self.excerpt(self.prompt, loaded.model.context_limit)
+        order = self.order(loaded, excerpt, self.max_tokens, self.parse_special)
+        return replace(order, explained=self.logprobs is not None)
+
+
+class Message(Body):
+    role: Literal["system", "developer", "user", "assistant"]
+    content: Annotated[Text, BeforeValidator(_joined_parts)] = ""
+
+
+class Chatting(Asking):
+    model_config = ConfigDict(
+        json_schema_extra={"examples": [{"messages": [{"role": "user", "content": "Hello."}]}]}
+    )
+
+    messages: list[Message] = Field(min_length=1, max_length=MAX_MESSAGES)
+    max_tokens: Annotated[Count | None, named("max_completion_tokens", "max_tokens")] = None
+    logprobs: bool = False
+    top_logprobs: Others = 0
+    tools: Unsupported = None
+    response_format: Annotated[Unsupported, BeforeValidator(_unless_text)] = None
+
+    def prepare(self, loaded: LoadedModel) -> Order:
+        messages = [(m.role.replace("developer", "system"), m.content) for m in self.messages]
+        order = chat_order(loaded, messages, self, self.max_tokens)
+        return replace(order, explained=self.logprobs)

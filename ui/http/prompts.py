@@ -1,0 +1,95 @@
+"""From a client's prompt to a request, by way of the context builder."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+
+from pydantic import Field
+
+from taleloom.app.context.build import LEAST_STORY_TOKENS, Context
+from taleloom.app.context.excerpt import Excerpt, Layout
+from taleloom.app.generation.request import Request, Stopper
+from taleloom.app.models import LoadedModel
+from taleloom.app.settings import Notes, Writing
+from taleloom.app.writing.tasks import continuation
+from taleloom.backends.model import Prompt
+from taleloom.backends.tokenizer import Tokenizer
+from taleloom.ui.http.bodies import Count, Prose, Sampling
+
+PARAGRAPH_OR_WORD = re.compile(r".{0,200}\n+|\S{0,40}\s|")
+
+
+@dataclass(frozen=True)
+class Order:
+    """What a client asks for. Scripts may change the excerpt and the settings before `build`."""
+
+    excerpt: Excerpt
+    settings: Writing
+    build: Callable[[Excerpt, Writing], Request]
+    stoppers: tuple[Stopper, ...] = ()
+    explained: bool = False
+
+
+class Continuing(Sampling):
+    """A request to go on with a text."""
+
+    memory: Prose = Field("", description="Read before the prompt, and kept when that is cut.")
+    max_context_length: Count | None = Field(None, description="Tokens of prompt and reply.")
+    parse_special: bool = Field(True, description="A control token's name stands for that token.")
+
+    def excerpt(self, prompt: str, limit: int) -> Excerpt:
+        return replace(Excerpt.of_text(prompt, limit), notes=Notes(memory=self.memory))
+
+    def order(self, loaded: LoadedModel, excerpt: Excerpt, tokens: int, markup: bool) -> Order:
+        """The reply is shortened before the prompt is cut to less than half of the context."""
+        tokenizer, most = loaded.model.tokenizer, loaded.model.context_limit
+        limit = min(self.max_context_length or most, most)
+        if tokens > limit // 2:
+            read = encoded(tokenizer, f"{excerpt.notes.memory}\n{excerpt.text}", markup)
+            tokens = min(tokens, max(limit // 2, limit - len(read) - LEAST_STORY_TOKENS))
+        build = partial(_marked_up if markup else _plain, loaded, limit)
+        return Order(excerpt, self.writing(tokenizer, tokens), build)
+
+
+def encoded(tokenizer: Tokenizer, text: str, markup: bool) -> list[int]:
+    """With what the model expects before any text, unless the text begins with that itself."""
+    ids, start = (
+        (tokenizer.encode_markup if markup else tokenizer.encode)(text),
+        tokenizer.start_ids,
+    )
+    return ids if ids[: len(start)] == start else start + ids
+
+
+def _plain(loaded: LoadedModel, limit: int, excerpt: Excerpt, settings: Writing) -> Request:
+    return _fitted(loaded, limit, excerpt, settings)[0]
+
+
+def _marked_up(loaded: LoadedModel, limit: int, excerpt: Excerpt, settings: Writing) -> Request:
+    """For a client that writes the chat template itself. The builder counts its names as text."""
+    tokenizer, text = loaded.model.tokenizer, excerpt.notes.memory + excerpt.text
+    names = (tokenizer.pieces[id_].decode(errors="replace") for id_ in tokenizer.special_ids)
+    if not any(name in text for name in names):
+        return _plain(loaded, limit, excerpt, settings)
+    saved = len(tokenizer.encode(text)) - len(tokenizer.encode_markup(text))
+    for room in [limit + saved, limit]:
+        request, context = _fitted(loaded, room, excerpt, settings)
+        tokens = encoded(tokenizer, context.text, markup=True)
+        if 0 < len(tokens) <= limit - settings.most_tokens:
+            return replace(request, prompt=Prompt(tokens))
+    return request
+
+
+def _fitted(
+    loaded: LoadedModel, limit: int, excerpt: Excerpt, settings: Writing
+) -> tuple[Request, Context]:
+    """A prompt that is too long is cut at a round place, so that the cache outlasts its growing."""
+    request, context = continuation(loaded.model, excerpt, settings, limit=limit)
+    if not context.layout.start or excerpt.layout != Layout():
+        return request, context
+    kept = excerpt.offset + len(excerpt.text) - context.layout.start
+    step = 2 ** max(0, kept.bit_length() - 3)
+    start = context.layout.start + -context.layout.start % step
+    rest = PARAGRAPH_OR_WORD.match(excerpt.text, start - excerpt.offset)
+    layout = Layout(excerpt.offset + rest.end() if rest else start)
+    return continuation(loaded.model, replace(excerpt, layout=layout), settings, limit=limit)

@@ -1,0 +1,74 @@
+"""Errors, in the shape that each family of clients reads."""
+
+from typing import Any
+
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from pydantic import BaseModel
+from starlette.exceptions import HTTPException
+
+OPENAI_PREFIX = "/v1/"
+TOKEN_COUNT_PATH = "/api/extra/tokencount"
+MOST_REASONS = 20
+HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "1"}}
+
+
+class Refusal(Exception):  # noqa: N818 - as the manual calls it
+    def __init__(self, status: int, kind: str, message: str) -> None:
+        super().__init__(message)
+        self.status, self.kind = status, kind
+
+    def body(self, path: str) -> dict[str, Any]:
+        if path.startswith(OPENAI_PREFIX):
+            kind = "invalid_request_error" if self.status < 500 else "server_error"
+            return {"error": {"message": str(self), "type": kind, "param": None, "code": self.kind}}
+        count = {"value": -1} if path == TOKEN_COUNT_PATH else {}
+        return count | {"detail": {"msg": str(self), "type": self.kind}}
+
+    def response(self, path: str) -> JSONResponse:
+        return JSONResponse(self.body(path), self.status, HEADERS.get(self.status))
+
+
+class KoboldError(BaseModel):
+    """`detail` has `msg` and `type`; with status 422, the reasons for each field at fault."""
+
+    detail: dict[str, str | list[str]]
+
+
+class OpenAiError(BaseModel):
+    """`error` has `message`, `type`, `param` and `code`."""
+
+    error: dict[str, str | None]
+
+
+def documented(shape: type[BaseModel]) -> dict[int | str, dict[str, Any]]:
+    return {
+        "4XX": {"model": shape, "description": "The request is refused."},
+        "5XX": {"model": shape, "description": "The queue is full, or the model cannot write."},
+    }
+
+
+def answer_refusals(app: FastAPI) -> None:
+    @app.exception_handler(Refusal)
+    async def refused(request: Request, refusal: Refusal) -> JSONResponse:
+        return refusal.response(request.scope["path"])
+
+    @app.exception_handler(HTTPException)
+    async def unknown(request: Request, error: HTTPException) -> JSONResponse:
+        refusal = Refusal(error.status_code, f"generic.error_{error.status_code}", error.detail)
+        return JSONResponse(refusal.body(request.scope["path"]), error.status_code, error.headers)
+
+    @app.exception_handler(RequestValidationError)
+    async def invalid(request: Request, error: RequestValidationError) -> JSONResponse:
+        path, faults = request.scope["path"], error.errors()[:MOST_REASONS]
+        if faults[0]["type"] == "json_invalid":
+            return Refusal(400, "bad_input", "The body is not valid JSON.").response(path)
+        reasons: dict[str, list[str]] = {}
+        for fault in faults:
+            reason = fault["msg"].removeprefix("Value error, ")
+            reasons.setdefault(str(fault["loc"][:2][-1]), []).append(reason)
+        if path.startswith(OPENAI_PREFIX) or path == TOKEN_COUNT_PATH:
+            message = " ".join(f"{field}: {why[0]}." for field, why in reasons.items())
+            return Refusal(400, "bad_input", message).response(path)
+        return JSONResponse({"detail": reasons}, 422)

@@ -1,0 +1,91 @@
+"""What the routes share: the model, the open story and the requests under way."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import PurePath
+from typing import Annotated
+
+from fastapi import Depends, Request
+from fastapi.security import HTTPBearer
+
+from taleloom.app.context.excerpt import Excerpt
+from taleloom.app.models import LoadedModel
+from taleloom.ui.http.refusals import Refusal
+from taleloom.ui.http.replies import Prepare, Reply
+from taleloom.ui.http.settings import Serving
+
+
+class Service:
+    """It keeps no model: each request asks for the one that is open then, and finishes on it."""
+
+    def __init__(self, serving: Serving, model: Callable[[], LoadedModel | None]) -> None:
+        self.serving, self.model = serving, model
+        self.story: Excerpt | None = None  # its end; any thread may set another
+        self.replies: list[Reply] = []  # under way
+        self.last: Reply | None = None
+        self.answered, self.started_at = 0, time.time()
+        self._threads = ThreadPoolExecutor(serving.queue, "reply")
+        self._closed = False
+
+    @property
+    def loaded(self) -> LoadedModel:
+        if loaded := self.model():
+            return loaded
+        raise Refusal(503, "service_unavailable", "No model is open. Open one in Taleloom.")
+
+    @property
+    def model_name(self) -> str | None:
+        """Without the folders that it lies in."""
+        return PurePath(loaded.name).name if (loaded := self.model()) else None
+
+    async def start(
+        self, request: Request, prepare: Prepare, label: str, streamed: bool = False
+    ) -> Reply:
+        """Gives a reply that is whole, or else ready to be streamed."""
+        loaded = self.loaded
+        if len(self.replies) >= self.serving.queue or self._closed:
+            raise Refusal(503, "service_unavailable", "The queue is full. Try again in a moment.")
+        reply = Reply(label, _client(request), streamed, request.receive)
+        self.replies.append(reply)
+        writing = asyncio.wrap_future(self._threads.submit(reply.write, loaded, prepare))
+        writing.add_done_callback(lambda _: self._end(reply))
+        del loaded  # a refusal's traceback would keep it
+        await reply.ready()
+        return reply
+
+    def find(self, request: Request, label: str) -> list[Reply]:
+        """With no label, only the caller's own request, and only if there is just one."""
+        if label:
+            return [reply for reply in self.replies if reply.label == label]
+        own = [reply for reply in self.replies if reply.client == _client(request)]
+        return own if len(own) == 1 else []
+
+    def close(self) -> None:
+        """Requests under way end with the text that they have. Any thread may call it."""
+        self._closed = True
+        for reply in list(self.replies):
+            reply.button.press()
+        self._threads.shutdown(wait=False)
+
+    def _end(self, reply: Reply) -> None:
+        self.replies.remove(reply)
+        if not reply.failure:
+            self.last, self.answered = reply, self.answered + 1
+        reply.end()
+
+
+def _client(request: Request) -> object:
+    """As far as programs can be told apart."""
+    headers = request.headers
+    return request.client and request.client.host, headers.get("user-agent"), headers.get("origin")
+
+
+async def _service(request: Request) -> Service:
+    service: Service = request.app.state.service
+    return service
+
+
+Served = Annotated[Service, Depends(_service)]
+KEY_DOCS = Depends(HTTPBearer(auto_error=False))  # the guard is what checks the key
