@@ -16,7 +16,7 @@ from taleloom.ui.cli.options import Given, JsonFlag, ModelFlag, running_flags, s
 from taleloom.ui.cli.output import load_with_progress
 from taleloom.ui.http.settings import Serving
 
-KEY_VARIABLE = "TALELOOM_SERVE_KEY"
+KEY_VARIABLE = "TALELOOM_API_KEY"
 
 
 @running_flags

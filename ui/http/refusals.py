@@ -8,6 +8,8 @@ from fastapi.responses import JSONResponse
 from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 
+from taleloom.backends.errors import TaleloomError
+
 OPENAI_PREFIX = "/v1/"
 TOKEN_COUNT_PATH = "/api/extra/tokencount"
 MOST_REASONS = 20
@@ -53,6 +55,10 @@ def answer_refusals(app: FastAPI) -> None:
     @app.exception_handler(Refusal)
     async def refused(request: Request, refusal: Refusal) -> JSONResponse:
         return refusal.response(request.scope["path"])
+
+    @app.exception_handler(TaleloomError)
+    async def failed(request: Request, error: TaleloomError) -> JSONResponse:
+        return Refusal(500, "generation_failed", str(error)).response(request.scope["path"])
 
     @app.exception_handler(HTTPException)
     async def unknown(request: Request, error: HTTPException) -> JSONResponse:

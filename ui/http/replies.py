@@ -14,7 +14,7 @@ from fastapi.responses import StreamingResponse
 from starlette.types import Receive
 
 from taleloom.app.generation.considered import Considered
-from taleloom.app.generation.request import Finish, Request, Written
+from taleloom.app.generation.request import Finish, Stopper, Written
 from taleloom.app.generation.stoppers import StopButton
 from taleloom.app.models import LoadedModel
 from taleloom.backends.errors import TaleloomError
@@ -80,8 +80,8 @@ class Reply:
         self._news.put_nowait(None)
 
     def _write(self, loaded: LoadedModel, order: Order) -> None:
-        request: Request = order.build(order.excerpt, order.settings)
-        stoppers = [*request.stoppers, *order.stoppers, self.button]
+        request = order.build(order.excerpt, order.settings)
+        stoppers: list[Stopper] = [*request.stoppers, *order.stoppers, self.button]
         request = replace(request, stoppers=stoppers, explained=order.explained)
         start = time.perf_counter()
         with loaded.batch.run(request) as (work, events):

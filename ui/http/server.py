@@ -7,7 +7,7 @@ from importlib.metadata import version
 
 import uvicorn
 from fastapi import FastAPI
-from fastapi_swagger import patch_fastapi
+from fastapi_swagger import patch_fastapi  # type: ignore[import-untyped]
 from starlette.middleware.cors import CORSMiddleware
 from starlette.types import ASGIApp
 

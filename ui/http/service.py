@@ -12,6 +12,7 @@ from fastapi.security import HTTPBearer
 
 from taleloom.app.context.excerpt import Excerpt
 from taleloom.app.models import LoadedModel
+from taleloom.backends.remote.model import RemoteModel
 from taleloom.ui.http.refusals import Refusal
 from taleloom.ui.http.replies import Prepare, Reply
 from taleloom.ui.http.settings import Serving
@@ -38,7 +39,10 @@ class Service:
     @property
     def model_name(self) -> str | None:
         """Without the folders that it lies in."""
-        return PurePath(loaded.name).name if (loaded := self.model()) else None
+        if not (loaded := self.model()):
+            return None
+        model = loaded.model
+        return PurePath(model.server.model if isinstance(model, RemoteModel) else loaded.name).name
 
     async def start(
         self, request: Request, prepare: Prepare, label: str, streamed: bool = False
