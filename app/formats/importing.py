@@ -9,6 +9,7 @@ from typing import Any
 
 from taleloom.app.formats.fields import storable
 from taleloom.app.formats.imported import Imported, Piece
+from taleloom.app.preferences import recall, remember
 from taleloom.app.presets import add_presets, samplers_of
 from taleloom.app.story import library
 from taleloom.app.story.file import clear_name
@@ -60,6 +61,7 @@ def add_to(story: Story, imported: Imported, source: Path) -> Report:
     if story.length:
         imported.keep("greetings", [t for p in imported.pieces for t in [p.text, *p.alternatives]])
     pieces = [] if story.length else imported.pieces
+    presets_before = recall("presets", dict[str, Any]())
     names = add_presets([(name or imported.title, preset) for name, preset in imported.presets])
 
     with story.together():
@@ -84,6 +86,8 @@ def add_to(story: Story, imported: Imported, source: Path) -> Report:
         }
         report |= json.loads(storable(json.dumps(report, ensure_ascii=False)).translate(marks))
         story.store("imports", [*story.stored("imports", []), report])
+    if names and story.trouble:
+        remember("presets", presets_before)
     return report
 
 

@@ -16,6 +16,23 @@ def test_however_it_was_saved(tmp_path, encoding, ending):
     assert read_text(tmp_path / "a.txt") == TEXT
 
 
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("é", "cp1252"),
+        ('{"a":["…”","Zoë"]}', "cp1252"),
+        ("Мирон ждал у маяка, но паром так и не пришёл в тот вечер. " * 4, "cp1251"),
+        ("港の鐘が鳴った。彼は灯台へ歩いた。誰も来なかった。" * 4, "shift_jis"),
+    ],
+)
+def test_old_code_pages(text, encoding):
+    assert text_files.as_text(text.encode(encoding)) == text
+
+
+def test_one_broken_character_spoils_no_other():
+    assert text_files.as_text((TEXT + "”").encode()[:-1]) == TEXT + "\ufffd"
+
+
 def test_refusals(tmp_path, monkeypatch):
     (tmp_path / "a.bin").write_bytes(bytes(range(256)) * 9)
     for path, message in [
