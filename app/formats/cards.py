@@ -9,7 +9,6 @@ from taleloom.app.settings import Notes
 
 CHARACTER = re.compile(r"\{\{char\}\}|<bot>|<char>", re.IGNORECASE)
 USER = re.compile(r"(?:\{\{user\}\}|<user>)(['’]s\b)?", re.IGNORECASE)
-LONGEST_NAME = 200
 
 
 def read(root: Fields, out: Imported) -> None:
@@ -17,12 +16,12 @@ def read(root: Fields, out: Imported) -> None:
     card = root.part("data") if root.data.get("data") else root
     if card is not root:
         root.ignore(*card.data)  # copies, for programs that know only version 1
-    out.title = card.text("name", "char_name").strip()[:LONGEST_NAME]
-    name = card.text("nickname").strip()[:LONGEST_NAME] or out.title
+    out.title = card.text("name", "char_name").strip()
+    name = card.text("nickname").strip() or out.title
 
     def fill(text: str) -> str:
         text = USER.sub(lambda found: "your" if found[1] else Notes.your_name, text)
-        return CHARACTER.sub(lambda found: name or found[0], text)
+        return CHARACTER.sub(lambda found: out.in_place(name) or found[0], text)
 
     paragraphs = [
         ("", card.text("description", "char_persona")),

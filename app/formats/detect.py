@@ -1,6 +1,8 @@
 """Finds a file's format from its content, and has that format's module read it."""
 
 import re
+from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +28,7 @@ from taleloom.backends.errors import TaleloomError
 
 SQLITE = b"SQLite format 3\0"
 UNITED_STORY = "story.json"
+MANUSCRIPTS = {"text", "markdown", "word"}  # a draft's file name makes a poor title
 SAVE_AS = "Save it as .docx or as text, and open that."
 REFUSED = {
     SQLITE: "it is a Taleloom story already, or some other database.",
@@ -42,12 +45,33 @@ PAGE_START = re.compile(r"\s*<(?:!doctype |html[ >]|\?xml )", re.IGNORECASE)
 
 def is_foreign(path: Path) -> bool:
     """A damaged .tale is not: it should be refused as a story, with advice on its backups."""
+    if path.suffix.lower() == SUFFIX or not path.exists():
+        return False
+    return not is_database(path)
+
+
+def is_database(path: Path) -> bool:
+    with suppress(OSError):
+        if path.is_file():
+            with path.open("rb") as file:
+                return file.read(len(SQLITE)) == SQLITE
+    return False
+
+
+@lru_cache(maxsize=1)  # a drag asks at every move
+def _holds_card(path: Path, changed: float) -> bool:
+    data = read_bytes(path)
     try:
-        if path.is_dir():
-            return True
-        with path.open("rb") as file:
-            return path.suffix.lower() != SUFFIX and file.read(len(SQLITE)) != SQLITE
-    except OSError:
+        return data.startswith(PNG) and carried_by(data) is not None
+    except TaleloomError:
+        return True  # importing it will say what is wrong
+
+
+def is_card(path: Path) -> bool:
+    """Whether a picture carries a character card or a lorebook."""
+    try:
+        return path.is_file() and _holds_card(path, path.stat().st_mtime)
+    except (OSError, TaleloomError):
         return False
 
 
@@ -59,10 +83,13 @@ def read_foreign(path: Path) -> Imported:
         out.check()
     except TaleloomError as error:
         raise TaleloomError(f"{path} cannot be imported: {error}") from error
-    if out.format not in ("text", "markdown", "word"):
-        name = source.absolute().parent.name if out.format == "koboldai-united" else ""
-        name = name if source.name == UNITED_STORY else ""
-        out.title = out.title.strip() or storable(name or path.stem)
+    if out.format not in MANUSCRIPTS:
+        named = (
+            source.absolute().parent
+            if source.name == UNITED_STORY and out.format == "koboldai-united"
+            else path
+        )
+        out.title = out.title.strip() or storable(named.stem)
     return out
 
 
@@ -107,7 +134,7 @@ def _is_json(text: str, path: Path) -> bool:
 
 
 def _read_archive(archive: Archive, out: Imported) -> None:
-    if word.BODY in archive.members:
+    if word.body_of(archive):
         out.format = "word"
         word.read(archive, out)
         return
@@ -154,7 +181,8 @@ def _read_object(root: Fields, out: Imported, files: Files | None) -> str:
     if spec.startswith("chara_card"):
         cards.read(root, out)
         return "character-card"
-    if has("prompt", "actions") and has("file_version", "worldinfo_v2", "story_name"):
+    is_united = has("file_version", "worldinfo_v2", "story_name") or _has_any(actions, "actions")
+    if has("prompt", "actions") and is_united and not (actions and isinstance(actions, list)):
         united.read(root, out, files)
         return "koboldai-united"
     if has("prompt", "actions") and has("savedsettings", "anotestr", "wisearchdepth"):
@@ -165,8 +193,7 @@ def _read_object(root: Fields, out: Imported, files: Files | None) -> str:
         return "aidungeon"
     if (
         has("gamestarted")
-        or (has("prompt", "actions") and has("memory", "authorsnote", "worldinfo"))
-        or (has("prompt") and has("actions"))
+        or sum(map(has, ["prompt", "actions", "memory", "authorsnote", "worldinfo"])) > 1
     ):
         koboldai.read(root, out)
         return "koboldai"

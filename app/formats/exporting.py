@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from taleloom.app.formats import epub, koboldai, markdown
-from taleloom.app.formats.detect import SQLITE
+from taleloom.app.formats.detect import is_database
 from taleloom.app.formats.manuscript import Manuscript
 from taleloom.app.preferences import recall
 from taleloom.app.spelling import LANGUAGES
@@ -54,19 +54,12 @@ def save_export(data: bytes, path: Path) -> None:
             path.write_bytes(data)
             return
         path = path.resolve()
-        if path.name.lower().endswith((SUFFIX, f"{SUFFIX}-wal")) or _is_database(path):
+        if path.name.lower().endswith((SUFFIX, f"{SUFFIX}-wal")) or is_database(path):
             raise TaleloomError(f"{path} is the name of a story. Export to another name.")
         with replacing(path) as temporary:
             temporary.write_bytes(data)
     except OSError as error:
         raise TaleloomError(f"{path} cannot be written: {error.strerror}.") from error
-
-
-def _is_database(path: Path) -> bool:
-    if not path.exists():
-        return False
-    with path.open("rb") as file:
-        return file.read(len(SQLITE)) == SQLITE
 
 
 def _everything(story: Story, title: str) -> dict[str, Any]:

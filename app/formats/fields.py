@@ -52,7 +52,9 @@ def _finite(value: Any) -> float | None:
 
 
 def as_number(value: object) -> float | None:
-    return _finite(value.replace(",", ".") if isinstance(value, str) else value)
+    if isinstance(value, str):  # with a decimal comma or a thousands one
+        value = value.replace(",", "" if re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+", value) else ".")
+    return None if value is None else _finite(value)
 
 
 def storable(text: str) -> str:
@@ -82,8 +84,11 @@ class Fields:
         self._asked.difference_update(names)
 
     def raw(self, *names: str) -> Any:
-        found = next((self.data[n] for n in names if self.data.get(n) not in (None, "")), None)
-        self._asked.update(name for name in names if self.data.get(name) == found)
+        found = None
+        for name in names:
+            if (value := self.data.get(name)) not in (None, "") and found in (None, value):
+                found = value
+                self._asked.add(name)
         return found
 
     def text(self, *names: str) -> str:
@@ -98,10 +103,13 @@ class Fields:
         return default if (number := self.number(name)) is None else round(number)
 
     def flag(self, name: str, default: bool = False) -> bool:
-        if (word := str(self.raw(name)).strip().lower().removesuffix(".0")) in YES | NO:
-            return word in YES
-        self.keep(name)
-        return default
+        if name not in self.data:
+            return default
+        word = str(self.raw(name)).strip().lower().removesuffix(".0")
+        if word not in YES and word not in NO:
+            self.keep(name)
+            return default
+        return word in YES
 
     def texts(self, *names: str) -> list[str]:
         if isinstance(value := self.raw(*names), str):

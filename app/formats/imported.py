@@ -42,6 +42,7 @@ class Imported:
     presets: list[tuple[str, Writing]] = field(default_factory=list)
     pictures: dict[str, StoredPicture] = field(default_factory=dict)  # by a provisional mark
     kept: dict[str, Any] = field(default_factory=dict)  # what has no place, by where it was
+    _grown: int = 0
     _warnings: dict[str, dict[str, None]] = field(default_factory=lambda: defaultdict(dict))
 
     @property
@@ -58,6 +59,15 @@ class Imported:
         Notes(**self.notes)
         if not (self.is_story or self.pieces or self.lore or self.presets or self.notes):
             raise TaleloomError("it holds no lore entry.")
+
+    def in_place(self, text: str) -> str:
+        """Counts what replaces a placeholder, by which a small file could grow without end."""
+        self._grown += len(text)
+        if self._grown > MAX_CHARACTERS:
+            raise TaleloomError(
+                f"its placeholders pass the limit of {MAX_CHARACTERS:,} characters."
+            )
+        return text
 
     def warn(self, message: str, about: str = "") -> None:
         """One line a message, which lists all that it is about."""

@@ -1,8 +1,9 @@
 """Puts what a foreign file held into a story: all of it, or none."""
 
 import json
+import os
 from contextlib import closing
-from dataclasses import asdict, replace
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ from taleloom.app.formats.fields import storable
 from taleloom.app.formats.imported import Imported, Piece
 from taleloom.app.preferences import recall, remember
 from taleloom.app.presets import add_presets, samplers_of
+from taleloom.app.prose import count_words
 from taleloom.app.story import library
 from taleloom.app.story.file import clear_name
 from taleloom.app.story.history import Edit
@@ -31,6 +33,8 @@ def make_story(imported: Imported, source: Path, path: Path) -> Report:
             if path.exists():
                 raise TaleloomError(f"{path} already exists. Choose another name.")
             clear_name(path)
+    except TaleloomError as error:
+        raise TaleloomError(str(error).replace(f".{os.getpid()}.partial", "")) from error
     except OSError as error:
         raise TaleloomError(f"{path} cannot be written: {error.strerror}.") from error
     return report
@@ -78,6 +82,7 @@ def add_to(story: Story, imported: Imported, source: Path) -> Report:
             "source": source.name,
             "time": datetime.now().isoformat(timespec="seconds"),
             "format": imported.format,
+            "words": count_words(story.text) if pieces else 0,
             "passages": len(story.passages.items) if pieces else 0,
             "lore": len(lore),
             "presets": names,
@@ -93,7 +98,7 @@ def add_to(story: Story, imported: Imported, source: Path) -> Report:
 
 def summary(report: Report) -> str:
     counts = [
-        (report["passages"], "passage", "passages"),
+        (report["words"], "word", "words"),
         (report["lore"], "lore entry", "lore entries"),
         (len(report["presets"]), "preset", "presets"),
     ]
@@ -106,7 +111,7 @@ def _notes_for(story: Story, imported: Imported) -> dict[str, Any]:
     """Memory and the note grow. A story that has begun keeps its mode and the rest."""
     notes = {} if story.length else dict(imported.notes)
     for name in ["memory", "authors_note"]:
-        old, new = asdict(story.notes)[name], imported.notes.get(name, "")
+        old, new = getattr(story.notes, name), imported.notes.get(name, "")
         notes[name] = old if new in old else f"{old}\n\n{new}" if old else new
     return notes
 
@@ -123,6 +128,7 @@ def _add_passages(
             steps[parent, text] = story.propose(parent, "write", edit).id
         return steps[parent, text]
 
+    story.history.seal()  # so that no passage joins a burst of typing
     start = tip = story.history.current
     tip_at = 0
     for piece in pieces:
@@ -133,7 +139,8 @@ def _add_passages(
             continue
         # Only a generated step starts a new passage after one of the writer's own.
         if piece.by_writer and not (at and story.passages.items[-1].author == "writer"):
-            story.replace_all([(at, at)], piece.text.translate(marks) if marks else piece.text)
+            story.type(at, at, piece.text.translate(marks) if marks else piece.text)
+            story.history.seal()
             steps[parent, piece.text] = story.history.current
         else:
             story.go_to(step_after(parent, at, piece.text))

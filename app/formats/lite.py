@@ -80,11 +80,13 @@ def _replace_markers(root: Fields, out: Imported) -> None:
 
     def turn(found: re.Match[str]) -> str:
         out.warn("Instruct turns became lines of chat")
-        return "" if found[2] else f"\n{speakers[found[1]]}: "
+        return "" if found[2] else out.in_place(f"\n{speakers[found[1]]}: ")
 
     def picture(found: re.Match[str]) -> str:
         if (source := found[2]) not in marks:
-            data = source if found[1] == "d" else pictures.part(source).text("data")
+            is_alone = isinstance(pictures.data.get(source), str)
+            held = pictures.text(source) if is_alone else pictures.part(source).text("data")
+            data = source if found[1] == "d" else held
             marks[source] = out.add_picture(data, f"picture {len(marks) + 1}")
         return marks[source]
 

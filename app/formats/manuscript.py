@@ -43,20 +43,22 @@ class Manuscript:
         text = NOT_IN_XML.sub(" ", story.text)
         pictures = {m: p for m in dict.fromkeys(marks_in(text)) if (p := story.picture(m))}
         text = MARK.sub(lambda found: found[0] if found[0] in pictures else "", text)
-        lines = [line for block in re.split(r"\n\s*\n", text) for line in _unwrapped(block)]
-        paragraphs = [_paragraph(line) for line in lines if line.strip()]
+        paragraphs = [_paragraph(line) for line in _lines(text) if line.strip()]
         return cls(NOT_IN_XML.sub(" ", title), paragraphs, pictures)
 
 
-def _unwrapped(block: str) -> list[str]:
+def _lines(text: str) -> list[str]:
     """A line is a paragraph, unless a program has plainly cut the lines to a width."""
-    lines = block.strip("\n").split("\n")
-    is_wrapped = (
-        all(len(line) in WRAPPED_WIDTHS for line in lines[:-1])
-        and any(line[:1].islower() for line in lines[1:])
-        and not HEADING.search(lines[0])
-    )
-    return [" ".join(map(str.strip, lines))] if is_wrapped else lines
+    blocks = [block.strip("\n").split("\n") for block in re.split(r"\n\s*\n", text)]
+    several = [block for block in blocks if len(block) > 1]
+    cut = sum(_is_even(b) and any(line[:1].islower() for line in b[1:]) for b in several)
+    if 2 * cut > len(several):
+        blocks = [[" ".join(map(str.strip, b))] if _is_even(b) else b for b in blocks]
+    return [line for block in blocks for line in block]
+
+
+def _is_even(lines: list[str]) -> bool:
+    return all(len(line) in WRAPPED_WIDTHS for line in lines[:-1]) and not HEADING.match(lines[0])
 
 
 def _paragraph(line: str) -> Paragraph:

@@ -12,7 +12,6 @@ USUAL_PRIORITY = 400
 PLACEHOLDER = re.compile(r"\$\{([^{}]{1,2000})\}")
 DEFINITION = re.compile(r"(?:\d+#)?([^\[:]*)(?:\[([^\]]*)\])?")
 DEFINITIONS = re.compile(r"\s*%\{(.*?)\n\}\n?", re.DOTALL)
-LONGEST_DEFAULT = 1000
 
 
 def read_story(root: Fields, out: Imported) -> None:
@@ -49,9 +48,9 @@ def read_scenario(root: Fields, out: Imported) -> None:
 
     def default(found: re.Match[str]) -> str:
         key, value = _definition(found[1])
-        if 0 < len(value := value or defaults.get(key, "")) <= LONGEST_DEFAULT:
+        if value := value or defaults.get(key, ""):
             out.warn("Placeholders that took their default", key)
-            return value
+            return out.in_place(value)
         out.warn("Placeholders for you to fill in", key)
         return found[0]
 

@@ -9,7 +9,7 @@ from taleloom.app.formats.imported import Imported, Piece
 from taleloom.app.formats.packed import unpack
 from taleloom.backends.errors import TaleloomError
 
-ALONE = re.compile(r'\s*"?1BQA[\w+/=\s]*"?\s*')  # base64 that opens with the document's type tag
+ALONE = re.compile(r'\s*"?1BQA[\w+/=\s]*+"?\s*')  # base64 that opens with the document's type tag
 PARAGRAPH = 1
 ADD, CHANGE, REMOVE = range(3)
 

@@ -14,12 +14,17 @@ from taleloom.app.formats.manuscript import heading_line
 from taleloom.app.text_files import as_text
 from taleloom.backends.errors import TaleloomError
 
-BODY = "word/document.xml"
+BODY = re.compile(r"word/document\d*\.xml")  # Word for the web adds a number
 CHARACTERS = {"tab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "\u2011"}
 SKIPPED = {"del", "moveFrom", "Fallback", "pPr", "rPr"}
 STRESSES = {"i": "italics", "b": "bold", "u": "underlining", "strike": "strikethrough"}
-ASIDES = ["footnotes", "endnotes", "comments"]
+ASIDES = re.compile(r"word/(footnotes|endnotes|comments|header\d*|footer\d*)\.xml")
 HEADING_STYLE = re.compile(r"heading ?([1-9])", re.IGNORECASE)
+
+
+def body_of(archive: Archive) -> str:
+    """The name of the part with the text, if this is a Word file."""
+    return next(filter(BODY.fullmatch, archive.members), "")
 
 
 def _name(element: Element) -> str:
@@ -45,14 +50,26 @@ def _parse(archive: Archive, name: str) -> Element:
         raise TaleloomError(f"its {name} is damaged.") from error
 
 
+def _role(style: Element) -> str:
+    """A style of the writer's own is a heading if it shows in Word's outline, or builds on one."""
+    name = _attribute(style.find("{*}name")).lower()
+    level, base = (_attribute(style.find(path)) for path in ["{*}pPr/{*}outlineLvl", "{*}basedOn"])
+    if name == "title" or name.startswith("toc "):
+        return name
+    if level in list("012345678"):
+        return f"heading {int(level) + 1}"
+    return base if HEADING_STYLE.fullmatch(base) and not HEADING_STYLE.fullmatch(name) else name
+
+
 class _Reader:
     def __init__(self, archive: Archive, out: Imported) -> None:
         self._archive, self._out = archive, out
         styles = _parse(archive, "word/styles.xml").iterfind("{*}style")
-        self._styles = {_attribute(s, "styleId"): _attribute(s.find("{*}name")) for s in styles}
-        links = _parse(archive, "word/_rels/document.xml.rels")
+        self._styles = {_attribute(style, "styleId"): _role(style) for style in styles}
+        links = _parse(archive, f"word/_rels/{posixpath.basename(body_of(archive))}.rels")
         self._targets = {link.get("Id"): link.get("Target", "") for link in links}
         self._picture = cache(self._add_picture)
+        self.contents: list[str] = []
         self.stressed: dict[str, list[str]] = {stress: [] for stress in STRESSES.values()}
 
     def paragraphs(self, parent: Element, depth: int = 0) -> Iterator[str]:
@@ -67,6 +84,8 @@ class _Reader:
                 continue
             if style == "title" and not self._out.title:
                 self._out.title = " ".join(text.split())
+            elif style.startswith("toc "):  # whose lines would pass for chapters
+                self.contents.append(text)
             elif heading := HEADING_STYLE.fullmatch(style):
                 yield heading_line(" ".join(text.split()), int(heading[1]))
             else:
@@ -115,11 +134,12 @@ class _Reader:
 
 
 def read(archive: Archive, out: Imported) -> None:
-    reader, body = _Reader(archive, out), _parse(archive, BODY)
+    reader, body = _Reader(archive, out), _parse(archive, body_of(archive))
     out.is_story = True
     out.pieces = [Piece(storable("\n\n".join(reader.paragraphs(body))), by_writer=True)]
-    for name in ASIDES:
-        out.keep(name, list(reader.paragraphs(_parse(archive, f"word/{name}.xml"))))
+    out.keep("table of contents", reader.contents)
+    for aside in filter(None, map(ASIDES.fullmatch, archive.members)):
+        out.keep(aside[1], list(reader.paragraphs(_parse(archive, aside[0]))))
     for stress, phrases in reader.stressed.items():
         if phrases:
             out.kept[f"phrases in {stress}"] = phrases

@@ -129,7 +129,9 @@ class ScriptedWriter:
     def _generate(self, request: Request, may_show: bool) -> list[Passage]:
         def receive(written: Written) -> None:
             if drafts := self._drafts:
-                drafts.receive(written.index, written.text, written.considered, bool(written.finish))
+                drafts.receive(
+                    written.index, written.text, written.considered, bool(written.finish)
+                )
             if may_show:
                 self._printer.stream(written)
 

@@ -50,11 +50,6 @@ class Desk(QObject):
         if not self.is_blank:
             self.open(library.free_path(library.UNTITLED))
 
-    def choose(self) -> None:
-        folder = str(self.story.path.parent)
-        if name := QFileDialog.getOpenFileName(self._window, "Open Story", folder, FILTER)[0]:
-            self.open(Path(name))
-
     def is_open(self, path: Path) -> bool:
         return path.resolve() == self.story.path.resolve()
 

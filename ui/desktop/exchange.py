@@ -49,8 +49,10 @@ class Exchange(QObject):
     def open(self, path: Path) -> None:
         """A story of ours, or any file that can be imported."""
         if self._is_busy():
-            self._banner.show_note(f"Stop the model, then open {path.name} again.")
-        elif not is_foreign(path):
+            self._banner.show_note(
+                f"The model is busy. Open {path.name} again when it has finished."
+            )
+        elif path.exists() and not is_foreign(path):
             self._desk.open(path)
         else:
             try:

@@ -19,7 +19,9 @@ from taleloom.ui.desktop.widgets import plain_label, push_button
 
 Button = QDialogButtonBox.StandardButton
 CONFIG_SIZE, OPTIONS_SIZE = (640, 480), (440, 260)
-CONFIG_HINT = "Most scripts write their defaults here when they first run. Saving reloads the script."
+CONFIG_HINT = (
+    "Most scripts write their defaults here when they first run. Saving reloads the script."
+)
 
 
 class ConfigDialog(QDialog):

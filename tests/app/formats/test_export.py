@@ -126,8 +126,11 @@ def test_formats_without_pictures_drop_the_marks(story):
 def test_wrapped_lines_are_one_paragraph_and_verse_is_not(story):
     wrapped = ["The ferry turned toward the far shore, and nobody on board said a", "word of it."]
     verse = ["Fifteen men on the dead man's chest, and a long way home,", "Yo-ho-ho!"]
-    story.type(0, 0, "\n".join([*wrapped, "", *verse]))
-    assert [p.text for p in Manuscript.of(story, "").paragraphs] == [" ".join(wrapped), *verse]
+    story.type(0, 0, "\n".join(verse))
+    assert [p.text for p in Manuscript.of(story, "").paragraphs] == verse
+    story.type(0, story.length, "\n".join([*wrapped, "", *wrapped, "", "Yo-ho,", "and ho!"]))
+    paragraphs = [p.text for p in Manuscript.of(story, "").paragraphs]
+    assert paragraphs == [" ".join(wrapped)] * 2 + ["Yo-ho,", "and ho!"]
 
 
 TEXTS = st.lists(
@@ -136,9 +139,14 @@ TEXTS = st.lists(
 KEYS = st.lists(TEXTS.filter(bool), max_size=2).map(tuple)
 FLAGS = ["constant", "exact_case", "substrings", "ignore_secondary_keys", "disabled"]
 ENTRIES = st.builds(
-    LoreEntry, name=TEXTS, keys=KEYS, secondary_keys=KEYS, text=TEXTS,
+    LoreEntry,
+    name=TEXTS,
+    keys=KEYS,
+    secondary_keys=KEYS,
+    text=TEXTS,
     folder=st.sampled_from(["", "A", "B"]),
-    priority=st.integers(-2, 2), **dict.fromkeys(FLAGS, st.booleans()),
+    priority=st.integers(-2, 2),
+    **dict.fromkeys(FLAGS, st.booleans()),
 )
 
 

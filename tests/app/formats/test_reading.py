@@ -264,6 +264,22 @@ def test_tracked_changes_count_as_accepted(imported):
     assert story.report["kept"]["tracked deletions"] == ["."]
 
 
+def test_word_for_the_web_with_styles_of_the_writers_own(imported):
+    styles = {
+        "A": '<name val="Chapter Head"/><basedOn val="Heading1"/>',
+        "B": '<name val="Scene"/><pPr><outlineLvl val="1"/></pPr>',
+        "C": '<name val="toc 1"/>',
+    }
+    body = "".join(f'<p><pPr><pStyle val="{id_}"/></pPr><r><t>{id_}</t></r></p>' for id_ in styles)
+    listed = "".join(f'<style styleId="{id_}">{style}</style>' for id_, style in styles.items())
+    parts = {"document2": body, "styles": listed, "footnotes": "<p><r><t>See.</t></r></p>"}
+    story = imported(
+        zipped({"a": "", **{f"word/{name}.xml": f"<x>{xml}</x>" for name, xml in parts.items()}})
+    )
+    assert story.text == "# A\n\n## B"
+    assert story.report["kept"] == {"table of contents": ["C"], "footnotes": ["See."]}
+
+
 def test_markdown_takes_only_pictures_within_its_folder(imported, save):
     save(png("red"), "outside.png")
     save(png("blue"), "book/a map.png")

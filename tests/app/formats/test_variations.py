@@ -110,6 +110,7 @@ def test_characters_that_cannot_be_stored(imported):
         ({"entries": {"0": 5}}, "'entries.0' should be an object"),
         ([{"key": "k" * 2000, "content": "A."}], "1,024 characters"),
         ({"prompt": "", "actions": [], "memory": "m" * 1_000_001}, "1,000,000 characters"),
+        ({"name": "n" * 10_000, "first_mes": "<bot>" * 10_000}, "placeholders pass the limit"),
         (b"[" * 200_000, "100 levels"),
         (b'{"a":' * 101 + b"1" + b"}" * 101, "100 levels"),
         (zipped({"word/document.xml": "<a>" * 200 + "</a>" * 200, "b": ""}), "100 levels"),

@@ -51,7 +51,9 @@ class ScriptsPanel(QWidget):
         self.list.itemChanged.connect(self._toggle, Qt.ConnectionType.QueuedConnection)
         self.list.currentItemChanged.connect(self._describe)
         self.about = plain_label(wrap=True)
-        self.console = QPlainTextEdit(readOnly=True, placeholderText="What scripts print shows here.")
+        self.console = QPlainTextEdit(
+            readOnly=True, placeholderText="What scripts print shows here."
+        )
         self.console.setAccessibleName("Console")
         self.console.setMaximumBlockCount(CONSOLE_LINES)
         self.console.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
@@ -144,7 +146,9 @@ class ScriptsPanel(QWidget):
         for path in library.available():
             if path.name not in present:
                 header = _header(path)
-                action = self.add_menu.addAction(menu_text(header.modulename), partial(self.add, path))
+                action = self.add_menu.addAction(
+                    menu_text(header.modulename), partial(self.add, path)
+                )
                 action.setToolTip(tip_text(header.description))
         self.add_menu.addSeparator()
         self.add_menu.addAction("From a File…", self._choose_files)
