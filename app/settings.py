@@ -113,6 +113,9 @@ class Writing(Group):
         "finish", "At the last token: finish the sentence, trim it off, or cut.", off="cut"
     )
     seed: int | None = setting(None, "Repeats a passage.", (-(2**63), 2**64 - 1))
+    picture_tokens: int = setting(
+        512, "Most tokens for a picture: more shows the model finer detail.", (1, MAX_TOKENS)
+    )
     single_line: bool = setting(False, "Ban line breaks.")
     use_default_badwordids: bool = setting(
         True, "Ban EOS, control tokens, square brackets and carriage returns.", label="Default bans"

@@ -7,9 +7,10 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from taleloom.app.story.changes import FieldChange
+from taleloom.app.story.pictures import MARK
 from taleloom.backends.prefixes import common_length
 
-Kind = Literal["type", "replace", "script", "write", "rewrite", "expand", "shorten"]
+Kind = Literal["type", "replace", "script", "write", "rewrite", "expand", "shorten", "describe"]
 BY_WRITER = ("type", "replace", "script")
 ROOT = 0  # the empty story
 VERBS = {
@@ -19,6 +20,7 @@ VERBS = {
     "rewrite": "Rewritten",
     "expand": "Expanded",
     "shorten": "Shortened",
+    "describe": "Described",
 }
 SCRIPTED = {"stored": "their state", "authors_note": "author's note"}
 DESCRIBED_CHARACTERS = 80
@@ -83,6 +85,7 @@ class Step:
             return "Scripts changed: " + ", ".join(SCRIPTED.get(name, name) for name in names)
         edit = self.edits[0]
         text = " ".join((edit.inserted or edit.removed)[:DESCRIBED_CHARACTERS].split())
+        text = MARK.sub("(picture)", text)
         return f"{VERBS[self.kind] if edit.inserted else 'Deleted'}: {text or '(space)'}"
 
 

@@ -8,10 +8,13 @@ from taleloom.app.generation.request import Request
 from taleloom.app.models import LoadedModel
 from taleloom.app.settings import Writing
 from taleloom.app.story.history import Kind
+from taleloom.app.story.pictures import marks_in
 from taleloom.app.story.story import Story
 from taleloom.app.writing.instructions import revision
 from taleloom.app.writing.modes import mode_stops
+from taleloom.app.writing.pictures import description, last_picture, pictures_first
 from taleloom.backends.model import Model, Prompt
+from taleloom.backends.vision.sight import sight_of
 
 
 @dataclass(frozen=True)
@@ -39,10 +42,10 @@ def write_at(position: int) -> Task:
 
 
 def revise(story: Story, kind: Kind, start: int, end: int) -> Task:
-    """The selection's outer spaces and line breaks stay as they are."""
+    """The selection's outer spaces and line breaks stay as they are, and its pictures go first."""
     text = story.passages.slice(start, end)
     first = start + len(text) - len(text.lstrip())
-    return Task(kind, first, first + len(text.strip()))
+    return Task(kind, first, first + len(text.strip()), pictures_first(marks_in(text)))
 
 
 def take_back(story: Story) -> Task | None:
@@ -50,7 +53,8 @@ def take_back(story: Story) -> Task | None:
     if not (step := story.history.generated_step):
         return None
     story.undo()
-    return Task(step.kind, step.edits[0].start, step.edits[0].start + len(step.edits[0].removed))
+    start, removed, _ = step.edits[0]
+    return Task(step.kind, start, start + len(removed), pictures_first(marks_in(removed)))
 
 
 def brief(story: Story, task: Task, settings: Writing, context_limit: int) -> Brief:
@@ -63,8 +67,15 @@ def continuation(
     model: Model, excerpt: Excerpt, settings: Writing, raw: bool = False, limit: int | None = None
 ) -> tuple[Request, Context]:
     """`limit` stands in for the model's context limit."""
-    limit = limit or model.context_limit
-    context = build_context(model.tokenizer, excerpt, limit, settings.most_tokens, raw)
+    context = build_context(
+        model.tokenizer,
+        excerpt,
+        limit or model.context_limit,
+        settings.most_tokens,
+        raw,
+        sight_of(model),
+        settings.picture_tokens,
+    )
     request = Request(
         Prompt(context.tokens),
         replace(settings, stop=settings.stop + mode_stops(excerpt.notes)),
@@ -79,4 +90,6 @@ def request_for(
 ) -> tuple[Request, Context | None]:
     if asked.task.kind == "write":
         return continuation(loaded.model, asked.excerpt, asked.settings, raw)
+    if asked.task.kind == "describe":
+        return description(loaded, last_picture(asked.excerpt), "prose", asked.settings), None
     return revision(loaded, asked.task.kind, asked.selected, asked.settings), None

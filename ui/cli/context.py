@@ -4,12 +4,13 @@ import sys
 from contextlib import closing
 from dataclasses import asdict
 
-from taleloom.app.context.build import build_context
+from taleloom.app.context.build import UNSEEN, Context, build_context
 from taleloom.app.context.excerpt import excerpt_of
 from taleloom.app.models import model_name, plan_model
 from taleloom.app.settings import Running, Writing
 from taleloom.app.story.library import open_existing
 from taleloom.backends.selector import load_tokenizer
+from taleloom.backends.vision.sight import open_sight
 from taleloom.ui.cli.generating import chosen_settings
 from taleloom.ui.cli.options import Given, JsonFlag, ModelFlag, running_flags, setting_flags
 from taleloom.ui.cli.output import progress_bar, report
@@ -17,7 +18,7 @@ from taleloom.ui.cli.stories import StoryArgument
 
 
 @running_flags
-@setting_flags("writing", Writing, only=["tokens", "ending"])
+@setting_flags("writing", Writing, only=["tokens", "ending", "picture_tokens"])
 def context(
     running: Given,
     writing: Given,
@@ -30,8 +31,21 @@ def context(
         with progress_bar() as progress:
             plan = plan_model(model_name(model), Running(**running), progress)
         excerpt = excerpt_of(story, story.length, plan.context_limit)
-        reserved = chosen_settings(story, None, writing).most_tokens
-    built = build_context(load_tokenizer(plan), excerpt, plan.context_limit, reserved)
+        settings = chosen_settings(story, None, writing)
+    tokenizer = load_tokenizer(plan)
+    sight = (
+        open_sight(plan.checkpoint, tokenizer, plan.threads) if plan.backend == "native" else None
+    )
+    built = build_context(
+        tokenizer,
+        excerpt,
+        plan.context_limit,
+        settings.most_tokens,
+        False,
+        sight,
+        settings.picture_tokens,
+    )
+    warn_of_pictures(built)
     if as_json:
         result = {"text": built.text, "tokens": len(built.tokens), "budget": built.budget}
         lists = {"parts": built.parts, "left_out": built.left_out}
@@ -42,3 +56,10 @@ def context(
     for kind, part in rows:
         print(f"{part.tokens:6,}  {kind:12}  {part.reason}", file=sys.stderr)
     print(f"{len(built.tokens):6,}  of {built.budget:,} tokens", file=sys.stderr)
+
+
+def warn_of_pictures(built: Context | None) -> None:
+    if built and built.unseen_pictures:
+        print(UNSEEN, file=sys.stderr)
+    if built and (count := sum(part.kind == "picture" for part in built.left_out)):
+        print(f"Pictures too far back for the context to hold: {count}.", file=sys.stderr)

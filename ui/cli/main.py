@@ -11,6 +11,7 @@ from taleloom.app.story.file import SUFFIX
 from taleloom.backends.errors import TaleloomError
 from taleloom.ui.cli.bench import bench
 from taleloom.ui.cli.context import context
+from taleloom.ui.cli.describe import describe
 from taleloom.ui.cli.export import export
 from taleloom.ui.cli.history import history
 from taleloom.ui.cli.importing import import_
@@ -33,6 +34,7 @@ COMMANDS: list[Command] = [
     window,
     write,
     revise,
+    describe,
     context,
     notes,
     lore,

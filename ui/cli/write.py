@@ -5,12 +5,15 @@ from typing import Annotated
 
 import typer
 
-from taleloom.app.context.excerpt import Excerpt, keep_layout
+from taleloom.app.context.excerpt import keep_layout
+from taleloom.app.pictures import read_picture_file
 from taleloom.app.prose import plain_lines
 from taleloom.app.settings import Writing
 from taleloom.app.writing.modes import submit
+from taleloom.app.writing.pictures import append_pictures, prompt_excerpt
 from taleloom.app.writing.tasks import brief, continuation, request_for, take_back, write_at
 from taleloom.backends.errors import TaleloomError
+from taleloom.ui.cli.context import warn_of_pictures
 from taleloom.ui.cli.generating import chosen_settings, write_out
 from taleloom.ui.cli.options import (
     Given,
@@ -47,6 +50,9 @@ def write(
     raw: Annotated[
         bool, typer.Option("--raw", help="Only the samplers named; no finishing of sentences.")
     ] = False,
+    picture: Annotated[
+        list[Path] | None, typer.Option(help="A PNG, JPEG or WebP file to place before the prompt.")
+    ] = None,
     preset: PresetFlag = None,
     model: ModelFlag = None,
     as_json: JsonFlag = False,
@@ -55,18 +61,20 @@ def write(
     prompt = plain_lines(typed_text(prompt))
     if allow_eos:
         writing["use_default_badwordids"] = False
-    if (retry or after) and (prompt or not story_path):
-        raise TaleloomError("--retry and --after need --story, and no prompt.")
+    if (retry or after) and (prompt or picture or not story_path):
+        raise TaleloomError("--retry and --after need --story, and no prompt or picture.")
+    pictures = [read_picture_file(path) for path in picture or []]
     settings = chosen_settings(None, preset, writing, raw)
     if not story_path:
         loaded = load_with_progress(model, running)
-        request, _ = continuation(
-            loaded.model, Excerpt.of_text(prompt, loaded.model.context_limit), settings, raw
-        )
+        excerpt = prompt_excerpt(pictures, prompt, loaded.model.context_limit)
+        request, built = continuation(loaded.model, excerpt, settings, raw)
+        warn_of_pictures(built)
         write_out(loaded, request, None, as_json)
         return
-    with editing(story_path, may_start=bool(prompt)) as story:
+    with editing(story_path, may_start=bool(prompt or pictures)) as story:
         loaded = load_with_progress(model, running)
+        append_pictures(story, pictures)
         submit(story, prompt)
         before = story.history.current
         position = find_span(story, after)[1] if after else story.length
@@ -83,6 +91,7 @@ def write(
         except TaleloomError:
             story.go_to(before)
             raise
+        warn_of_pictures(context)
         if context and task == write_at(story.length):
             keep_layout(story, context.layout)
         write_out(loaded, request, (story, task), as_json)

@@ -1,0 +1,62 @@
+"""taleloom describe"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from taleloom.app.pictures import read_picture_file
+from taleloom.app.settings import LoreEntry, Writing, split_commas
+from taleloom.app.writing.pictures import append_pictures, description, pictures_first
+from taleloom.app.writing.tasks import Task
+from taleloom.backends.errors import TaleloomError
+from taleloom.ui.cli.generating import chosen_settings, generate, write_out
+from taleloom.ui.cli.options import (
+    Given,
+    JsonFlag,
+    ModelFlag,
+    running_flags,
+    setting_flags,
+    typed_text,
+)
+from taleloom.ui.cli.output import load_with_progress, report
+from taleloom.ui.cli.stories import editing
+
+
+@running_flags
+@setting_flags("writing", Writing, only=["count", "seed", "temperature", "picture_tokens"])
+def describe(
+    running: Given,
+    writing: Given,
+    path: Annotated[Path, typer.Argument(metavar="PICTURE", help="A PNG, JPEG or WebP file.")],
+    story_path: Annotated[
+        Path | None, typer.Option("--story", help="Add the picture and the prose to this story.")
+    ] = None,
+    keys: Annotated[
+        str | None, typer.Option("--lore", help="Make a lore entry with these keys instead.")
+    ] = None,
+    model: ModelFlag = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Turn a picture into prose or a lore entry."""
+    if keys is not None and not story_path:
+        raise TaleloomError("--lore needs --story.")
+    picture = read_picture_file(path)
+    loaded = load_with_progress(model, running)
+    if not story_path:
+        request = description(loaded, picture.data, "prose", chosen_settings(None, None, writing))
+        write_out(loaded, request, None, as_json)
+        return
+    with editing(story_path, may_start=True) as story:
+        settings = chosen_settings(story, None, writing)
+        request = description(loaded, picture.data, "prose" if keys is None else "lore", settings)
+        if keys is None:
+            append_pictures(story, [picture])
+            write_out(
+                loaded, request, (story, Task("describe", story.length, story.length)), as_json
+            )
+        else:
+            words = generate(loaded, request, lambda _: None).passages[0].text.strip()
+            text = pictures_first([story.add_picture(picture)], words)
+            id_ = story.set_lore(None, LoreEntry(keys=split_commas(typed_text(keys)), text=text))
+            report({"id": id_, "text": words}, as_json)
