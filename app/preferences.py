@@ -10,7 +10,17 @@ from taleloom.backends.checkpoint.configs import read_config
 from taleloom.backends.errors import TaleloomError
 from taleloom.backends.folders import replacing, settings_folder
 
-Key = Literal["last_model", "recent_stories", "presets", "theme", "font", "font_size", "spelling", "scripting", "enabled_scripts"]
+Key = Literal[
+    "last_model",
+    "recent_stories",
+    "presets",
+    "theme",
+    "font",
+    "font_size",
+    "spelling",
+    "scripting",
+    "enabled_scripts",
+]
 T = TypeVar("T")
 
 

@@ -4,12 +4,13 @@ from dataclasses import Field, fields
 from typing import Any, Literal, get_args, get_origin
 
 from taleloom.app.presets import BUILT_IN
-from taleloom.app.settings import LoreEntry, Notes, Running, Writing, label
+from taleloom.app.settings import LoreEntry, Notes, Running, Scripting, Writing, label
 
 GROUPS = {
     "Writing": (Writing, "The Settings panel, stored with each story; flags of `taleloom write`."),
     "Notes": (Notes, "The Notes panel; flags of `taleloom notes`."),
     "A lore entry": (LoreEntry, "The Lore panel; flags of `taleloom lore`."),
+    "Scripts": (Scripting, "Options in the Scripts panel; flags of `taleloom write` and `serve`."),
     "Running a model": (Running, "Flags of the window and of every command that uses a model."),
 }
 OTHER_FLAGS = {"use_default_badwordids": "off with `--allow-eos`"}

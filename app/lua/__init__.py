@@ -1,1 +1,1 @@
-"""KoboldAI's Lua userscripts: each runs in a process of its own, and works on a copy of the story."""
+"""KoboldAI's Lua userscripts. Each has a process of its own, and works on a copy of the story."""

@@ -38,7 +38,12 @@ OWN = {  # kept with the story, and in force only while it has scripts
     "rngpersist setrngpersist": False,
 }
 MODES = {"adventure": "adventure", "chatmode": "chat"}
-DERIVED = ["tknmax settknmax", "triminc frmttriminc", "adventure setadventure", "chatmode setchatmode"]
+DERIVED = [
+    "tknmax settknmax",
+    "triminc frmttriminc",
+    "adventure setadventure",
+    "chatmode setchatmode",
+]
 
 NAMES = {alias: names.split()[0] for names in [*SHARED, *OWN, *DERIVED] for alias in names.split()}
 PLACES = {names.split()[0]: place for names, place in SHARED.items()}
@@ -70,7 +75,9 @@ def write_setting(world: World, author: object, name: str, value: Any, model_lim
             return False
         if name in FIXED_IN_GENMOD and (value < FIXED_IN_GENMOD[name] or value % 1):
             return False
-        least, most = DECLARED[PLACES[name][1]].metadata["within"] if name in PLACES else (1, MAX_TOKENS)
+        least, most = (
+            DECLARED[PLACES[name][1]].metadata["within"] if name in PLACES else (1, MAX_TOKENS)
+        )
         value = type(old)(min(max(value, least), most))
     elif type(value) is not type(old):
         return False

@@ -1,6 +1,5 @@
 """One script: its process, its failure if it has failed, and the time that it costs."""
 
-
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -22,7 +21,7 @@ class Line:
     @property
     def report(self) -> str:
         if self.level == "error":
-            return f"{self.text.rstrip('.')}. The script was stopped, and its edits in this turn undone."
+            return f"{self.text.rstrip('.')}. The script was stopped, and its edits undone."
         return f"{self.script}: {self.text}"
 
 

@@ -100,13 +100,17 @@ class ScriptedTurn:
         world.submit()
         self._count = min(self.count, most_alternatives or self.count)
         is_first = not world.scene.chunks and bool(world.submission)
-        skipped = world.read(("turn", "", "halt"), False) or (is_first and self._setting("nopromptgen"))
+        skipped = world.read(("turn", "", "halt"), False) or (
+            is_first and self._setting("nopromptgen")
+        )
         if skipped or not self.loaded or not world.settings.tokens or self._stopped():
             return None
         request, self.context = self._request("")
         self.stale, self._settings_version = False, world.version
         has_genmod = any(script.has.get("genmod") for script in self.host.everyone)
-        if self.has_logits and ((has_genmod and self.host.settings.genmod) or self._setting("dynamicscan")):
+        if self.has_logits and (
+            (has_genmod and self.host.settings.genmod) or self._setting("dynamicscan")
+        ):
             request = replace(request, hooks=[*request.hooks, self._genmod])
         return request
 
@@ -124,7 +128,9 @@ class ScriptedTurn:
 
     def call(self, script: Script, hook: str) -> None:
         """A script that fails is switched off, and what it changed in this turn is undone."""
-        if hook != "load" and (not script.process or (hook == "genmod" and not script.has["genmod"])):
+        if hook != "load" and (
+            not script.process or (hook == "genmod" and not script.has["genmod"])
+        ):
             return
         edits = self._step and LogitEdits(self._step, len(tokenizer_for(self.loaded).pieces))
         try:
@@ -183,7 +189,9 @@ class ScriptedTurn:
             pieces = tokenizer_for(self.loaded).pieces
             rows = (b"".join(pieces[token] for token in row) for row in step.generated)
             text = b"\n".join(rows).decode(errors="replace")
-            newly = {hash(entry) for entry, _ in fired(self.world.lore.values(), text)} - self._fired
+            newly = {
+                hash(entry) for entry, _ in fired(self.world.lore.values(), text)
+            } - self._fired
             if self.stale or newly:
                 self.stale, self._fired = False, self._fired | newly
                 step.prompt = self._request(text)[0].prompt

@@ -48,5 +48,7 @@ def _stand_in() -> Tokenizer:
         file = try_to_load_from_cache(STAND_IN, "tokenizer.json")
         file = file if isinstance(file, str) else hf_hub_download(STAND_IN, "tokenizer.json")
     except Exception as error:  # the hub's client raises those of its HTTP library too
-        raise TaleloomError("no model is loaded, and GPT-2's tokenizer cannot be fetched") from error
+        raise TaleloomError(
+            "no model is loaded, and GPT-2's tokenizer cannot be fetched"
+        ) from error
     return Tokenizer(Path(file).parent)

@@ -77,8 +77,9 @@ def _stop_on_interrupt() -> Iterator[StopButton]:
 class ScriptedWriter:
     """Text that a script may yet rewrite is printed when its turn ends."""
 
-    def __init__(self, host: Host, loaded: LoadedModel, printer: Printer, raw: bool) -> None:
-        self._host, self._loaded, self._printer, self._raw = host, loaded, printer, raw
+    def __init__(self, host: Host, loaded: LoadedModel, as_json: bool, raw: bool) -> None:
+        self._host, self._loaded, self._raw = host, loaded, raw
+        self._printer = Printer(loaded, as_json)
         self._button = StopButton()
         self._drafts: Drafts | None = None
 

@@ -1,17 +1,21 @@
 """taleloom write"""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from taleloom.app.context.excerpt import keep_layout
+from taleloom.app.lua.library import enabled
 from taleloom.app.pictures import read_picture_file
 from taleloom.app.prose import plain_lines
 from taleloom.app.settings import Writing
+from taleloom.app.story.story import Story
 from taleloom.app.writing.modes import submit
 from taleloom.app.writing.pictures import append_pictures, prompt_excerpt
-from taleloom.app.writing.tasks import brief, continuation, request_for, take_back, write_at
+from taleloom.app.writing.tasks import Task, brief, continuation, request_for, take_back, write_at
 from taleloom.backends.errors import TaleloomError
 from taleloom.ui.cli.context import warn_of_pictures
 from taleloom.ui.cli.generating import chosen_settings, write_out
@@ -25,13 +29,16 @@ from taleloom.ui.cli.options import (
     typed_text,
 )
 from taleloom.ui.cli.output import load_with_progress
+from taleloom.ui.cli.scripted import ScriptedWriter, ScriptFlag, hosting, scripting_flags
 from taleloom.ui.cli.stories import editing, find_span
 
 
 @running_flags
+@scripting_flags
 @setting_flags("writing", Writing, "use_default_badwordids")
 def write(
     running: Given,
+    scripting: Given,
     writing: Given,
     prompt: Annotated[str, typer.Argument(help="The text to continue.", show_default=False)] = "",
     story_path: Annotated[
@@ -53,6 +60,7 @@ def write(
     picture: Annotated[
         list[Path] | None, typer.Option(help="A PNG, JPEG or WebP file to place before the prompt.")
     ] = None,
+    script: ScriptFlag = None,
     preset: PresetFlag = None,
     model: ModelFlag = None,
     as_json: JsonFlag = False,
@@ -65,33 +73,47 @@ def write(
         raise TaleloomError("--retry and --after need --story, and no prompt or picture.")
     pictures = [read_picture_file(path) for path in picture or []]
     settings = chosen_settings(None, preset, writing, raw)
-    if not story_path:
-        loaded = load_with_progress(model, running)
-        excerpt = prompt_excerpt(pictures, prompt, loaded.model.context_limit)
-        request, built = continuation(loaded.model, excerpt, settings, raw)
-        warn_of_pictures(built)
-        write_out(loaded, request, None, as_json)
-        return
-    with editing(story_path, may_start=bool(prompt or pictures)) as story:
-        loaded = load_with_progress(model, running)
-        append_pictures(story, pictures)
-        submit(story, prompt)
-        before = story.history.current
-        position = find_span(story, after)[1] if after else story.length
-        task = take_back(story) if retry else write_at(position)
-        if task is None:
-            raise TaleloomError(
-                "There is nothing to retry: the story's last step was not generated."
-            )
-        try:
+    with hosting(script, scripting) as host:
+        if not story_path:
+            loaded = load_with_progress(model, running)
+            excerpt = prompt_excerpt(pictures, prompt, loaded.model.context_limit)
+            if host.active:
+                ScriptedWriter(host, loaded, as_json, raw).write_prompt(excerpt, settings)
+                return
+            request, built = continuation(loaded.model, excerpt, settings, raw)
+            warn_of_pictures(built)
+            write_out(loaded, request, None, as_json)
+            return
+        with editing(story_path, may_start=bool(prompt or pictures)) as story:
+            loaded = load_with_progress(model, running)
+            append_pictures(story, pictures)
+            submit(story, prompt)
+            host.enable([*enabled(story), *host.wanted[0]], host.wanted[1])
             settings = chosen_settings(story, preset, writing, raw)
-            request, context = request_for(
-                loaded, brief(story, task, settings, loaded.model.context_limit), raw
-            )
-        except TaleloomError:
+            with _task(story, retry, after) as task:
+                if host.active and task.kind == "write":
+                    writer = ScriptedWriter(host, loaded, as_json, raw)
+                    writer.write_story(story, task, settings, submits=not retry and not after)
+                    return
+                asked = brief(story, task, settings, loaded.model.context_limit)
+                request, context = request_for(loaded, asked, raw)
+                warn_of_pictures(context)
+                if context and task == write_at(story.length):
+                    keep_layout(story, context.layout)
+                write_out(loaded, request, (story, task), as_json)
+
+
+@contextmanager
+def _task(story: Story, retry: bool, after: str | None) -> Iterator[Task]:
+    """A retry that writes nothing puts the passage back."""
+    before = story.history.current
+    position = find_span(story, after)[1] if after else story.length
+    task = take_back(story) if retry else write_at(position)
+    if task is None:
+        raise TaleloomError("There is nothing to retry: the story's last step was not generated.")
+    taken_back = story.history.current
+    try:
+        yield task
+    finally:
+        if story.history.current == taken_back != before:
             story.go_to(before)
-            raise
-        warn_of_pictures(context)
-        if context and task == write_at(story.length):
-            keep_layout(story, context.layout)
-        write_out(loaded, request, (story, task), as_json)

@@ -68,19 +68,19 @@ class OptionsDialog(QDialog):
         self.finished.connect(scripts.apply)
         stored = desk.story.stored(KOBOLD_SETTINGS, {})
         own = ", ".join(f"{name} = {value}" for name, value in stored.items() if value is not None)
-        self._own = plain_label(f"Scripts have set, for this story: {own.lower()}.", wrap=True)
-        self._reset = push_button("Reset Those", self._reset_own)
+        self.own = plain_label(f"Scripts have set, for this story: {own.lower()}.", wrap=True)
+        self.reset = push_button("Reset Those", self._reset_own)
         buttons = QDialogButtonBox(Button.Close)
         buttons.rejected.connect(self.reject)
         layout = QVBoxLayout(self)
-        for widget in [self.form, self._own, self._reset, buttons]:
+        for widget in [self.form, self.own, self.reset, buttons]:
             layout.addWidget(widget)
-        self._own.setVisible(bool(own))
-        self._reset.setVisible(bool(own))
+        self.own.setVisible(bool(own))
+        self.reset.setVisible(bool(own))
         self.resize(*OPTIONS_SIZE)
 
     def _reset_own(self) -> None:
         self._desk.story.store(KOBOLD_SETTINGS, {})
         self._desk.changed()
-        self._own.hide()
-        self._reset.hide()
+        self.own.hide()
+        self.reset.hide()
