@@ -28,6 +28,8 @@ def chosen_settings(
 
 
 def generate(loaded: LoadedModel, request: Request, receive: Callable[[Written], None]) -> Work:
+    for reason in loaded.ignored(request.settings):
+        print(reason, file=sys.stderr)
     with loaded.batch.run(request) as (job, events), ExitStack() as reading:
         progress = reading.enter_context(progress_bar())
         for event in events:

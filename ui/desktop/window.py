@@ -197,6 +197,7 @@ class Window(QMainWindow):
 
     def _connect(self) -> None:
         self.worker.loaded.connect(self._show_reason)
+        self.worker.loaded.connect(self.sidebar.settings.show_model)
         self.worker.failed.connect(self._show_failure)
         self.worker.wrote.connect(self.marks.refresh)
         self.scripts.failed.connect(self.banner.show_error)
