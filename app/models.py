@@ -76,7 +76,10 @@ def open_model(
     given: str | None, wishes: Wishes, progress: Progress = ignore_progress
 ) -> LoadedModel:
     name = model_name(given)
-    plan = plan_model(name, wishes, progress)
+    return load_model(name, plan_model(name, wishes, progress), progress)
+
+
+def load_model(name: str, plan: Plan, progress: Progress) -> LoadedModel:
     loaded = LoadedModel(name, plan, load(plan, progress))
     remember("last_model", name)
     return loaded
