@@ -11,16 +11,9 @@ from taleloom.backends.errors import TaleloomError
 from taleloom.backends.folders import replacing, settings_folder
 
 Key = Literal[
-    "last_model",
-    "recent_stories",
-    "presets",
-    "theme",
-    "font",
-    "font_size",
-    "spelling",
-    "scripting",
-    "enabled_scripts",
-]
+    "last_model", "recent_stories", "presets", "theme", "font", "font_size", "spelling", "server",
+    "scripting", "enabled_scripts",
+]  # fmt: skip
 T = TypeVar("T")
 
 

@@ -26,6 +26,7 @@ from taleloom.ui.cli.quantize import quantize
 from taleloom.ui.cli.revise import revise
 from taleloom.ui.cli.score import score
 from taleloom.ui.cli.scripts import scripts
+from taleloom.ui.cli.serve import serve
 from taleloom.ui.cli.window import window
 from taleloom.ui.cli.write import write
 
@@ -49,6 +50,7 @@ COMMANDS: list[Command] = [
     quantize,
     score,
     bench,
+    serve,
 ]
 
 app = typer.Typer(

@@ -100,6 +100,7 @@ class Commands:
         )
         menu.addSeparator()
         add("Open &Model…", "Ctrl+Shift+O", window.choose_model)
+        window.serving.add_to(menu)
         menu.addSeparator()
         add("&Quit", "Ctrl+Q", window.close)
 

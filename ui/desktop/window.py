@@ -29,6 +29,7 @@ from taleloom.ui.desktop.panels.outline import OutlinePanel
 from taleloom.ui.desktop.panels.sidebar import Sidebar
 from taleloom.ui.desktop.pen import Pen
 from taleloom.ui.desktop.scripts import Scripts
+from taleloom.ui.desktop.server_switch import ServerSwitch
 from taleloom.ui.desktop.status import Status
 from taleloom.ui.desktop.widgets import Banner
 from taleloom.ui.desktop.worker import Worker
@@ -60,6 +61,7 @@ class Window(QMainWindow):
         self.outline = OutlinePanel(self.desk, self.editor)
         self.sidebar = Sidebar(self.desk, self.scripts)
         self.status = Status(self.worker)
+        self.serving = ServerSwitch(self)
         self.commands = Commands(self)
         self._lay_out()
         self._connect()
@@ -169,6 +171,7 @@ class Window(QMainWindow):
             return
         self.pen.put_down()
         if self.desk.may_leave():
+            self.serving.turn(False)
             self.worker.close()
             self.scripts.host.close()
             self.desk.close()

@@ -1,0 +1,139 @@
+"""The switch that serves the window's model to other programs, and its settings."""
+
+import secrets
+from contextlib import suppress
+from dataclasses import asdict, replace
+from typing import TYPE_CHECKING, Any
+
+from PySide6.QtCore import QObject, Qt
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QLineEdit, QMenu, QVBoxLayout
+
+from taleloom.app.context.excerpt import excerpt_of
+from taleloom.app.preferences import recall, remember
+from taleloom.backends.errors import TaleloomError
+from taleloom.backends.remote.address import KEYRING_SERVICE, key_from_keyring
+from taleloom.ui.desktop.panels.form import Form
+from taleloom.ui.desktop.widgets import plain_label
+from taleloom.ui.http.settings import Serving
+
+if TYPE_CHECKING:
+    from taleloom.ui.desktop.window import Window
+    from taleloom.ui.http.server import Server
+
+KEYRING_NAME = "own server"
+DIALOG_SIZE = (480, 400)
+ABOUT = (
+    "Programs that speak KoboldAI's or OpenAI's API can write with the open model, "
+    "and have it read the open story."
+)
+
+
+class ServerSwitch(QObject):
+    """It is off whenever the window opens."""
+
+    def __init__(self, window: "Window") -> None:
+        super().__init__(window)
+        self._window = window
+        self._serving: Serving | None = None  # read when first needed: a keyring may ask to open
+        self.server: Server | None = None
+        self.switch = QAction("Ser&ve to Other Programs", self, checkable=True)
+        self.switch.triggered.connect(self.turn)
+        self.label = plain_label()
+        self.label.setIndent(16)
+        window.status.addWidget(self.label)
+        window.pen.context_changed.connect(self._share_story)
+        window.desk.switched.connect(self._share_story)
+
+    def add_to(self, menu: QMenu) -> None:
+        menu.addAction(self.switch)
+        menu.addAction("S&erver Settings…", self.ask_settings)
+
+    def turn(self, on: bool) -> None:
+        if self.server:
+            self.server.close()
+            self.server = None
+        try:
+            if on:
+                self._start()
+        except TaleloomError as error:
+            self._window.banner.show_error(f"{error} See File → Server Settings.")
+        self.switch.setChecked(bool(self.server))
+        self.label.setText(f"Serving at {self.server.url}" if self.server else "")
+
+    def ask_settings(self) -> "SettingsDialog":
+        dialog = SettingsDialog(self._window, self._settings())
+        dialog.accepted.connect(lambda: self._use(dialog.serving))
+        dialog.open()
+        return dialog
+
+    def _start(self) -> None:
+        from taleloom.ui.http.server import Server
+
+        worker = self._window.worker
+        server = Server(self._settings(), lambda: worker.model)
+        server.start()
+        self.server = server
+        self._share_story()
+
+    def _share_story(self) -> None:
+        desk, loaded = self._window.desk, self._window.worker.model
+        if self.server and loaded and not desk.closed:
+            limit = loaded.model.context_limit
+            self.server.service.story = excerpt_of(desk.story, desk.story.length, limit)
+
+    def _settings(self) -> Serving:
+        """A key that was set and is lost is replaced, so that the server never opens without."""
+        if not self._serving:
+            stored = recall("server", dict[str, Any]())
+            key = (key_from_keyring(KEYRING_NAME) or "") if stored.get("key") else ""
+            if stored.get("key") and not key:
+                key = secrets.token_urlsafe(18)
+                self._window.banner.show_note(
+                    "No keyring has the server's key. File → Server Settings shows a new one."
+                )
+            self._serving = replace(Serving.from_stored(stored), key=key)
+        return self._serving
+
+    def _use(self, serving: Serving) -> None:
+        changed, self._serving = serving != self._serving, serving
+        remember("server", asdict(serving) | {"key": bool(serving.key)})
+        if serving.key:
+            _keep_key(serving.key)
+        if self.server and changed:
+            self.turn(True)
+
+
+class SettingsDialog(QDialog):
+    def __init__(self, window: "Window", serving: Serving) -> None:
+        super().__init__(window)
+        self.serving, self.form = serving, Form(Serving)
+        self.setWindowTitle("Server Settings")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.resize(*DIALOG_SIZE)
+        self.form.show_value(serving)
+        self.form.changed.connect(self._take)
+        if isinstance(key := self.form.controls["key"], QLineEdit):
+            key.setPlaceholderText("Needed for any address but this computer's own")
+        kinds = QDialogButtonBox.StandardButton
+        buttons = QDialogButtonBox(kinds.Ok | kinds.Cancel)
+        buttons.accepted.connect(self._accept_if_sound)
+        buttons.rejected.connect(self.reject)
+        layout = QVBoxLayout(self)
+        for widget in [plain_label(ABOUT, wrap=True), self.form, buttons]:
+            layout.addWidget(widget)
+
+    def _take(self, serving: Serving) -> None:
+        self.serving = serving
+
+    def _accept_if_sound(self) -> None:
+        """The form keeps its last good value, which may be half of what was typed."""
+        if not self.form.banner.shows_error:
+            self.accept()
+
+
+def _keep_key(key: str) -> None:
+    import keyring
+
+    with suppress(Exception):  # with no keyring, the key lasts as long as the window
+        keyring.set_password(KEYRING_SERVICE, KEYRING_NAME, key)
