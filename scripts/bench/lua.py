@@ -46,7 +46,9 @@ def milliseconds(loaded: LoadedModel, body: str, tokens: int) -> float:
     logits = np.random.default_rng(0).normal(size=(1, VOCABULARY)).astype(np.float32)
     scene = scene_of_prompt(Excerpt("Once"), Writing())
     with tempfile.TemporaryDirectory() as folder, closing(Host(print)) as host:
-        (path := Path(folder, "timed.lua")).write_text(f"return {{ genmod = function() {body} end }}")
+        (path := Path(folder, "timed.lua")).write_text(
+            f"return {{ genmod = function() {body} end }}"
+        )
         host.enable([path], Scripting())
         with scripted_turn(host, loaded, scene, lambda: False) as turn:
             request, times = turn.begin(), []
