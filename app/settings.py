@@ -54,6 +54,9 @@ class Group:
     def from_stored(cls, stored: dict[str, Any]) -> Self:
         return cls().with_stored(stored)
 
+    def with_field(self, name: str, value: Any) -> Self:
+        return replace(self, **{name: value})
+
     def with_stored(self, stored: dict[str, Any]) -> Self:
         """Takes JSON values. One that this version does not know or cannot use is passed over."""
         group = self
@@ -61,7 +64,7 @@ class Group:
             if declared.name in stored:
                 try:
                     value = _adapter(declared).validate_python(stored[declared.name])
-                    group = replace(group, **{declared.name: value})
+                    group = group.with_field(declared.name, value)
                 except (ValueError, TaleloomError):
                     continue
         return group

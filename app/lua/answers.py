@@ -233,7 +233,7 @@ class Answers:
         self._only_in("inmod", "phrases can be banned, biased or stopped at")
         text = self._text(value, "the phrase")
         rules = (*getattr(self._world.settings, kind), *self._world.written("rules", kind), text)
-        replace(self._world.settings, **{kind: rules})  # checks them
+        self._world.settings.with_field(kind, rules)  # checks them
         self._write(("rules", kind, text), True)
 
     def _about_state(self) -> object:

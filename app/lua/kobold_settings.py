@@ -1,7 +1,7 @@
 """`kobold.settings`: KoboldAI's names for Taleloom's settings, and those that only it has."""
 
 import math
-from dataclasses import fields, replace
+from dataclasses import fields
 from typing import Any
 
 from taleloom.app.lua.scene import KOBOLD_SETTINGS
@@ -57,7 +57,7 @@ def read_setting(world: World, name: str, model_limit: int) -> Any:
     """`name` is a value of `NAMES`."""
     if name in PLACES:
         place, field = PLACES[name]
-        value = getattr(world.settings if place == "settings" else world.notes, field)
+        value = getattr(getattr(world, place), field)
         return float(value) if DECLARED[field].type is float else value
     if name in MODES:
         return world.notes.mode == MODES[name]
@@ -83,13 +83,13 @@ def write_setting(world: World, author: object, name: str, value: Any, model_lim
         return False
     if name in PLACES:
         place, field = PLACES[name]
-        replace(world.settings if place == "settings" else world.notes, **{field: value})  # checks
+        getattr(world, place).with_field(field, value)  # checks it
         world.write(author, (place, "", field), value)
     elif value != old and name in MODES:
         world.write(author, ("notes", "", "mode"), MODES[name] if value else "story")
     elif value != old and name == "triminc":
-        usual = world.scene.settings.ending
-        ending = "cut" if not value else "trim" if usual == "cut" else usual
+        own = world.scene.settings.ending
+        ending = "cut" if not value else "trim" if own == "cut" else own
         world.write(author, ("settings", "", "ending"), ending)
     elif value != old:
         usual = DEFAULTS.get(name, model_limit)

@@ -43,16 +43,17 @@ class ScriptProcess:
         command = [sys.executable, "-P", "-m", "taleloom.app.lua.child"]
         environment = {key: os.environ[key] for key in KEPT_VARIABLES if key in os.environ}
         environment["PYTHONPATH"] = os.pathsep.join(filter(None, sys.path))
+        own: dict[str, Any]
         with tempfile.TemporaryFile() as file:
             if sys.platform == "win32":
                 shared_name = uuid.uuid4().hex
                 self._shared = mmap.mmap(-1, size, tagname=shared_name)
-                own: dict[str, Any] = {"creationflags": subprocess.CREATE_NO_WINDOW}
+                own = {"creationflags": subprocess.CREATE_NO_WINDOW}
             else:
                 file.truncate(size)
                 self._shared, shared_name = mmap.mmap(file.fileno(), size), str(file.fileno())
                 own = {"pass_fds": [file.fileno()], "start_new_session": True}
-            self._child = subprocess.Popen(
+            self._child: subprocess.Popen[bytes] = subprocess.Popen(
                 [*command, shared_name, str(size), str(memory_bytes)],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,

@@ -132,7 +132,8 @@ class ScriptedTurn:
             not script.process or (hook == "genmod" and not script.has["genmod"])
         ):
             return
-        edits = self._step and LogitEdits(self._step, len(tokenizer_for(self.loaded).pieces))
+        step = self._step
+        edits = LogitEdits(step, len(tokenizer_for(self.loaded).pieces)) if step else None
         try:
             order = self._order(hook, edits) | (self._start(script) if hook == "load" else {})
             assert script.process

@@ -1,7 +1,6 @@
 """A story's lore in the shape of KoboldAI's world info."""
 
 import zlib
-from dataclasses import replace
 from typing import Any
 
 from taleloom.app.lua.world import World
@@ -60,13 +59,13 @@ class WorldInfo:
             field, spelling = KEY_FIELDS[name], str(value)
             own = getattr(original, field)  # one of which may hold a comma
             value = own if spelling == ", ".join(own) else split_commas(spelling)
-            replace(original, **{field: value})
             self._spelled[uid, name] = spelling
         elif name == "selective":
             (self._made_selective.add if value else self._made_selective.discard)(uid)
             field, value = "ignore_secondary_keys", not value
         else:
-            replace(original, **{(field := PLAIN_FIELDS[name]): value})
+            field = PLAIN_FIELDS[name]
+        original.with_field(field, value)  # checks it
         world.write(author, ("lore", uid, field), value)
 
     def rename_folder(self, world: World, author: object, uid: int, name: object) -> None:
