@@ -1,6 +1,7 @@
 """Every setting, declared once. Controls, flags, checks and the manual derive from these fields."""
 
 import re
+from contextlib import suppress
 from dataclasses import Field, dataclass, field, fields, replace
 from functools import cache
 from typing import Any, Literal, Self, get_args
@@ -60,6 +61,11 @@ class Group:
     def with_stored(self, stored: dict[str, Any]) -> Self:
         """Takes JSON values. One that this version does not know or cannot use is passed over."""
         group = self
+        with suppress(ValueError, TaleloomError):  # at once, which a large lorebook needs
+            given = (declared for declared in fields(self) if declared.name in stored)
+            return replace(
+                self, **{d.name: _adapter(d).validate_python(stored[d.name]) for d in given}
+            )
         for declared in fields(self):
             if declared.name in stored:
                 try:
