@@ -105,7 +105,7 @@ def _read(data: bytes, path: Path, out: Imported) -> None:
         _read_json(carried, out)
         out.keep("portrait", out.add_picture(data, "the portrait"))
     elif (text := as_text(data)) is None:
-        raise TaleloomError(UNKNOWN)
+        raise TaleloomError("it holds bytes that are not text, and is of no known format.")
     elif not text.strip():
         raise TaleloomError("it is empty.")
     elif _is_json(text, path):

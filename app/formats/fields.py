@@ -156,4 +156,6 @@ class Fields:
     def _text(self, value: object, name: str) -> str:
         if isinstance(value, list | dict) and value:
             raise TaleloomError(f"'{self.place(name)}' should be text.")
+        if isinstance(value, float) and value.is_integer():
+            value = int(value)
         return storable(str(value)) if type(value) in (str, int, float) else ""

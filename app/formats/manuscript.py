@@ -58,7 +58,8 @@ def _lines(text: str) -> list[str]:
 
 
 def _is_even(lines: list[str]) -> bool:
-    return all(len(line) in WRAPPED_WIDTHS for line in lines[:-1]) and not HEADING.match(lines[0])
+    is_set_apart = lines[-1].startswith(" ") or HEADING.match(lines[0])  # as verse is
+    return not is_set_apart and all(len(line) in WRAPPED_WIDTHS for line in lines[:-1])
 
 
 def _paragraph(line: str) -> Paragraph:

@@ -53,6 +53,7 @@ CHANGES = {
         {k: x for k, x in v.items() if not is_blank(x)} if isinstance(v, dict) else v
     ),
     "strings": lambda _, value: json.dumps(value) if isinstance(value, int | float) else value,
+    "floats": lambda _, value: float(value) if type(value) is int else value,
     "keys": other_keys,
     "crlf": lambda _, value: value.replace("\n", "\r\n") if isinstance(value, str) else value,
 }
