@@ -27,6 +27,7 @@ from taleloom.ui.cli.revise import revise
 from taleloom.ui.cli.score import score
 from taleloom.ui.cli.scripts import scripts
 from taleloom.ui.cli.serve import serve
+from taleloom.ui.cli.shortcut import shortcut
 from taleloom.ui.cli.window import window
 from taleloom.ui.cli.write import write
 
@@ -50,6 +51,7 @@ COMMANDS: list[Command] = [
     quantize,
     score,
     bench,
+    shortcut,
     serve,
 ]
 

@@ -1,0 +1,42 @@
+"""Checks an installed Taleloom, outside the checkout and without a model."""
+
+import os
+import tempfile
+
+from PySide6.QtWidgets import QApplication
+
+from taleloom.app.context.excerpt import Excerpt
+from taleloom.app.lua import library
+from taleloom.app.lua.host import Host
+from taleloom.app.lua.scene import scene_of_prompt
+from taleloom.app.lua.turn import scripted_turn
+from taleloom.app.settings import Running, Scripting, Writing
+from taleloom.backends.native import abi
+from taleloom.ui.desktop.menu_entry import ICON
+from taleloom.ui.desktop.window import Window
+
+
+def main() -> None:
+    assert abi.usable_kernels()[0] != "plain", "the engine has no vector kernels"
+    assert ICON.is_file()
+
+    host = Host(print)
+    host.enable([library.find_script(name) for name in ["dice", "lore_keeper"]], Scripting())
+    with scripted_turn(host, None, scene_of_prompt(Excerpt("[3d1]"), Writing()), bool) as turn:
+        turn.begin()
+        assert turn.finish([]).world.submission == "3"
+    assert not any(script.failure for script in host.scripts)
+    host.close()
+
+    application = QApplication(["taleloom", "-platform", "offscreen"])
+    window = Window(None, Running())
+    window.show()
+    application.processEvents()
+    assert window.isVisible()
+    window.close()
+    print("Checked", ICON.parents[2])
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as os.environ["TALELOOM_HOME"]:
+        main()

@@ -1,0 +1,10 @@
+"""taleloom shortcut"""
+
+from taleloom.ui.cli.options import JsonFlag
+from taleloom.ui.cli.output import report
+from taleloom.ui.desktop.menu_entry import add_to_menu
+
+
+def shortcut(as_json: JsonFlag = False) -> None:
+    """Add Taleloom, with its icon, to the desktop's applications menu."""
+    report({"entry": str(add_to_menu())}, as_json)
