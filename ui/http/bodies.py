@@ -36,6 +36,13 @@ def _from_json(value: Any) -> Any:
         raise ValueError("Input should be a list, or a text that holds one as JSON") from None
 
 
+def _few_biases(value: Any) -> Any:
+    """pydantic would check every entry before their number."""
+    if isinstance(value, dict) and len(value) > MAX_BIASES:
+        raise ValueError(f"Input should have at most {MAX_BIASES} items")
+    return value or {}
+
+
 def _absent(value: Any) -> Any:
     if value:
         raise ValueError("Taleloom does not support this field")
@@ -109,7 +116,7 @@ class Sampling(Body):
     logit_bias: Annotated[
         dict[Annotated[int, Field(ge=0, le=MAX_NUMBER)], float],
         Field(max_length=MAX_BIASES, description="By token id."),
-        BeforeValidator(lambda value: value or {}),
+        BeforeValidator(_few_biases),
     ] = {}
     use_default_badwordsids: bool = Field(False, description="Ban EOS, control tokens and [ ].")
     ban_eos_token: Annotated[bool | None, named("ban_eos_token", "ignore_eos")] = None

@@ -166,12 +166,11 @@ async def preloaded_story() -> dict[str, str]:
 async def performance(service: Served) -> dict[str, int | float]:
     """`last_process` and `last_eval` are milliseconds a token, for reading and for writing."""
     last = service.last
-    read, written = (last.prompt_tokens, last.tokens) if last else (0, 0)
     return {
-        "last_process": 1000 * last.reading_seconds / max(read, 1) if last else 0,
-        "last_eval": 1000 * last.writing_seconds / max(written, 1) if last else 0,
-        "last_input_count": read,
-        "last_token_count": written,
+        "last_process": 1000 * last.reading_seconds / max(last.prompt_tokens, 1),
+        "last_eval": 1000 * last.writing_seconds / max(last.tokens, 1),
+        "last_input_count": last.prompt_tokens,
+        "last_token_count": last.tokens,
         "total_gens": service.answered,
         "queue": len(service.replies),
         "idle": int(not service.replies),

@@ -15,6 +15,7 @@ from taleloom.ui.http.refusals import OPENAI_PREFIX, OpenAiError, Refusal, docum
 from taleloom.ui.http.replies import (
     STREAM_DOCS,
     Reply,
+    Usage,
     data_line,
     event_stream,
     finish_reason,
@@ -106,7 +107,7 @@ async def _answer(
         | choice(reply.text(index), reply.considered(index), None)
         for index in range(reply.count)
     ]
-    return JSONResponse(head | {"choices": choices, "usage": _usage(reply)})
+    return JSONResponse(head | {"choices": choices, "usage": _usage(reply.usage)})
 
 
 async def _chunks(reply: Reply, head: Json, choice: Choice, with_usage: bool) -> AsyncIterator[str]:
@@ -119,14 +120,14 @@ async def _chunks(reply: Reply, head: Json, choice: Choice, with_usage: bool) ->
     if reply.failure:
         yield data_line(reply.failure.body(OPENAI_PREFIX))
     elif with_usage:
-        yield data_line(head | {"choices": [], "usage": _usage(reply)})
+        yield data_line(head | {"choices": [], "usage": _usage(reply.usage)})
     yield "data: [DONE]\n\n"
 
 
-def _usage(reply: Reply) -> Json:
+def _usage(usage: Usage) -> Json:
     return {
-        "prompt_tokens": reply.prompt_tokens,
-        "completion_tokens": reply.tokens,
-        "total_tokens": reply.prompt_tokens + reply.tokens,
-        "prompt_tokens_details": {"cached_tokens": reply.reused_tokens},
+        "prompt_tokens": usage.prompt_tokens,
+        "completion_tokens": usage.tokens,
+        "total_tokens": usage.prompt_tokens + usage.tokens,
+        "prompt_tokens_details": {"cached_tokens": usage.reused_tokens},
     }

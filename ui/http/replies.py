@@ -7,7 +7,7 @@ import math
 import time
 from collections import defaultdict
 from collections.abc import AsyncIterator, Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 from fastapi.responses import StreamingResponse
@@ -26,13 +26,21 @@ LEAST_CHANCE = 5e-5  # chances are rounded to four places
 STREAM_DOCS: dict[int | str, dict[str, Any]] = {200: {"content": {"text/event-stream": {}}}}
 
 
+@dataclass
+class Usage:
+    prompt_tokens: int = 0
+    reused_tokens: int = 0
+    tokens: int = 0  # of all alternatives
+    reading_seconds: float = 0
+    writing_seconds: float = 0
+
+
 class Reply:
     """Its thread never waits for the client, so a slow reader holds no page and nobody up."""
 
     def __init__(self, label: str, client: object, streamed: bool, receive: Receive) -> None:
         self.label, self.client, self.button = label, client, StopButton()
-        self.count = self.prompt_tokens = self.reused_tokens = self.tokens = 0
-        self.reading_seconds = self.writing_seconds = 0.0
+        self.count, self.usage = 0, Usage()
         self.failure: Refusal | None = None
         self._written: dict[int, list[Written]] = defaultdict(list)
         self._streamed = streamed
@@ -83,19 +91,19 @@ class Reply:
         request = order.build(order.excerpt, order.settings)
         stoppers: list[Stopper] = [*request.stoppers, *order.stoppers, self.button]
         request = replace(request, stoppers=stoppers, explained=order.explained)
-        start = time.perf_counter()
+        usage, start = self.usage, time.perf_counter()
         with loaded.batch.run(request) as (work, events):
-            self.count, self.prompt_tokens = len(work.passages), len(work.request.prompt.tokens)
+            self.count, usage.prompt_tokens = len(work.passages), len(work.request.prompt.tokens)
             if self._streamed:
                 self._loop.call_soon_threadsafe(self._begun.set)
             for event in events:
                 if isinstance(event, Written):
-                    self.reading_seconds = self.reading_seconds or time.perf_counter() - start
+                    usage.reading_seconds = usage.reading_seconds or time.perf_counter() - start
                     self._written[event.index].append(event)
                     if self._streamed:
                         self._loop.call_soon_threadsafe(self._news.put_nowait, event)
-        self.tokens, self.reused_tokens = work.token_count, work.reused_tokens
-        self.writing_seconds = time.perf_counter() - start - self.reading_seconds
+        usage.tokens, usage.reused_tokens = work.token_count, work.reused_tokens
+        usage.writing_seconds = time.perf_counter() - start - usage.reading_seconds
 
     async def _stop_on_disconnect(self, receive: Receive) -> None:
         while (await receive())["type"] != "http.disconnect":

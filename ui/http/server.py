@@ -19,7 +19,7 @@ from taleloom.ui.http.refusals import answer_refusals
 from taleloom.ui.http.service import Service
 from taleloom.ui.http.settings import Serving
 
-CLOSING_SECONDS = 2
+CLOSING_SECONDS = 5
 ABOUT = "KoboldAI's, KoboldCpp's and OpenAI's routes. Unknown fields are ignored."
 
 

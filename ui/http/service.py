@@ -14,7 +14,7 @@ from taleloom.app.context.excerpt import Excerpt
 from taleloom.app.models import LoadedModel
 from taleloom.backends.remote.model import RemoteModel
 from taleloom.ui.http.refusals import Refusal
-from taleloom.ui.http.replies import Prepare, Reply
+from taleloom.ui.http.replies import Prepare, Reply, Usage
 from taleloom.ui.http.settings import Serving
 
 
@@ -25,7 +25,7 @@ class Service:
         self.serving, self.model = serving, model
         self.story: Excerpt | None = None  # its end; any thread may set another
         self.replies: list[Reply] = []  # under way
-        self.last: Reply | None = None
+        self.last = Usage()
         self.answered, self.started_at = 0, time.time()
         self._threads = ThreadPoolExecutor(serving.queue, "reply")
         self._closed = False
@@ -76,7 +76,7 @@ class Service:
     def _end(self, reply: Reply) -> None:
         self.replies.remove(reply)
         if not reply.failure:
-            self.last, self.answered = reply, self.answered + 1
+            self.last, self.answered = reply.usage, self.answered + 1
         reply.end()
 
 

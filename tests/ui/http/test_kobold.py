@@ -188,10 +188,11 @@ def test_half_an_emoji_is_no_error(api):
         {"sampler_order": [9]},
         {"stop_sequence": ["a"] * 257},
         {"logit_bias": {"sea": 1}},
+        {"logit_bias": dict.fromkeys(range(4001), 1)},
         {"dry_sequence_breakers": "["},
         {"grammar": 'root ::= "a"'},
     ],
-    ids=str,
+    ids=lambda fault: str(fault)[:30],
 )
 def test_a_bad_field_is_named(api, fault):
     response = api.post(GENERATE, json={"prompt": "a"} | fault)
