@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QDialog, QDialogButtonBox, QLineEdit, QMenu, QVBox
 from taleloom.app.context.excerpt import excerpt_of
 from taleloom.app.preferences import recall, remember
 from taleloom.backends.errors import TaleloomError
-from taleloom.backends.remote.address import KEYRING_SERVICE, key_from_keyring
+from taleloom.backends.remote.address import KEYRING_SERVICE, kept_key
 from taleloom.ui.desktop.panels.form import Form
 from taleloom.ui.desktop.widgets import plain_label
 from taleloom.ui.http.settings import Serving
@@ -86,7 +86,7 @@ class ServerSwitch(QObject):
         """A key that was set and is lost is replaced, so that the server never opens without."""
         if not self._serving:
             stored = recall("server", dict[str, Any]())
-            key = (key_from_keyring(KEYRING_NAME) or "") if stored.get("key") else ""
+            key = (kept_key(KEYRING_NAME) or "") if stored.get("key") else ""
             if stored.get("key") and not key:
                 key = secrets.token_urlsafe(18)
                 self._window.banner.show_note(
