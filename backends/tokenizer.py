@@ -26,6 +26,7 @@ COMPANION_FILES = [
 LLAMA_NAMES = {"bos_token": "<s>", "eos_token": "</s>", "unk_token": "<unk>"}
 NUMBERED_MARK = re.compile("\ue000([0-9]+)\ue000")
 ALTERED_BYTES = 4  # the most bytes of text that one byte of a piece may stand for
+SURROGATE = re.compile("[\ud800-\udfff]")
 WORD_START = "▁"  # SentencePiece's space
 BYTE_TOKEN = re.compile(r"<0x([0-9A-F]{2})>")
 
@@ -179,7 +180,7 @@ class Tokenizer:
 
 def starts_in(text: str, pieces: list[bytes]) -> list[int]:
     """The character at which each piece begins, though a tokenizer may add to or alter a text."""
-    data = text.encode(errors="replace")
+    data = SURROGATE.sub("\ufffd", text).encode()
     offsets, at, slack = [], 0, 0
     for piece in pieces:
         offsets.append(at)

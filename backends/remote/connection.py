@@ -188,12 +188,12 @@ class Connection:
         rest = b""
         async for data in response.aiter_bytes():
             *lines, rest = (rest + data).split(b"\n")
-            self._refuse_huge(len(rest))
             for name, _, value in (line.partition(b":") for line in lines):
                 if name == b"error":  # as older versions of llama.cpp send it
                     yield b'{"error": %s}' % value
                 elif name == b"data" and value.strip() not in (b"", b"[DONE]"):
                     yield value
+            self._refuse_huge(len(rest))
 
     async def _whole(self, response: httpx.Response) -> bytes:
         whole = bytearray()

@@ -39,12 +39,11 @@ class LlamaPython(Server):
         return str(self._post("/extras/detokenize", tokens=ids)["text"])
 
     def body(self, order: Order) -> dict[str, Any]:
-        tokens = min(order.tokens, TOKENS_AT_A_TIME)
+        """EOS is banned by its id alone: `min_tokens` would cancel `logit_bias`."""
         text = self.detokenize(order.prompt[self._added_tokens :])
         return super().body(order) | {
             "prompt": text.removeprefix(self._added_space),
-            "max_tokens": tokens,
-            "min_tokens": 0 if order.allow_eos else tokens,
+            "max_tokens": min(order.tokens, TOKENS_AT_A_TIME),
             "stream": False,
         }
 

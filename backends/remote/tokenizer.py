@@ -14,9 +14,10 @@ MAX_VOCABULARY = 2**20
 EMPTY_TAIL = 1024  # ids that spell nothing, after which the vocabulary has ended
 REMEMBERED_TEXTS = 256
 SPECIAL = re.compile(r"<[^\s<>]*[^\W\d][^\s<>]*>|\[/?[A-Z_]{3,}\]")
-EOS_NAME = re.compile(
-    r"</s>|<.?(eos|end|endoftext|im_end|eo[tm]_id|end.of.(text|turn|sentence)).?>"
-)
+EOS_NAMES = [
+    "</s>", "<|endoftext|>", "<|im_end|>", "<|end_of_text|>", "<|eot_id|>", "<|end|>", "<eos>",
+    "<end_of_turn>", "<｜end▁of▁sentence｜>",
+]  # fmt: skip
 BANNED_SAMPLE = 'a[b [c] d ]e].f],g\rh\r\ni\nj\n\nk.\nl.\n\nm"\n\n'
 
 
@@ -39,10 +40,10 @@ class RemoteTokenizer(Tokenizer):
             if server.lists_vocabulary:
                 self._list_vocabulary(progress)
             else:
-                self._learn(server.tokenize(BANNED_SAMPLE))
+                self._learn_what_is_banned()
         texts = {i: p.decode() for i, p in enumerate(self.pieces) if p.endswith((b">", b"]"))}
         self.special_ids = frozenset(i for i, text in texts.items() if SPECIAL.fullmatch(text))
-        self.eos_ids = frozenset(i for i in self.special_ids if EOS_NAME.fullmatch(texts[i]))
+        self.eos_ids = frozenset(i for i in self.special_ids if texts[i] in EOS_NAMES)
         self.bos_ids = frozenset(self.start_ids[:1])
         self.blank_page_ids = self.start_ids or sorted(self.eos_ids)[:1]
 
@@ -99,6 +100,12 @@ class RemoteTokenizer(Tokenizer):
                 break
         while not size and self.pieces and not self.pieces[-1]:
             self.pieces.pop()
+
+    def _learn_what_is_banned(self) -> None:
+        self._tokenize(BANNED_SAMPLE)
+        for name in EOS_NAMES:
+            if len(ids := self._tokenize(name)) == 1:
+                self.pieces[ids[0]] = name.encode()
 
     def _learn(self, ids: list[int]) -> None:
         """For a server that can only be asked about ids which it has used."""

@@ -101,7 +101,7 @@ class Alternative:
         self._unspelled += chunk.tokens
         for token, text, odds in self._spelled(chunk):
             if self._backtracked(token, text, odds):
-                yield from self.review("banned" if self._backtracks > MAX_BACKTRACKS else None)
+                yield from self.review("banned" if self._is_stuck else None)
                 return
             yield from self.review()
             if self.passage.finish:
@@ -111,6 +111,12 @@ class Alternative:
             yield from self.review(chunk.end)
         elif chunk.end or (has_grown and self._began in self._refused):
             self._hang_up()
+
+    @property
+    def _is_stuck(self) -> bool:
+        """Also if the server has written a token again that it was told not to."""
+        *earlier, last = self._refused[len(self.passage.tokens)]
+        return last in earlier or self._backtracks > MAX_BACKTRACKS
 
     def _spelled(self, chunk: Chunk) -> list[tuple[int, str, Odds | None]]:
         """Shares a chunk's text out among the tokens that led to it. EOS leads to none."""
@@ -137,7 +143,8 @@ class Alternative:
         written = self.passage.tokens
         length: int | None = len(written)
         within_word = self._request.space_typed and not written and not text.startswith(" ")
-        within_word &= len(self._refused.get(0, [])) < TRIES_FOR_A_WORD
+        tried = self._refused.get(0, [])
+        within_word &= len(tried) < TRIES_FOR_A_WORD and token not in tried
         self._stream.add_spelled(token, text, odds)
         if not within_word and not self._rules.is_banned(token, text):
             length = self._stream.first_banned(self._bans) if self._bans else None
