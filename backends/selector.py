@@ -221,7 +221,7 @@ def _plan_gguf(checkpoint: GgufCheckpoint, wishes: Wishes, hardware: Hardware) -
 def _cache_notes(wishes: Wishes, kv_cache: str) -> list[str]:
     if wishes.kv_cache in {None, kv_cache}:
         return []
-    return [f"Only the native engine has a {wishes.kv_cache} cache; {kv_cache} is used."]
+    return [f"This backend has no {wishes.kv_cache} cache; {kv_cache} is used."]
 
 
 def _memory_notes(memory: int, hardware: Hardware) -> list[str]:

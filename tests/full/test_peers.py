@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 from bench import workshop
+from bench.gguf_files import with_bindings
 from taleloom.app.settings import Writing
 from taleloom.backends.remote.vllm import Vllm
 from tests.support.servers import FakeVllm, connect, request, write
@@ -81,19 +82,7 @@ def test_the_check_can_fail(fault):
 
 
 def test_the_gguf_tests_pass_on_the_newest_llama_cpp_python():
-    """The bindings from its source package, over the library that the benchmark compiles."""
-
-    def make(folder):
-        pip("install", "--target", folder, "diskcache")
-        (folder / "llama_cpp").symlink_to(
-            workshop.llama_cpp_source().parents[1].resolve() / "llama_cpp"
-        )
-
-    bindings = workshop.once(workshop.CACHE / "llama-cpp-python", make)
-    environment = os.environ | {
-        "PYTHONPATH": os.pathsep.join(filter(None, [str(bindings), os.getenv("PYTHONPATH")])),
-        "LLAMA_CPP_LIB_PATH": str(workshop.llama_cpp_tool("llama-quantize").parent),
-    }
+    environment = with_bindings(dict(os.environ))
     version = [sys.executable, "-c", "import llama_cpp; print(llama_cpp.__version__)"]
     assert (
         subprocess.check_output(version, env=environment, text=True).strip()

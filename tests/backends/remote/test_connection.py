@@ -39,8 +39,8 @@ def test_addresses(text, root, model):
 
 @pytest.mark.parametrize(
     "text",
-    ["http://", "http://box:port", "http://[", "http://a b", "http://box:0", f"http://box/{'a' * 3000}",
-     f"http://me:{KEY}@box", f"http://box/?key={KEY}"],
+    ["http://", "http://box:port", "http://[", "http://a b", "http://box:0",
+     f"http://box/{'a' * 3000}", f"http://me:{KEY}@box", f"http://box/?key={KEY}"],
 )  # fmt: skip
 def test_bad_addresses_are_refused_and_not_repeated(cli, text):
     message = cli.refusal("inspect", text)
