@@ -255,4 +255,6 @@ class _Builder:
                     read.append(Part("picture", PICTURE, why, count))
                 elif words := without_marks(text):
                     read.append(replace(part, text=words, tokens=count))
+                    if part.kind == "story":
+                        part = replace(part, reason="The story after that picture.")
         return read

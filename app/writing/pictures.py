@@ -25,11 +25,12 @@ DESCRIPTION_TOKENS = 160
 MOST_TEMPERATURE = 0.5
 MISSING = "That picture is not in this story's file."
 SEEING_MODEL = "HuggingFaceTB/SmolVLM-256M-Instruct"
+CANNOT_DESCRIBE = f"{UNSEEN} To describe one, open a model such as {SEEING_MODEL}."
 
 
-def on_own_line(marks: str, before: str, after: str = "") -> str:
-    """What to put between the character `before` and the one `after`."""
-    return "\n" * (before not in ("", "\n")) + marks + "\n" * (after != "\n")
+def on_own_line(marks: str, before: str) -> str:
+    """What to put after the character `before`, which is empty at the story's start."""
+    return "\n" * (before not in ("", "\n")) + marks + "\n"
 
 
 def append_pictures(story: Story, pictures: list[StoredPicture]) -> None:
@@ -71,7 +72,7 @@ def description(
 ) -> Request:
     model = loaded.model
     if not (sight := sight_of(model)):
-        raise TaleloomError(f"{UNSEEN} Open one that can, such as {SEEING_MODEL}.")
+        raise TaleloomError(CANNOT_DESCRIBE)
     seen = sight.tokens(picture, min(settings.picture_tokens, model.context_limit // 2))
     tokenizer = model.tokenizer
     if asked := tokenizer.chat_prompt([("user", ORDERS[purpose])]):

@@ -127,6 +127,19 @@ def test_a_file_cut_short_is_refused(kind):
             read_picture(data[:length], "Map.x")
 
 
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP"])
+def test_any_damaged_byte_gives_a_refusal_or_a_picture_that_opens(kind):
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    data, refused = saved(flag((16, 12)), kind, exif=exif), 0
+    for at in range(min(len(data), 400)):
+        try:
+            shown(data[:at] + bytes([data[at] ^ 0x11]) + data[at + 1 :]).load()
+        except TaleloomError:
+            refused += 1
+    assert refused > 10
+
+
 @pytest.mark.parametrize("side", [11_000, 60_000])
 def test_an_enormous_picture_is_refused_by_its_header(side):
     with pytest.raises(TaleloomError, match="100 megapixels"):

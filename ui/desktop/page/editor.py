@@ -5,16 +5,31 @@ book. Undo is the story's own, not Qt's.
 """
 
 from PySide6.QtCore import QMimeData, Qt, Signal
-from PySide6.QtGui import QKeyEvent, QKeySequence, QMouseEvent, QPalette, QResizeEvent, QTextCursor
+from PySide6.QtGui import (
+    QDropEvent,
+    QInputMethodEvent,
+    QKeyEvent,
+    QKeySequence,
+    QMouseEvent,
+    QPalette,
+    QResizeEvent,
+    QTextCharFormat,
+    QTextCursor,
+)
 from PySide6.QtWidgets import QFrame, QPlainTextEdit
 
 from taleloom.app.prose import plain_lines
 from taleloom.app.story.history import Edit
+from taleloom.app.story.pictures import MARK, marks_in, without_marks
+from taleloom.app.writing.pictures import on_own_line
 from taleloom.ui.desktop.desk import Desk
+from taleloom.ui.desktop.page import inline
+from taleloom.ui.desktop.page.incoming import Incoming, files_in, holds_pictures
 from taleloom.ui.desktop.page.positions import Positions, units
 
 COLUMN_CHARACTERS = 70
 MARGIN = 24
+WITH_PICTURES = "application/x-taleloom-text"  # other programs get the words alone
 
 
 def _for_qt(text: str) -> str:
@@ -32,6 +47,8 @@ class Editor(QPlainTextEdit):
         self._desk = desk
         self._passing_on = False  # a change is on its way from one side to the other
         self.last_edit_end = 0
+        self.incoming = Incoming(self, desk)
+        self._pictures = inline.InlinePictures(self, desk)
         self.setUndoRedoEnabled(False)
         self.setTabChangesFocus(True)
         self.setFrameShape(QFrame.Shape.NoFrame)
@@ -49,7 +66,11 @@ class Editor(QPlainTextEdit):
         text = _for_qt(self._desk.story.text)
         self.positions = Positions(text)
         self._passing_on = True
-        self.setPlainText(text)
+        self._pictures.pixmap.cache_clear()
+        self.moveCursor(QTextCursor.MoveOperation.End)
+        self.setCurrentCharFormat(QTextCharFormat())  # or a picture's would spread over the text
+        self.setPlainText(MARK.sub(inline.OBJECT, text))
+        inline.show_pictures(self.document(), 0, text)
         self._passing_on = False
         self.moveCursor(QTextCursor.MoveOperation.End)
 
@@ -59,6 +80,23 @@ class Editor(QPlainTextEdit):
         return self.positions.from_qt(cursor.selectionStart()), self.positions.from_qt(
             cursor.selectionEnd()
         )
+
+    @property
+    def picture_at_cursor(self) -> int | None:
+        """Where the picture is that is selected, or beside the cursor, or right above it."""
+        story, (start, end) = self._desk.story, self.selection
+        for at in [start] if start < end else [start - 1, start, start - 2]:
+            text = (
+                story.passages.slice(at, min(at + 2, story.length))
+                if 0 <= at < story.length
+                else ""
+            )
+            if MARK.match(text) and (at >= start - 1 or text.endswith("\n")):
+                return at
+        return None
+
+    def choose_pictures(self) -> None:
+        self._insert_pictures(self.incoming.choose())
 
     def cursor_over(self, start: int, end: int) -> QTextCursor:
         return self._cursor(self.positions.to_qt(start), self.positions.to_qt(end))
@@ -96,16 +134,68 @@ class Editor(QPlainTextEdit):
             # With Ctrl it means Write, which is busy. With Shift, Qt would insert U+2028.
             if not event.modifiers() & Qt.KeyboardModifier.ControlModifier:
                 self.insertPlainText("\n")
+        elif marks_in(event.text()):
+            self.insertPlainText(event.text())
         else:
             super().keyPressEvent(event)
 
+    def inputMethodEvent(self, event: QInputMethodEvent) -> None:
+        if marks_in(event.commitString()):
+            self.insertPlainText(event.commitString())
+            event.setCommitString("")
+        super().inputMethodEvent(event)
+
+    def canInsertFromMimeData(self, source: QMimeData) -> bool:
+        """A dropped file of another kind is left to the window."""
+        has_text = source.hasFormat(WITH_PICTURES) or super().canInsertFromMimeData(source)
+        return holds_pictures(source) or (has_text and not files_in(source))
+
     def insertFromMimeData(self, source: QMimeData) -> None:
-        self.insertPlainText(_for_qt(plain_lines(source.text())))
+        if source.hasFormat(WITH_PICTURES):
+            text = bytes(source.data(WITH_PICTURES).data()).decode(errors="replace")
+            self.insertPlainText(self.incoming.adopt(text))
+        elif holds_pictures(source):
+            self._insert_pictures(self.incoming.take(source))
+        else:
+            self.insertPlainText(source.text())
+
+    def createMimeDataFromSelection(self) -> QMimeData:
+        copied, text = (
+            super().createMimeDataFromSelection(),
+            inline.selected_text(self.textCursor()),
+        )
+        if marks_in(text):
+            self.incoming.note_copied(text)
+            copied.text()  # makes it fill itself in now, and not later over what is set here
+            copied.clear()
+            copied.setText(without_marks(text))
+            copied.setData(WITH_PICTURES, text.encode())
+        return copied
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        super().dropEvent(event)
+        if event.isAccepted() and files_in(event.mimeData()):
+            event.setDropAction(Qt.DropAction.CopyAction)  # after a move, the file would be deleted
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         super().mouseReleaseEvent(event)
         if event.button() == Qt.MouseButton.LeftButton and not self.textCursor().hasSelection():
             self.clicked.emit()
+
+    def insertPlainText(self, text: str) -> None:
+        """Qt's document must never hold a bare mark, which would take two units."""
+        cursor = self.textCursor()
+        inline.insert_text(cursor, _for_qt(plain_lines(text)))
+        self.setTextCursor(cursor)
+        self.ensureCursorVisible()
+
+    def _insert_pictures(self, marks: list[str]) -> None:
+        if marks:
+            cursor = self.textCursor()
+            before = self.document().characterAt(cursor.selectionStart() - 1)
+            self.insertPlainText(
+                on_own_line("".join(marks), "" if before in "\0\u2029" else before)
+            )
 
     def _cursor(self, start: int, end: int) -> QTextCursor:
         cursor = QTextCursor(self.document())
@@ -123,7 +213,7 @@ class Editor(QPlainTextEdit):
         start = self.positions.to_qt(edit.start)
         self.positions.follow(edit)
         self._passing_on = True
-        self._cursor(start, start + units(edit.removed)).insertText(_for_qt(edit.inserted))
+        inline.insert_text(self._cursor(start, start + units(edit.removed)), _for_qt(edit.inserted))
         self._passing_on = False
         if following:
             self.ensureCursorVisible()
@@ -134,7 +224,7 @@ class Editor(QPlainTextEdit):
             return
         story, length = self._desk.story, self.document().characterCount() - 1
         position, new_end = min(position, length), min(position + added, length)
-        new = self._cursor(position, new_end).selectedText().replace("\u2029", "\n")
+        new = inline.selected_text(self._cursor(position, new_end))
         old_end = self.positions.to_qt(story.length) - (length - new_end)
         start, end = self.positions.from_qt(position), self.positions.from_qt(old_end)
         edit = Edit.between(_for_qt(story.passages.slice(start, end)), new, start)

@@ -1,16 +1,18 @@
-"""Qt counts text in UTF-16 units, and Python in whole characters."""
+"""Qt counts text in UTF-16 units, and Python in whole characters. A picture is one of each."""
 
 import re
 
 import numpy as np
 
 from taleloom.app.story.history import Edit
+from taleloom.app.story.pictures import MARK, marks_in
 
-WIDE = re.compile("[\U00010000-\U0010ffff]")  # characters that take two units, such as emoji
+WIDE = re.compile(f"[\U00010000-\U0010ffff](?<!{MARK.pattern})")  # two units each, such as emoji
 
 
 def units(text: str) -> int:
-    return len(text.encode("utf-16-le", "surrogatepass")) // 2
+    count = len(text.encode("utf-16-le", "surrogatepass")) // 2
+    return count - len(marks_in(text)) if count > len(text) else count
 
 
 class Positions:

@@ -21,6 +21,7 @@ class WordMenu(QObject):
         super().__init__(editor)
         self._editor, self._marks, self._desk, self._pen = editor, marks, desk, pen
         self.usual: list[QAction] = []  # what the context menu always has
+        self.for_pictures: list[QAction] = []
         editor.customContextMenuRequested.connect(self._show_context_menu)
         editor.clicked.connect(self._show_if_coloured)
 
@@ -40,6 +41,8 @@ class WordMenu(QObject):
             self._editor.setTextCursor(self._editor.cursorForPosition(point))
 
         def fill(menu: QMenu) -> None:
+            if self._editor.picture_at_cursor is not None:
+                menu.addActions(self.for_pictures)
             self._add_spellings(menu)
             if self._add_considered(considered := QMenu("The Model &Considered", menu)):
                 menu.addMenu(considered)

@@ -1,7 +1,11 @@
 """The story's lore: a list by folder, and the chosen entry."""
 
-from PySide6.QtCore import Qt, Signal
+from dataclasses import replace
+
+from PySide6.QtCore import QEvent, QObject, Qt, Signal
+from PySide6.QtGui import QDropEvent, QGuiApplication, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import (
+    QAbstractScrollArea,
     QLineEdit,
     QMessageBox,
     QTreeWidgetItem,
@@ -10,8 +14,12 @@ from PySide6.QtWidgets import (
 )
 
 from taleloom.app.settings import LoreEntry
+from taleloom.app.story.pictures import marks_in, without_marks
+from taleloom.app.writing.pictures import pictures_first
 from taleloom.ui.desktop.desk import Desk
+from taleloom.ui.desktop.page.incoming import Incoming, holds_pictures
 from taleloom.ui.desktop.panels.form import Form
+from taleloom.ui.desktop.panels.lore_pictures import LorePictures
 from taleloom.ui.desktop.widgets import plain_label, push_button, row, tree
 
 ID = Qt.ItemDataRole.UserRole
@@ -22,7 +30,10 @@ EMPTY = (
 
 
 class LorePanel(QWidget):
+    """The form holds an entry's words, and the row above it holds its pictures."""
+
     changed = Signal()
+    describe_asked = Signal(int, str)  # an entry, and the mark of one of its pictures
 
     def __init__(self, desk: Desk) -> None:
         super().__init__()
@@ -35,6 +46,15 @@ class LorePanel(QWidget):
         self.tree.currentItemChanged.connect(self._choose)
         self.form = Form(LoreEntry)
         self.form.changed.connect(self._take)
+        self.incoming, self.pictures = Incoming(self, desk), LorePictures(desk)
+        self.pictures.add_asked.connect(lambda: self._add_to(self._chosen, self.incoming.choose()))
+        self.pictures.describe_asked.connect(lambda m: self.describe_asked.emit(self._chosen, m))
+        self.pictures.remove_asked.connect(self._remove_picture)
+        for widget in [self, self.tree, *self.form.controls.values()]:
+            widget.installEventFilter(self)
+            if isinstance(widget, QAbstractScrollArea):
+                widget.viewport().installEventFilter(self)
+        self.setAcceptDrops(True)
         self._empty = plain_label(EMPTY, wrap=True)
         self._empty.setAlignment(Qt.AlignmentFlag.AlignTop)
         self._delete = push_button("Delete", self.delete)
@@ -42,6 +62,7 @@ class LorePanel(QWidget):
         layout.addLayout(row(self.filter, push_button("Add", self.add), self._delete))
         layout.addWidget(self._empty, stretch=1)
         layout.addWidget(self.tree, stretch=1)
+        layout.addWidget(self.pictures)
         layout.addWidget(self.form, stretch=3)
 
     def refresh(self) -> None:
@@ -70,6 +91,64 @@ class LorePanel(QWidget):
             self.refresh()
             self.changed.emit()
 
+    def add_pictures(self, id_: int | None, marks: list[str]) -> int:
+        """To an entry, or to a new one. Gives its id."""
+        if id_ is None:
+            self.add()
+            id_ = max(self._desk.story.lore)
+        text = self._desk.story.lore[id_].text
+        self._set_text(id_, [*dict.fromkeys(marks_in(text) + marks)], without_marks(text))
+        return id_
+
+    def add_words(self, id_: int, words: str) -> None:
+        text = self._desk.story.lore[id_].text
+        self._set_text(id_, marks_in(text), f"{without_marks(text).rstrip()}\n{words}".lstrip("\n"))
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """Takes pictures that are pasted or dropped anywhere on the panel."""
+        if isinstance(event, QDropEvent) and holds_pictures(event.mimeData()):
+            event.setDropAction(Qt.DropAction.CopyAction)
+            event.accept()
+            if event.type() == QEvent.Type.Drop and isinstance(watched, QWidget):
+                self._add_to(self._target(watched, event), self.incoming.take(event.mimeData()))
+            return True
+        is_key = isinstance(event, QKeyEvent) and event.type() == QEvent.Type.KeyPress
+        if (
+            isinstance(event, QKeyEvent)
+            and is_key
+            and event.matches(QKeySequence.StandardKey.Paste)
+        ):
+            source = QGuiApplication.clipboard().mimeData()
+            if source and holds_pictures(source):
+                self._add_to(self._chosen, self.incoming.take(source))
+                return True
+        return False
+
+    def _target(self, watched: QWidget, drop: QDropEvent) -> int | None:
+        """The entry in the list that a drop is on, else the chosen one."""
+        view = self.tree.viewport()
+        point = view.mapFromGlobal(watched.mapToGlobal(drop.position().toPoint()))
+        if self.tree.isVisible() and view.rect().contains(point):
+            return item.data(0, ID) if (item := self.tree.itemAt(point)) else None
+        return self._chosen
+
+    def _add_to(self, id_: int | None, marks: list[str]) -> None:
+        if marks:
+            self._chosen = self.add_pictures(id_, marks)
+            self.refresh()
+
+    def _remove_picture(self, mark: str) -> None:
+        if self._chosen is not None:
+            text = self._desk.story.lore[self._chosen].text
+            self._set_text(self._chosen, marks_in(text.replace(mark, "")), without_marks(text))
+
+    def _set_text(self, id_: int, marks: list[str], words: str) -> None:
+        story = self._desk.story
+        story.set_lore(id_, replace(story.lore[id_], text=pictures_first(marks, words)))
+        if id_ == self._chosen:
+            self._show(id_)
+        self.changed.emit()
+
     def _list(self) -> None:
         lore, wanted = self._desk.story.lore, self.filter.text().casefold()
         self.tree.blockSignals(True)
@@ -95,13 +174,18 @@ class LorePanel(QWidget):
         self._chosen = id_
         self.form.setVisible(id_ is not None)
         self._delete.setEnabled(id_ is not None)
+        self.pictures.setVisible(id_ is not None)
         if id_ is not None:
-            self.form.show_value(self._desk.story.lore[id_])
+            entry = self._desk.story.lore[id_]
+            self.pictures.show_marks(marks_in(entry.text))
+            self.form.show_value(replace(entry, text=without_marks(entry.text)))
 
     def _take(self, entry: LoreEntry) -> None:
         if self._chosen is not None:
             before = self._desk.story.lore[self._chosen]
-            self._desk.story.set_lore(self._chosen, entry)
+            unchanged = entry.text == without_marks(before.text)
+            text = before.text if unchanged else pictures_first(marks_in(before.text), entry.text)
+            self._desk.story.set_lore(self._chosen, replace(entry, text=text))
             if (before.title, before.folder) != (entry.title, entry.folder):
                 self._list()
             self.changed.emit()

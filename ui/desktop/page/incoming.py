@@ -1,0 +1,89 @@
+"""Pictures on their way into the story: pasted, dropped or chosen."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QBuffer, QMimeData, QObject, Signal
+from PySide6.QtGui import QImage
+from PySide6.QtWidgets import QFileDialog, QWidget
+
+from taleloom.app.formats.detect import is_card
+from taleloom.app.pictures import read_picture, read_picture_file
+from taleloom.app.story.pictures import MARK, StoredPicture, marks_in
+from taleloom.backends.errors import TaleloomError
+from taleloom.ui.desktop.desk import Desk
+
+SUFFIXES = [".png", ".jpg", ".jpeg", ".jfif", ".webp"]
+OTHER_PICTURES = [".heic", ".heif", ".avif", ".gif", ".bmp", ".tif", ".tiff"]  # refused, with why
+FILTER = f"Pictures ({' '.join(f'*{suffix}' for suffix in SUFFIXES)})"
+PASTED = "The pasted picture"
+QUICK_PNG = 80  # Qt's "quality", which for PNG means little compression
+
+
+def files_in(source: QMimeData) -> list[Path]:
+    return [Path(url.toLocalFile()) for url in source.urls() if url.isLocalFile()]
+
+
+def holds_pictures(source: QMimeData) -> bool:
+    """A word processor offers its words as a picture too, and a browser its picture's address."""
+    if files := files_in(source):
+        named_so = all(file.suffix.lower() in SUFFIXES + OTHER_PICTURES for file in files)
+        return named_so and not any(map(is_card, files))  # the window imports a character card
+    text = source.text().strip()
+    return source.hasImage() and (not text or text.startswith(("http:", "https:", "data:")))
+
+
+class Incoming(QObject):
+    """Stores pictures in the open story, and gives their marks."""
+
+    added = Signal()
+    refused = Signal(str)
+
+    def __init__(self, parent: QWidget, desk: Desk) -> None:
+        super().__init__(parent)
+        self._parent, self._desk = parent, desk
+        self._copied: set[str] = set()
+        self._carried: dict[str, StoredPicture] = {}  # copied in a story that is closed now
+        desk.leaving.connect(self._carry)
+
+    def take(self, source: QMimeData) -> list[str]:
+        if files := files_in(source):
+            return self._store([partial(read_picture_file, file) for file in files])
+        buffer = QBuffer()
+        QImage(source.imageData()).save(buffer, "PNG", QUICK_PNG)  # type: ignore[call-overload]
+        return self._store([partial(read_picture, bytes(buffer.data().data()), PASTED)])
+
+    def choose(self) -> list[str]:
+        names, _ = QFileDialog.getOpenFileNames(self._parent, "Choose Pictures", "", FILTER)
+        return self._store([partial(read_picture_file, Path(name)) for name in names])
+
+    def note_copied(self, text: str) -> None:
+        self._copied.update(marks_in(text))
+
+    def adopt(self, text: str) -> str:
+        """Brings along the pictures of a text that was copied in another story."""
+
+        def own(mark: str) -> str:
+            carried = mark not in self._copied and self._carried.get(mark)
+            return self._desk.story.add_picture(carried) if carried else mark
+
+        return MARK.sub(lambda found: own(found[0]), text)
+
+    def _carry(self) -> None:
+        story, copied, self._copied = self._desk.story, self._copied, set()
+        self._carried |= {mark: held for mark in copied if (held := story.picture(mark))}
+
+    def _store(self, readers: list[Callable[[], StoredPicture]]) -> list[str]:
+        marks, refusals = [], []
+        for read in readers:
+            try:
+                marks.append(self._desk.story.add_picture(read()))
+            except TaleloomError as error:
+                refusals.append(str(error))
+        if marks:
+            self._desk.changed()
+            self.added.emit()
+        if refusals:
+            self.refused.emit(" ".join(refusals))
+        return marks
