@@ -2,6 +2,7 @@
 
 import gc
 from copy import copy as shallow_copy
+from itertools import accumulate
 from typing import Any
 
 import torch
@@ -18,8 +19,10 @@ CACHE_PARTS = ["key_states", "value_states", "key_scales", "value_scales"]
 
 
 def rows_that_fit(checkpoint: Checkpoint, kv_cache: str, context_limit: int) -> int:
-    free = sum(torch.cuda.mem_get_info(gpu)[0] for gpu in range(torch.cuda.device_count()))
-    spare = max(free - support.memory_bytes(checkpoint, kv_cache, context_limit), 0)
+    """On as few GPUs as hold the model."""
+    needed = support.memory_bytes(checkpoint, kv_cache, context_limit)
+    free = accumulate(torch.cuda.mem_get_info(gpu)[0] for gpu in range(torch.cuda.device_count()))
+    spare = next((total - needed for total in free if total > needed), 0)
     row = support.row_bytes(support.read_shape(checkpoint), kv_cache, context_limit)
     return min(1 + int(SPARE_SHARE * spare / row), MOST_ROWS)
 

@@ -31,6 +31,8 @@ MOST_INPUTS = 2**16  # act-order is kept in 16 bits
 ROW_STEP = 256  # an 8-bit cache needs a length that is a multiple of this
 VALUE_BYTES = {"f16": 2, "u8": 1 + 2 / TILE}
 WORKING_BYTES = 2**30  # CUDA's own memory, activations and logits
+STORED_TYPES = {"qweight": "I32", "qzeros": "I32", "g_idx": "I32", "bias": "F16"}
+ODD_SHAPE = "exllamav2's kernels do not fit layers of this shape"
 
 
 def obstacle(checkpoint: Checkpoint, context_limit: int, hardware: Hardware) -> str:
@@ -77,10 +79,10 @@ def row_length(context_limit: int) -> int:
 
 
 def row_bytes(shape: Architecture, kv_cache: str, context_limit: int) -> int:
-    """One full context. An 8-bit cache expands one layer at a time."""
-    layer_values = 2 * shape.kv_heads * shape.head_dim * row_length(context_limit)
-    expanded = 2 if kv_cache == "u8" else 0
-    return int(layer_values * (shape.layers * VALUE_BYTES[kv_cache] + expanded))
+    """One full context, and the layer of it that attention expands to float16 for every head."""
+    head_values = 2 * shape.head_dim * row_length(context_limit)
+    expanded = 2 * (shape.heads + shape.kv_heads)
+    return int(head_values * (shape.layers * shape.kv_heads * VALUE_BYTES[kv_cache] + expanded))
 
 
 def memory_bytes(checkpoint: Checkpoint, kv_cache: str, context_limit: int) -> int:
@@ -106,7 +108,7 @@ def _shape_fault(shape: Architecture, context_limit: int) -> str:
     # Its activation kernel rounds the MLP's width down, and its head norm needs whole warps.
     head_step = 2 * TILE if shape.head_norms else 4
     if shape.mlp_width % (2 * TILE) or shape.head_dim % head_step:
-        return "exllamav2's kernels do not fit layers of this shape"
+        return ODD_SHAPE
     return ""
 
 
@@ -125,14 +127,10 @@ def _tensor_fault(checkpoint: Checkpoint, shape: Architecture) -> str:
     if EMBEDDINGS not in tensors:
         return f"exllamav2 finds no {EMBEDDINGS}"
     for name in checkpoint.layers:
-        for part, dtype in {
-            "qweight": "I32",
-            "qzeros": "I32",
-            "g_idx": "I32",
-            "bias": "F16",
-        }.items():
+        for part, dtype in STORED_TYPES.items():
             tensor = tensors.get(f"{name}.{part}")
-            if tensor and tensor.dtype != dtype and tensor.read().any():
+            # A bias of zeros is dropped before its type matters.
+            if tensor and tensor.dtype != dtype and (part != "bias" or tensor.read().any()):
                 return f"exllamav2 cannot read a {part} stored as {tensor.dtype}"
     return ""
 
@@ -141,7 +139,7 @@ def _layer_fault(layer: GptqLayer, zeros: Zeros) -> str:
     if layer.bits != 4:
         return f"exllamav2 reads only 4-bit GPTQ, not {layer.bits}-bit"
     if layer.inputs % TILE or layer.outputs % TILE or layer.inputs > MOST_INPUTS:
-        return "exllamav2's kernels do not fit layers of this shape"
+        return ODD_SHAPE
     guessed = 1 << (math.ceil(layer.inputs / layer.scales.shape[0]) - 1).bit_length()
     assumed = np.arange(layer.inputs) // guessed
     if guessed < TILE or not np.array_equal(np.sort(layer.groups), assumed):

@@ -1,4 +1,6 @@
-"""exllamav2 for the tests: on the GPU if there is one, and otherwise on a stand-in."""
+"""exllamav2 for the tests: on the GPU if it is built for one, and otherwise on a stand-in."""
+
+from importlib.util import find_spec
 
 import numpy as np
 import pytest
@@ -8,7 +10,7 @@ from taleloom.backends import selector
 from taleloom.backends.hardware import Hardware, gpu_sizes
 from tests.support import cuda_stand_in, tiny
 
-HAS_GPU = bool(gpu_sizes())
+HAS_GPU = bool(gpu_sizes() and find_spec("exllamav2_ext"))  # as in scripts/test-gpu
 HARDWARE = Hardware(arm=False, memory_bytes=2**35, gpu_bytes=next(iter(gpu_sizes()), 2**34))
 # Sizes that exllamav2's kernels fit.
 SHAPE = {"hidden_size": 128, "intermediate_size": 192, "num_attention_heads": 4, "head_dim": 64}

@@ -1,5 +1,7 @@
 """The probe, against small packages that fail as installations do."""
 
+import re
+
 import pytest
 
 from taleloom.backends.exllama import probe
@@ -40,4 +42,4 @@ def test_without_the_extra(monkeypatch):
 
 def test_this_installation():
     found = probe.obstacle.__wrapped__()
-    assert found == "" if gpu.HAS_GPU else "cannot use the GPU" in found
+    assert found == "" if gpu.HAS_GPU else re.search("cannot use the GPU|has not been built", found)

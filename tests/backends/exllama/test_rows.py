@@ -10,7 +10,6 @@ from taleloom.backends.checkpoint.detect import read_checkpoint
 from taleloom.backends.errors import Cancelled, TaleloomError
 from taleloom.backends.exllama import support
 from taleloom.backends.exllama.model import ExllamaModel
-from taleloom.backends.exllama.network import rows_that_fit
 from taleloom.backends.model import Feed, Prompt
 from tests.support import cuda_stand_in, gpu, tiny
 from tests.support.tiny import TOKENS, error
@@ -90,11 +89,14 @@ def test_alternatives_step_as_one_batch_and_a_retry_reads_nothing_again(referenc
 def test_rows_fill_the_memory_that_is_free(reference):
     checkpoint = read_checkpoint(reference.folder)
     needed = support.memory_bytes(checkpoint, "f16", 512)
-    model = open_exllama(reference, rows=1)
-    row = sum(layer.nbytes for layer in model._network._cache.all_tensors())
-    for free, rows in [(0, 1), (needed + row, 1), (needed + 4 * row, 4), (2**40, 8)]:
-        STAND_IN.free_bytes = free
-        assert rows_that_fit(checkpoint, "f16", 512) == rows
+    counts = []
+    for spare in [-needed, 10**5, 4 * 10**6, 2**40]:
+        STAND_IN.free_bytes = needed + spare
+        model = open_exllama(reference)
+        cache = model._network._cache
+        counts.append(cache.batch_size)
+        assert sum(layer[1:].nbytes for layer in cache.all_tensors()) <= max(spare, 0)
+    assert counts == [1, 1, 3, 8]
 
 
 @gpu.needs_stand_in
