@@ -51,8 +51,9 @@ def quantize_model(
 ) -> None:
     text = read_text(calibration) if calibration else None
     plan = plan_model(name, wishes, progress)
-    if plan.checkpoint.layers:
-        raise TaleloomError(f"{name} is already quantised. Start from its plain weights.")
+    if plan.checkpoint.format != "plain":
+        state = "a server" if plan.checkpoint.format == "remote" else "already quantised"
+        raise TaleloomError(f"{name} is {state}. Start from a folder of plain weights.")
     length = min(SAMPLE_TOKENS, plan.context_limit)
     given = None if text is None else _excerpts(text, Tokenizer(plan.checkpoint.folder), length)
     from taleloom.backends.quantize.run import quantize

@@ -2,99 +2,139 @@
 
 import os
 import re
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
-from typing import Any
 
 from taleloom.backends.checkpoint.detect import Checkpoint, read_checkpoint
+from taleloom.backends.checkpoint.gguf_files import gguf_models, gguf_parts
+from taleloom.backends.downloads import download, hub_cache, repo_folder, unfinished_downloads
 from taleloom.backends.errors import TaleloomError
-from taleloom.backends.progress import Progress, ignore_progress, size_in_words
+from taleloom.backends.hub_names import MAIN, HubName, hub_name
+from taleloom.backends.progress import Progress, ignore_progress
 
-HUB_NAME = re.compile(r"\w[\w.-]{0,95}(/\w[\w.-]{0,95})?", re.ASCII)
 SMALL_FILE_SUFFIXES = {".json", ".model", ".jinja"}
+MOST_BRANCHES_NAMED = 12
+
+# The Xet client downloads outside Python, where a download cannot be cancelled.
+os.environ.setdefault("HF_HUB_DISABLE_XET", "1")
 
 
 def find_checkpoint(model: str, progress: Progress = ignore_progress) -> Checkpoint:
     """`model` is a folder, a weights file or a Hugging Face name. Cached, it needs no network."""
-    if model.startswith(("http://", "https://")):
-        raise TaleloomError("Taleloom cannot use a server. Give a folder or a Hugging Face name.")
     path = os.path.expanduser(model)
     if os.path.exists(path):
         return read_checkpoint(Path(path).absolute())
-    if not HUB_NAME.fullmatch(model):
+    if not (name := hub_name(model)):
         raise TaleloomError(f"There is no model folder at '{model}'.")
-    return cached_checkpoint(model) or read_checkpoint(_download(model, progress))
+    return cached_checkpoint(name) or read_checkpoint(_download(name, progress))
 
 
-def cached_checkpoint(name: str) -> Checkpoint | None:
+def cached_checkpoint(name: HubName) -> Checkpoint | None:
     """The model of this name, if the Hugging Face cache has all of it."""
-    # The Xet client downloads outside Python, where a download cannot be cancelled.
-    os.environ.setdefault("HF_HUB_DISABLE_XET", "1")
-    from huggingface_hub import try_to_load_from_cache
-
-    with suppress(TaleloomError, ValueError):
-        config = try_to_load_from_cache(name, "config.json")
-        if isinstance(config, str):
-            return read_checkpoint(Path(config).parent)
+    with suppress(TaleloomError, OSError, ValueError):
+        folder = snapshot(name)
+        if name.file or (folder / "config.json").exists():
+            return read_checkpoint(folder / name.file)
+        if files := gguf_models(_files_in(folder)):
+            return read_checkpoint(folder / files[0])
     return None
 
 
-def _download(name: str, progress: Progress) -> Path:
-    from huggingface_hub import HfApi, errors, hf_hub_download
-    from huggingface_hub.utils import httpx  # type: ignore[attr-defined]
-
-    progress(f"Looking for {name}", 0, 0)
-    try:
-        listed = HfApi().model_info(name, files_metadata=True).siblings or []
-        sizes = files_to_download({file.rfilename: file.size or 0 for file in listed})
-        if not any(file.endswith(".safetensors") for file in sizes):
-            raise TaleloomError(
-                f"{name} has no safetensors weights (GGUF, ONNX and pickled files do not run). "
-                "Choose a GPTQ or plain version of the model."
-            )
-        total, done = sum(sizes.values()), 0
-        stage = f"Downloading {name}" + (f" ({size_in_words(total)})" if total else "")
-        for file, size in sizes.items():
-            progress(stage, done, total)
-            path = hf_hub_download(name, file, tqdm_class=_bar(progress, stage, done, total))
-            done += size
-    except errors.GatedRepoError as error:
-        raise TaleloomError(
-            f"{name} is gated. Accept its terms on huggingface.co, then run: hf auth login"
-        ) from error
-    except (errors.RepositoryNotFoundError, errors.HFValidationError) as error:
-        raise TaleloomError(f"'{name}' is neither a folder nor a model on Hugging Face.") from error
-    except (OSError, httpx.HTTPError) as error:
-        cause = str(error).strip().partition("\n")[0]
-        raise TaleloomError(
-            f"'{name}' is not a folder, and it could not be downloaded: {cause}"
-        ) from error
-    return Path(path).parent
+def snapshot(name: HubName) -> Path:
+    """Where the cache keeps a branch or a commit, if it has it."""
+    folder = repo_folder(name.repo)
+    ref = folder / "refs" / name.branch
+    return folder / "snapshots" / (ref.read_text().strip() if ref.is_file() else name.branch)
 
 
-def files_to_download(sizes: dict[str, int]) -> dict[str, int]:
+def cached_names() -> Iterator[HubName]:
+    """Each branch in the cache that has weights, and each GGUF file."""
+    for folder in sorted(hub_cache().glob("models--*")):
+        repo = folder.name.removeprefix("models--").replace("--", "/")
+        for branch in _files_in(folder / "refs"):
+            with suppress(OSError, ValueError):
+                files = _files_in(snapshot(HubName(repo, branch=branch)))
+                if any(file.endswith(".safetensors") for file in files):
+                    yield HubName(repo, branch=branch)
+                yield from (HubName(repo, file, branch) for file in gguf_models(files))
+
+
+def branches(repo: str) -> list[str]:
+    from huggingface_hub import HfApi
+
+    with _explained(HubName(repo)):
+        found = [branch.name for branch in HfApi().list_repo_refs(repo).branches]
+    return sorted(found, key=lambda branch: (branch != MAIN, branch))
+
+
+def files_to_download(files: list[str], chosen: str = "") -> list[str]:
     """What a model needs, with config.json last: the cache is searched by that file."""
-    has_usual_weights = any(re.fullmatch(r"model[^/]*\.safetensors", file) for file in sizes)
+    if chosen or not any(re.fullmatch(r"[^/]+\.safetensors", file) for file in files):
+        parts = gguf_parts(chosen or next(iter(gguf_models(files)), ""))
+        return [part for part in parts if part in files]
+    has_usual_weights = any(re.fullmatch(r"model[^/]*\.safetensors", file) for file in files)
 
     def is_needed(file: PurePosixPath) -> bool:
         if file.suffix == ".safetensors":
             return file.name.startswith("model") or not has_usual_weights
         return file.suffix in SMALL_FILE_SUFFIXES or file.name == "merges.txt"
 
-    needed = [file for file in sizes if "/" not in file and is_needed(PurePosixPath(file))]
-    return {file: sizes[file] for file in sorted(needed, key=lambda file: file == "config.json")}
+    needed = [file for file in files if "/" not in file and is_needed(PurePosixPath(file))]
+    return sorted(needed, key=lambda file: file == "config.json")
 
 
-def _bar(progress: Progress, stage: str, before: int, total: int) -> Any:
-    """A progress bar class for huggingface_hub that draws nothing and reports to `progress`."""
-    from tqdm import tqdm
+def _files_in(folder: Path) -> list[str]:
+    return sorted(p.relative_to(folder).as_posix() for p in folder.rglob("*") if p.is_file())
 
-    class Bar(tqdm):  # type: ignore[type-arg]
-        def __init__(self, **options: Any) -> None:
-            super().__init__(disable=True, initial=options.get("initial", 0))
 
-        def update(self, n: float | None = 1) -> None:
-            self.n += n or 0
-            progress(stage, before + int(self.n), total)
+def _download(name: HubName, progress: Progress) -> Path:
+    from huggingface_hub import HfApi
 
-    return Bar
+    progress(f"Looking for {name}", 0, 0)
+    with _explained(name):
+        revision = None if name.branch == MAIN else name.branch
+        listed = HfApi().model_info(name.repo, revision=revision).siblings or []
+        files = [file.rfilename for file in listed]
+        if needed := files_to_download(files, name.file):
+            folder = download(name, needed, progress)
+            return folder / needed[0] if needed[0].endswith(".gguf") else folder
+    if name.file:
+        has = ", ".join(gguf_models(files)) or "no GGUF files"
+        raise TaleloomError(f"{name.repo} has no {name.file}. It has {has}.")
+    raise TaleloomError(
+        f"{name} has no safetensors or GGUF weights (ONNX and pickled files do not run). "
+        + (_other_branches(name) or "Choose a GPTQ, GGUF or plain version of the model.")
+    )
+
+
+def _other_branches(name: HubName) -> str:
+    with suppress(TaleloomError):
+        if others := [branch for branch in branches(name.repo) if branch != name.branch]:
+            return f"Add @ and a branch to its name: {', '.join(others[:MOST_BRANCHES_NAMED])}."
+    return ""
+
+
+@contextmanager
+def _explained(name: HubName) -> Iterator[None]:
+    from huggingface_hub import errors
+    from huggingface_hub.utils import httpx  # type: ignore[attr-defined]
+
+    try:
+        yield
+    except errors.GatedRepoError as error:
+        raise TaleloomError(
+            f"{name.repo} is gated. Accept its terms on huggingface.co, then run: hf auth login"
+        ) from error
+    except errors.RevisionNotFoundError as error:
+        message = f"{name.repo} has no branch '{name.branch}'. {_other_branches(name)}"
+        raise TaleloomError(message.strip()) from error
+    except (errors.RepositoryNotFoundError, errors.HFValidationError) as error:
+        raise TaleloomError(f"'{name}' is neither a folder nor a model on Hugging Face.") from error
+    except (OSError, httpx.HTTPError) as error:
+        cause = str(error).strip().partition("\n")[0].rstrip(".")
+        if str(name) in unfinished_downloads():
+            message = f"The download of {name} stopped: {cause}. Open it again to resume."
+        else:
+            message = f"'{name}' is not a folder, and it could not be downloaded: {cause}."
+        raise TaleloomError(message) from error
