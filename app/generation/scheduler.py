@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from taleloom.app.generation.job import Job
 from taleloom.app.generation.request import Event, Request
+from taleloom.backends.errors import TaleloomError
 from taleloom.backends.model import Feed, Model
 
 
@@ -20,6 +21,9 @@ class Scheduler:
         return bool(self._jobs)
 
     def submit(self, request: Request) -> Job:
+        # The backend would refuse it too, but in a step that other requests share.
+        if max(request.prompt.tokens, default=0) >= self._model.vocabulary_size:
+            raise TaleloomError("The model's tokenizer has tokens that its weights lack.")
         job = Job(self._model, request)
         self._jobs.append(job)
         return job

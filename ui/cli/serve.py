@@ -14,6 +14,7 @@ from taleloom.app.context.excerpt import excerpt_of
 from taleloom.app.story.library import open_existing
 from taleloom.ui.cli.options import Given, JsonFlag, ModelFlag, running_flags, setting_flags
 from taleloom.ui.cli.output import load_with_progress
+from taleloom.ui.cli.scripted import ScriptFlag, hosting, scripting_flags
 from taleloom.ui.http.settings import Serving
 
 KEY_VARIABLE = "TALELOOM_API_KEY"
@@ -21,12 +22,15 @@ KEY_VARIABLE = "TALELOOM_API_KEY"
 
 @running_flags
 @setting_flags("serving", Serving)
+@scripting_flags
 def serve(
     running: Given,
     serving: Given,
+    scripting: Given,
     story_path: Annotated[
         Path | None, typer.Option("--story", help="The story that clients may ask to have read.")
     ] = None,
+    script: ScriptFlag = None,
     model: ModelFlag = None,
     as_json: JsonFlag = False,
 ) -> None:
@@ -34,7 +38,8 @@ def serve(
     from taleloom.ui.http.server import Server
 
     settings = Serving(**{"key": os.environ.get(KEY_VARIABLE, ""), **serving})
-    with closing(Server(settings, lambda: loaded)) as server:
+    with hosting(script, scripting) as host, closing(Server(settings, lambda: loaded)) as server:
+        server.service.scripts, server.service.scripted_unasked = host, True
         loaded = load_with_progress(model, running)
         _ = loaded.model.tokenizer.pieces  # made now, and not for the first client
         if story_path:

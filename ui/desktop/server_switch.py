@@ -72,6 +72,7 @@ class ServerSwitch(QObject):
 
         worker = self._window.worker
         server = Server(self._settings(), lambda: worker.model)
+        server.service.scripts = self._window.scripts.host
         server.start()
         self.server = server
         self._share_story()

@@ -121,6 +121,7 @@ class Sampling(Body):
     use_default_badwordsids: bool = Field(False, description="Ban EOS, control tokens and [ ].")
     ban_eos_token: Annotated[bool | None, named("ban_eos_token", "ignore_eos")] = None
     genkey: Phrase = Field("", description="A label, by which to abort or check this request.")
+    use_userscripts: bool | None = Field(None, description="Run the enabled Lua scripts.")
     grammar: Unsupported = None
 
     def writing(self, tokenizer: Tokenizer, tokens: int) -> Writing:

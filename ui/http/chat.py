@@ -1,8 +1,10 @@
 """From a conversation to a request."""
 
 from dataclasses import replace
+from functools import lru_cache
 from itertools import groupby
 
+from taleloom.app.context.build import Context
 from taleloom.app.context.excerpt import Excerpt
 from taleloom.app.generation.request import Request
 from taleloom.app.models import LoadedModel
@@ -20,22 +22,35 @@ PLAIN_STOPS = ("\nUser:", "\nSystem:", "\nAssistant:")
 def chat_order(
     loaded: LoadedModel, messages: list[Message], body: Sampling, tokens: int | None
 ) -> Order:
-    """The reply may take all the room that the messages leave. No message is dropped or cut."""
-    limit = loaded.model.context_limit
-    if sum(len(text) for _, text in messages) < limit * CHARACTERS_PER_TOKEN:
-        prompt, stops = _framed(loaded, messages)
-        if (room := limit - len(prompt)) > 0:
+    """The reply may take all the room that the messages leave. No message is dropped or cut.
 
-            def build(excerpt: Excerpt, settings: Writing) -> Request:
-                own = replace(settings, stop=settings.stop + stops)
-                return Request(Prompt(prompt), own, blank_page=True)
+    To a script, the last message is the submission, and memory is a first message of the system's.
+    """
+    limit, (*earlier, (role, said)) = loaded.model.context_limit, messages
 
-            settings = body.writing(loaded.model.tokenizer, min(tokens or room, room))
-            return Order(Excerpt(messages[-1][1]), settings, build)
-    raise Refusal(
-        400,
-        "context_length_exceeded",
-        f"The messages do not fit the context of {limit:,} tokens. Send fewer, or shorter ones.",
+    @lru_cache(maxsize=1)
+    def framed(memory: str, last: str) -> tuple[list[int], tuple[str, ...]]:
+        whole = [("system", memory)] * bool(memory) + earlier + [(role, last)]
+        if sum(len(text) for _, text in whole) < limit * CHARACTERS_PER_TOKEN:
+            prompt, stops = _framed(loaded, whole)
+            if len(prompt) < limit:
+                return prompt, stops
+        raise Refusal(
+            400,
+            "context_length_exceeded",
+            f"The messages do not fit the context of {limit:,} tokens. Send fewer or shorter ones.",
+        )
+
+    def build(excerpt: Excerpt, settings: Writing, most: int) -> tuple[Request, Context]:
+        prompt, stops = framed(excerpt.notes.memory, excerpt.text)
+        room = min(settings.tokens, limit - len(prompt))
+        own = replace(settings, tokens=room, stop=settings.stop + stops)
+        context = Context([], prompt, limit - room, [], excerpt.layout, space_typed=False)
+        return Request(Prompt(prompt), own, blank_page=True), context
+
+    room = limit - len(framed("", said)[0])
+    return Order(
+        Excerpt(said), body.writing(loaded.model.tokenizer, min(tokens or room, room)), build
     )
 
 

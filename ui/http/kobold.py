@@ -14,8 +14,8 @@ from taleloom.ui.http.bodies import Body, Phrase, Prose
 from taleloom.ui.http.kobold_bodies import DEFAULT_TOKENS, Generation
 from taleloom.ui.http.prompts import encoded
 from taleloom.ui.http.refusals import KoboldError, documented
-from taleloom.ui.http.replies import STREAM_DOCS, data_line, event_stream, finish_reason, logprobs
 from taleloom.ui.http.service import KEY_DOCS, Served
+from taleloom.ui.http.wire import STREAM_DOCS, data_line, event_stream, finish_reason, logprobs
 
 # Clients switch their features on by these. Later versions promise things that Taleloom lacks.
 API_VERSION, KOBOLDCPP_VERSION = "1.2.5", "1.76"
@@ -66,7 +66,7 @@ class Counted(Value):
 @router.post("/v1/generate", response_model_exclude_none=True)
 async def generate(body: Generation, request: Request, service: Served) -> Results:
     """Continues a prompt. Each result holds only the new text."""
-    reply = await service.start(request, partial(body.prepare, service.story), body.genkey)
+    reply = await service.start(request, body, partial(body.prepare, service.story))
     results = [
         Result(
             text=body.tidied(reply.text(index)),
@@ -82,7 +82,7 @@ async def generate(body: Generation, request: Request, service: Served) -> Resul
 async def stream(body: Generation, request: Request, service: Served) -> StreamingResponse:
     """Sends one reply as events, each with a `token`. The last has a `finish_reason`."""
     prepare = partial(body.model_copy(update={"n": 1}).prepare, service.story)
-    reply = await service.start(request, prepare, body.genkey, streamed=True)
+    reply = await service.start(request, body, prepare, streamed=True)
 
     async def events() -> AsyncIterator[str]:
         async for written in reply.pieces():

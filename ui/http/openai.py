@@ -12,17 +12,16 @@ from fastapi.responses import JSONResponse, Response
 from taleloom.app.generation.considered import Considered
 from taleloom.ui.http.openai_bodies import Chatting, Completing
 from taleloom.ui.http.refusals import OPENAI_PREFIX, OpenAiError, Refusal, documented
-from taleloom.ui.http.replies import (
+from taleloom.ui.http.replies import Reply, Usage
+from taleloom.ui.http.service import KEY_DOCS, Served, Service
+from taleloom.ui.http.wire import (
     STREAM_DOCS,
-    Reply,
-    Usage,
     data_line,
     event_stream,
     finish_reason,
     log_chance,
     logprobs,
 )
-from taleloom.ui.http.service import KEY_DOCS, Served, Service
 
 Json = dict[str, Any]
 Choice = Callable[[str, list[Considered], int | None], Json]
@@ -99,7 +98,7 @@ async def _answer(
         "created": int(time.time()),
         "model": service.model_name,
     }
-    reply = await service.start(request, body.prepare, body.genkey, body.stream)
+    reply = await service.start(request, body, body.prepare, body.stream)
     if body.stream:
         return event_stream(_chunks(reply, head, choice, body.stream_options.include_usage))
     choices = [
@@ -113,9 +112,9 @@ async def _answer(
 async def _chunks(reply: Reply, head: Json, choice: Choice, with_usage: bool) -> AsyncIterator[str]:
     sent: dict[int, int] = {}
     async for written in reply.pieces():
-        piece = {"index": written.index, "finish_reason": finish_reason(written.finish)}
-        piece |= choice(written.text, written.considered, sent.get(written.index))
-        sent[written.index] = sent.get(written.index, 0) + len(written.text)
+        piece = {"index": written.alternative, "finish_reason": finish_reason(written.finish)}
+        piece |= choice(written.text, written.considered, sent.get(written.alternative))
+        sent[written.alternative] = sent.get(written.alternative, 0) + len(written.text)
         yield data_line(head | {"choices": [piece]})
     if reply.failure:
         yield data_line(reply.failure.body(OPENAI_PREFIX))

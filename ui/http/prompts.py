@@ -1,15 +1,14 @@
 """From a client's prompt to a request, by way of the context builder."""
 
 import re
-from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
 
 from pydantic import Field
 
 from taleloom.app.context.build import LEAST_STORY_TOKENS, Context
 from taleloom.app.context.excerpt import Excerpt, Layout
 from taleloom.app.generation.request import Request, Stopper
+from taleloom.app.lua.turn import Build
 from taleloom.app.models import LoadedModel
 from taleloom.app.settings import Notes, Writing
 from taleloom.app.writing.tasks import continuation
@@ -26,7 +25,7 @@ class Order:
 
     excerpt: Excerpt
     settings: Writing
-    build: Callable[[Excerpt, Writing], Request]
+    build: Build
     stoppers: tuple[Stopper, ...] = ()
     explained: bool = False
 
@@ -48,7 +47,10 @@ class Continuing(Sampling):
         if tokens > limit // 2:
             read = encoded(tokenizer, f"{excerpt.notes.memory}\n{excerpt.text}", markup)
             tokens = min(tokens, max(limit // 2, limit - len(read) - LEAST_STORY_TOKENS))
-        build = partial(_marked_up if markup else _plain, loaded, limit)
+
+        def build(excerpt: Excerpt, settings: Writing, most: int) -> tuple[Request, Context]:
+            return (_marked_up if markup else _fitted)(loaded, min(limit, most), excerpt, settings)
+
         return Order(excerpt, self.writing(tokenizer, tokens), build)
 
 
@@ -61,23 +63,21 @@ def encoded(tokenizer: Tokenizer, text: str, markup: bool) -> list[int]:
     return ids if ids[: len(start)] == start else start + ids
 
 
-def _plain(loaded: LoadedModel, limit: int, excerpt: Excerpt, settings: Writing) -> Request:
-    return _fitted(loaded, limit, excerpt, settings)[0]
-
-
-def _marked_up(loaded: LoadedModel, limit: int, excerpt: Excerpt, settings: Writing) -> Request:
+def _marked_up(
+    loaded: LoadedModel, limit: int, excerpt: Excerpt, settings: Writing
+) -> tuple[Request, Context]:
     """For a client that writes the chat template itself. The builder counts its names as text."""
     tokenizer, text = loaded.model.tokenizer, excerpt.notes.memory + excerpt.text
     names = (tokenizer.pieces[id_].decode(errors="replace") for id_ in tokenizer.special_ids)
     if not any(name in text for name in names):
-        return _plain(loaded, limit, excerpt, settings)
+        return _fitted(loaded, limit, excerpt, settings)
     saved = len(tokenizer.encode(text)) - len(tokenizer.encode_markup(text))
     for room in [limit + saved, limit]:
         request, context = _fitted(loaded, room, excerpt, settings)
         tokens = encoded(tokenizer, context.text, markup=True)
         if 0 < len(tokens) <= limit - settings.most_tokens:
-            return replace(request, prompt=Prompt(tokens))
-    return request
+            return replace(request, prompt=Prompt(tokens)), context
+    return request, context
 
 
 def _fitted(

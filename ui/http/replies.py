@@ -1,29 +1,34 @@
 """One request under way: a thread takes its events from the batch, and the loop sends them."""
 
 import asyncio
-import json
 import logging
-import math
 import time
 from collections import defaultdict
 from collections.abc import AsyncIterator, Callable
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import NamedTuple
 
-from fastapi.responses import StreamingResponse
 from starlette.types import Receive
 
 from taleloom.app.generation.considered import Considered
-from taleloom.app.generation.request import Finish, Stopper, Written
+from taleloom.app.generation.request import Finish, Passage, Request, Stopper, Written
 from taleloom.app.generation.stoppers import StopButton
+from taleloom.app.lua.host import Host
 from taleloom.app.models import LoadedModel
 from taleloom.backends.errors import TaleloomError
 from taleloom.ui.http.prompts import Order
 from taleloom.ui.http.refusals import Refusal
+from taleloom.ui.http.scripted import write_scripted
+from taleloom.ui.http.wire import finish_reason
 
 Prepare = Callable[[LoadedModel], Order]
-LEAST_CHANCE = 5e-5  # chances are rounded to four places
-STREAM_DOCS: dict[int | str, dict[str, Any]] = {200: {"content": {"text/event-stream": {}}}}
+
+
+class Piece(NamedTuple):
+    alternative: int
+    text: str
+    finish: Finish | None
+    considered: list[Considered]
 
 
 @dataclass
@@ -42,11 +47,11 @@ class Reply:
         self.label, self.client, self.button = label, client, StopButton()
         self.count, self.usage = 0, Usage()
         self.failure: Refusal | None = None
-        self._written: dict[int, list[Written]] = defaultdict(list)
+        self._written: dict[int, list[Piece]] = defaultdict(list)
         self._streamed = streamed
         self._loop = asyncio.get_running_loop()
         self._begun = asyncio.Event()
-        self._news: asyncio.Queue[Written | None] = asyncio.Queue()
+        self._news: asyncio.Queue[Piece | None] = asyncio.Queue()
         self._watch = self._loop.create_task(self._stop_on_disconnect(receive))
 
     def text(self, index: int) -> str:
@@ -64,15 +69,20 @@ class Reply:
         if self.failure and not (self._streamed and self.count):
             raise Refusal(self.failure.status, self.failure.kind, str(self.failure))
 
-    async def pieces(self) -> AsyncIterator[Written]:
+    async def pieces(self) -> AsyncIterator[Piece]:
         """After the last of them, `failure` says whether anything went wrong."""
         while written := await self._news.get():
             yield written
 
-    def write(self, loaded: LoadedModel, prepare: Prepare) -> None:
+    def write(self, loaded: LoadedModel, prepare: Prepare, scripts: Host | None) -> None:
         """Runs on a thread of its own. It keeps no exception, since one would keep the model."""
         try:
-            self._write(loaded, prepare(loaded))
+            order = prepare(loaded)
+            if scripts and scripts.active:
+                self._write_scripted(loaded, order, scripts)
+            else:
+                request, _ = order.build(order.excerpt, order.settings, loaded.model.context_limit)
+                self._generate(loaded, order, request, self._add)
         except Refusal as refusal:
             self.failure = Refusal(refusal.status, refusal.kind, str(refusal))
         except TaleloomError as error:
@@ -87,57 +97,50 @@ class Reply:
         self._begun.set()
         self._news.put_nowait(None)
 
-    def _write(self, loaded: LoadedModel, order: Order) -> None:
-        request = order.build(order.excerpt, order.settings)
+    def _write_scripted(self, loaded: LoadedModel, order: Order, scripts: Host) -> None:
+        """Only scripts know if a passage is the last, so every finish waits for them."""
+
+        def generate(request: Request, shown_so_far: str | None) -> list[Passage]:
+            shown = shown_so_far == self.text(0) and request.settings.count == 1
+
+            def show(piece: Piece) -> None:
+                if shown and piece.text:
+                    self._add(piece._replace(finish=None))
+
+            return self._generate(loaded, order, request, show)
+
+        passages = write_scripted(scripts, loaded, order, generate, self.button)
+        self.count = len(passages)
+        for index, passage in enumerate(passages):
+            self._add(Piece(index, passage.text[len(self.text(index)) :], passage.finish, []))
+
+    def _generate(
+        self, loaded: LoadedModel, order: Order, request: Request, show: Callable[[Piece], None]
+    ) -> list[Passage]:
         stoppers: list[Stopper] = [*request.stoppers, *order.stoppers, self.button]
         request = replace(request, stoppers=stoppers, explained=order.explained)
-        usage, start = self.usage, time.perf_counter()
+        usage, start, first_at = self.usage, time.perf_counter(), 0.0
         with loaded.batch.run(request) as (work, events):
-            self.count, usage.prompt_tokens = len(work.passages), len(work.request.prompt.tokens)
+            self.count = len(work.passages)
             if self._streamed:
                 self._loop.call_soon_threadsafe(self._begun.set)
             for event in events:
                 if isinstance(event, Written):
-                    usage.reading_seconds = usage.reading_seconds or time.perf_counter() - start
-                    self._written[event.index].append(event)
-                    if self._streamed:
-                        self._loop.call_soon_threadsafe(self._news.put_nowait, event)
-        usage.tokens, usage.reused_tokens = work.token_count, work.reused_tokens
-        usage.writing_seconds = time.perf_counter() - start - usage.reading_seconds
+                    first_at = first_at or time.perf_counter()
+                    show(Piece(event.index, event.text, event.finish, event.considered))
+        usage.prompt_tokens += len(request.prompt.tokens)
+        usage.reused_tokens += work.reused_tokens
+        usage.tokens += work.token_count
+        usage.reading_seconds += first_at - start
+        usage.writing_seconds += time.perf_counter() - first_at
+        return work.passages
+
+    def _add(self, piece: Piece) -> None:
+        self._written[piece.alternative].append(piece)
+        if self._streamed:
+            self._loop.call_soon_threadsafe(self._news.put_nowait, piece)
 
     async def _stop_on_disconnect(self, receive: Receive) -> None:
         while (await receive())["type"] != "http.disconnect":
             pass
         self.button.press()
-
-
-def finish_reason(finish: Finish | None) -> str | None:
-    return finish and ("length" if finish in {"length", "full"} else "stop")
-
-
-def log_chance(chance: float) -> float:
-    return math.log(max(chance, LEAST_CHANCE))
-
-
-def logprobs(tokens: list[Considered], others: int) -> dict[str, Any]:
-    """In the shape of OpenAI's chat completions, which KoboldCpp uses too."""
-
-    def entry(text: str, chance: float) -> dict[str, Any]:
-        return {"token": text, "logprob": log_chance(chance), "bytes": list(text.encode())}
-
-    content = [
-        entry(token.text, token.chance)
-        | {"top_logprobs": [entry(*other) for other in token.others[:others]]}
-        for token in tokens
-    ]
-    return {"content": content}
-
-
-def data_line(value: object) -> str:
-    """In ASCII, so that no client can find a line break in it."""
-    return f"data: {json.dumps(value)}\n\n"
-
-
-def event_stream(events: AsyncIterator[str]) -> StreamingResponse:
-    headers = {"Cache-Control": "no-cache", "Connection": "close", "X-Accel-Buffering": "no"}
-    return StreamingResponse(events, headers={"Content-Type": "text/event-stream", **headers})

@@ -11,8 +11,10 @@ from fastapi import Depends, Request
 from fastapi.security import HTTPBearer
 
 from taleloom.app.context.excerpt import Excerpt
+from taleloom.app.lua.host import Host
 from taleloom.app.models import LoadedModel
 from taleloom.backends.remote.model import RemoteModel
+from taleloom.ui.http.bodies import Sampling
 from taleloom.ui.http.refusals import Refusal
 from taleloom.ui.http.replies import Prepare, Reply, Usage
 from taleloom.ui.http.settings import Serving
@@ -24,6 +26,8 @@ class Service:
     def __init__(self, serving: Serving, model: Callable[[], LoadedModel | None]) -> None:
         self.serving, self.model = serving, model
         self.story: Excerpt | None = None  # its end; any thread may set another
+        self.scripts: Host | None = None
+        self.scripted_unasked = False  # for a request that does not say `use_userscripts`
         self.replies: list[Reply] = []  # under way
         self.last = Usage()
         self.answered, self.started_at = 0, time.time()
@@ -45,15 +49,17 @@ class Service:
         return PurePath(model.server.model if isinstance(model, RemoteModel) else loaded.name).name
 
     async def start(
-        self, request: Request, prepare: Prepare, label: str, streamed: bool = False
+        self, request: Request, body: Sampling, prepare: Prepare, streamed: bool = False
     ) -> Reply:
         """Gives a reply that is whole, or else ready to be streamed."""
         loaded = self.loaded
         if len(self.replies) >= self.serving.queue or self._closed:
             raise Refusal(503, "service_unavailable", "The queue is full. Try again in a moment.")
-        reply = Reply(label, _client(request), streamed, request.receive)
+        reply = Reply(body.genkey, _client(request), streamed, request.receive)
         self.replies.append(reply)
-        writing = asyncio.wrap_future(self._threads.submit(reply.write, loaded, prepare))
+        scripted = self.scripted_unasked if body.use_userscripts is None else body.use_userscripts
+        scripts = self.scripts if scripted else None
+        writing = asyncio.wrap_future(self._threads.submit(reply.write, loaded, prepare, scripts))
         writing.add_done_callback(lambda _: self._end(reply))
         del loaded  # a refusal's traceback would keep it
         await reply.ready()

@@ -73,7 +73,8 @@ def test_a_refusal_or_a_failing_hook_concerns_its_own_request_only(model):
         raise TaleloomError("A script failed.")
 
     requests = [request(LONG, tokens=300), request(hooks=[fail]), request(tokens=9, seed=0)]
-    too_long, failing, sound = together(model.batch, requests)
+    too_long, failing, sound, unknown = together(model.batch, [*requests, request([10**6])])
+    assert "its weights lack" in str(unknown.exception())
     assert "cannot be used" in str(too_long.exception())
     assert str(failing.exception()) == "A script failed."
     assert sound.result() == text_of(model.batch, requests[2])

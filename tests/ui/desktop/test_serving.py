@@ -11,8 +11,8 @@ import pytest
 from PySide6.QtWidgets import QDialogButtonBox
 
 from taleloom.app.preferences import remember
-from taleloom.app.settings import Running
-from tests.ui.http.conftest import Api
+from taleloom.app.settings import Running, Scripting
+from tests.ui.http.conftest import INK, Api
 
 
 @pytest.fixture(autouse=True)
@@ -114,3 +114,12 @@ def test_a_key_is_kept_in_the_keyring_and_never_dropped(empty_studio, kept, home
     empty_studio.open().serving.switch.trigger()
     assert status("saltmarsh") == 401
     assert "shows a new one" in empty_studio.window.banner.label.text()
+
+
+def test_the_story_s_scripts_run_only_for_a_client_that_asks(studio, tmp_path):
+    (path := tmp_path / "ink.lua").write_text(INK)
+    studio.window.scripts.host.enable([path], Scripting())
+    with switched_on(studio) as api:
+        assert api.generate(max_length=2, use_userscripts=True) == "ink"
+        assert api.generate(max_length=2) != "ink"
+    assert studio.text == ""

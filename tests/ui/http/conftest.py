@@ -12,6 +12,7 @@ from taleloom.ui.http.server import Server
 from taleloom.ui.http.settings import Serving
 
 PATIENCE = 60
+INK = 'local k = require("bridge")() return { outmod = function() k.outputs[1] = "ink" end }'
 
 
 class Api(httpx2.Client):

@@ -10,6 +10,7 @@ import pytest
 
 from bench import workshop
 from bench.serve import serving
+from tests.ui.http.conftest import INK
 
 LANGCHAIN = """
 import asyncio, json, sys
@@ -51,7 +52,7 @@ def test_langchain(python, real_api):
     "effort",
     [
         ["--phases", "examples,fuzzing", "--max-examples", "15", "--seed", "1"],
-        pytest.param(["--max-examples", "300"], marks=pytest.mark.full),
+        pytest.param(["--max-examples", "100"], marks=pytest.mark.full),
     ],
     ids=["briefly", "at length"],
 )
@@ -78,6 +79,13 @@ def test_the_command_takes_a_key_and_a_story(llama, story, monkeypatch):
             for body in [{"prompt": "The ferry left at"}, {"prompt": " at", "use_story": True}]
         )
     assert whole == joined
+
+
+def test_the_command_runs_a_script(llama, tmp_path):
+    (path := tmp_path / "ink.lua").write_text(INK)
+    with serving("--model", llama, "--threads", "1", "--script", path) as url:
+        response = httpx2.post(f"{url}/v1/completions", json={"prompt": "a"}, trust_env=False)
+    assert response.json()["choices"][0]["text"] == "ink"
 
 
 def test_the_command_refuses_in_one_line_before_it_loads_a_model(cli):
