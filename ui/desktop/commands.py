@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 Key = QKeySequence.StandardKey
 BUTTON_PADDING = QMargins(10, 3, 10, 3)
+DESCRIBING = ["Describe Picture", "Describe Picture as Lore"]
 
 
 class Commands:
@@ -35,6 +36,7 @@ class Commands:
         self.bar = self._bar()
         titles = ["Cut", "Copy", "Paste", "Write Here", "Rewrite", "Expand", "Shorten"]
         window.word_menu.usual = [self[title] for title in titles]
+        window.word_menu.for_pictures = [self[title] for title in DESCRIBING]
 
     def __getitem__(self, title: str) -> QAction:
         return self._actions[title]
@@ -47,6 +49,7 @@ class Commands:
             (idle, ["New Story", "Open Story", "Library", "Save As"]),
             (idle and selected, ["Rewrite", "Expand", "Shorten"]),
             (idle and window.pen.can_retry, ["Retry"]),
+            (idle and window.editor.picture_at_cursor is not None, DESCRIBING),
             (not idle, ["Stop"]),
         ]:
             for title in titles:
@@ -112,6 +115,7 @@ class Commands:
         add("Cu&t", Key.Cut, partial(self._in_focus, "cut", window.editor.cut))
         add("&Copy", Key.Copy, partial(self._in_focus, "copy", window.editor.copy))
         add("&Paste", Key.Paste, partial(self._in_focus, "paste", window.editor.paste))
+        add("&Insert Picture…", "", window.editor.choose_pictures)
         add(
             "Select &All",
             Key.SelectAll,
@@ -146,6 +150,8 @@ class Commands:
         add("&Expand", "Ctrl+Shift+E", partial(window.revise, "expand"))
         add("Sh&orten", "Ctrl+Shift+T", partial(window.revise, "shorten"))
         add("Summarise Chapter into &Memory", "", window.summarise)
+        add("&Describe Picture", "Ctrl+Shift+D", window.describing.into_prose)
+        add("Describe Picture as &Lore", "", window.describing.into_lore)
         for number in range(1, MOST_ALTERNATIVES + 1):
             self._add(None, f"Use {number}", f"Alt+{number}", partial(window.pen.pick, number - 1))
 

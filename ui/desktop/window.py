@@ -16,6 +16,7 @@ from taleloom.app.writing.modes import submit
 from taleloom.app.writing.tasks import revise, write_at
 from taleloom.ui.desktop.appearance import Appearance
 from taleloom.ui.desktop.commands import Commands
+from taleloom.ui.desktop.describing import Describing
 from taleloom.ui.desktop.desk import Desk
 from taleloom.ui.desktop.exchange import Exchange
 from taleloom.ui.desktop.library_dialog import LibraryDialog
@@ -62,6 +63,7 @@ class Window(QMainWindow):
         self.sidebar = Sidebar(self.desk, self.scripts)
         self.status = Status(self.worker)
         self.serving = ServerSwitch(self)
+        self.describing = Describing(self)
         self.commands = Commands(self)
         self._lay_out()
         self._connect()
@@ -229,6 +231,7 @@ class Window(QMainWindow):
             self.desk.edited,
             self.pen.drafts_changed,
             self.editor.selectionChanged,
+            self.editor.cursorPositionChanged,
         ]:
             signal.connect(self._enable_commands)
 

@@ -35,6 +35,7 @@ class Worker(QObject):
     scripted = Signal(object)  # a turn's `Outcome`
     scripts_loaded = Signal(object)  # the `World` as their top levels left it
     summarised = Signal(str)
+    answered = Signal(str)
     failed = Signal(str)
     busy_changed = Signal()
     _ended = Signal()
@@ -100,6 +101,17 @@ class Worker(QObject):
                 (summary,) = self._generate(loaded, request, None)
                 if summary.finish != "stopped":
                     self.summarised.emit(summary.text)
+
+        self._start(task)
+
+    def answer(self, loaded: LoadedModel, stage: str, ask: Callable[[], Request]) -> None:
+        """For one passage that does not go on the page."""
+
+        def task() -> None:
+            self._report(stage, 0, 0)
+            (passage,) = self._generate(loaded, ask(), None)
+            if passage.finish != "stopped":
+                self.answered.emit(passage.text)
 
         self._start(task)
 
