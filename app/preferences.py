@@ -12,7 +12,7 @@ from taleloom.backends.folders import replacing, settings_folder
 
 Key = Literal[
     "last_model", "recent_stories", "presets", "theme", "font", "font_size", "spelling", "server",
-    "scripting", "enabled_scripts",
+    "scripting", "enabled_scripts", "model_folders",
 ]  # fmt: skip
 T = TypeVar("T")
 

@@ -28,6 +28,11 @@ def backups_folder() -> Path:
     return _folder("backups", lambda: platformdirs.user_data_path(NAME) / "backups")
 
 
+def models_folder() -> Path:
+    """Models that were quantised in the window."""
+    return _folder("models", lambda: platformdirs.user_data_path(NAME) / "models")
+
+
 def stories_folder() -> Path:
     return _folder("stories", lambda: platformdirs.user_documents_path() / NAME.title())
 

@@ -1,22 +1,48 @@
-"""Open Model: a starter, a folder or a Hugging Face name."""
+"""Open Model: the writer's models, the starters, and any other by its name or address."""
 
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import (
+    QComboBox,
     QDialog,
     QDialogButtonBox,
     QFileDialog,
     QLineEdit,
-    QRadioButton,
+    QMenu,
+    QPushButton,
     QVBoxLayout,
     QWidget,
 )
 
-from taleloom.app.models import STARTERS
+from taleloom.app import model_library
+from taleloom.app.models import model_name
+from taleloom.app.quantize import quantize_model
 from taleloom.app.settings import Running
-from taleloom.backends.progress import size_in_words
-from taleloom.ui.desktop.widgets import Banner, ProgressBar, plain_label, push_button, row
+from taleloom.backends.errors import TaleloomError
+from taleloom.backends.folders import models_folder
+from taleloom.backends.hub import branches
+from taleloom.backends.hub_names import hub_name
+from taleloom.backends.progress import Progress
+from taleloom.backends.remote.address import is_address
+from taleloom.ui.desktop.model_table import ModelTable
+from taleloom.ui.desktop.quantize_dialog import QuantizeDialog
+from taleloom.ui.desktop.server_key import ask_for_key
+from taleloom.ui.desktop.widgets import (
+    Banner,
+    ProgressBar,
+    menu_text,
+    plain_label,
+    push_button,
+    row,
+)
 from taleloom.ui.desktop.worker import Worker
 
-WIDTH = 600
+SIZE = (860, 480)
+ABOUT_LINES = 3
+BRANCH_WIDTH = 220
 
 
 class ModelDialog(QDialog):
@@ -26,71 +52,169 @@ class ModelDialog(QDialog):
         super().__init__(parent)
         self._worker, self._running = worker, running
         self.setWindowTitle("Open Model")
-        self.setMinimumWidth(WIDTH)
-
-        self.starters = {
-            starter.name: QRadioButton(
-                f"{starter.name.partition('/')[2]}: {starter.about.lower()} "
-                f"({size_in_words(starter.download_bytes)} download)"
-            )
-            for starter in STARTERS
-        }
-        self.starters[STARTERS[0].name].setChecked(True)
-        self._own = QRadioButton("Another model, GPTQ or plain:")
-        self.name = QLineEdit(placeholderText="A folder, or a Hugging Face name")
-        self.name.setAccessibleName("Model folder or name")
-        self.name.textChanged.connect(lambda: self._own.setChecked(True))
-        own_row = row(self.name, push_button("Browse…", self._browse))
-        own_row.setContentsMargins(22, 0, 0, 0)
-        self._choices = QWidget()
-        choices = QVBoxLayout(self._choices)
-        for button in [*self.starters.values(), self._own]:
-            choices.addWidget(button)
-        choices.addLayout(own_row)
-
+        self.resize(*SIZE)
+        self.table, self.about = ModelTable(running), plain_label(wrap=True)
+        self.name = QLineEdit(placeholderText="A folder, a Hugging Face name or a server's address")
+        self.branch = QComboBox(editable=True)
+        self.folders_menu = QMenu(self)
+        self.quantize_button = push_button("Quantize…", self._ask_to_quantize)
+        self.branches_button = push_button("List Branches", self._list_branches)
+        self.key_button = push_button("Server Key…", self._ask_for_key)
         self.banner, self._stage, self._bar = Banner(), plain_label(wrap=True), ProgressBar()
-        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
-        self.open_button = buttons.addButton("Open", QDialogButtonBox.ButtonRole.AcceptRole)
-        buttons.accepted.connect(self._open)
-        buttons.rejected.connect(self.reject)
-        layout = QVBoxLayout(self)
-        layout.addWidget(plain_label("Choose a model to write with. It runs on this computer."))
-        for widget in [self._choices, self.banner, self._stage, self._bar, buttons]:
-            layout.addWidget(widget)
-
-        worker.progressed.connect(self._show_progress)
-        worker.failed.connect(self._show_refusal)
-        worker.loaded.connect(self.accept)
-        worker.busy_changed.connect(self._follow_worker)
-        self.rejected.connect(worker.stop)
+        self._buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
+        self.stop_button = self._buttons.addButton("Stop", QDialogButtonBox.ButtonRole.ActionRole)
+        self.open_button = self._buttons.addButton("Open", QDialogButtonBox.ButtonRole.AcceptRole)
+        self._choices = QWidget()
+        self._lay_out()
+        self._connect()
+        self._follow_name()
+        self.table.choose(model_name(None))
         self._follow_worker()
-        self.name.setFocus()
+        self.table.setFocus()
+
+    def _lay_out(self) -> None:
+        self.name.setAccessibleName("Model folder, name or address")
+        self.branch.setAccessibleName("Branch")
+        self.branch.setMinimumWidth(BRANCH_WIDTH)
+        if typed := self.branch.lineEdit():
+            typed.setPlaceholderText("Branch: main")
+        self.about.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self.about.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.about.setMinimumHeight(ABOUT_LINES * self.fontMetrics().lineSpacing())
+        self.open_button.setDefault(True)
+        folders = QPushButton("Folders", autoDefault=False)
+        folders.setMenu(self.folders_menu)
+        top = row(plain_label("Choose a model to write with."), folders, self.quantize_button)
+        top.setStretch(0, 1)
+        browse = push_button("Browse…", self._browse)
+        choices = QVBoxLayout(self._choices)
+        choices.setContentsMargins(0, 0, 0, 0)
+        choices.addLayout(top)
+        choices.addWidget(self.table, stretch=1)
+        choices.addWidget(self.about)
+        choices.addWidget(plain_label("Or another:"))
+        choices.addLayout(
+            row(self.name, browse, self.branch, self.branches_button, self.key_button)
+        )
+        layout = QVBoxLayout(self)
+        for widget in [self._choices, self.banner, self._stage, self._bar, self._buttons]:
+            layout.addWidget(widget, stretch=widget is self._choices)
+
+    def _connect(self) -> None:
+        self.table.chosen.connect(self._follow_table)
+        self.table.itemActivated.connect(self._open)
+        self.name.textChanged.connect(self._follow_name)
+        self.folders_menu.aboutToShow.connect(self._list_folders)
+        self._buttons.accepted.connect(self._open)
+        self._buttons.rejected.connect(self.reject)
+        self.stop_button.clicked.connect(self._worker.stop)
+        self.rejected.connect(self._worker.stop)
+        self._worker.progressed.connect(self._show_progress)
+        self._worker.failed.connect(self.banner.show_error)
+        self._worker.loaded.connect(self.accept)
+        self._worker.answered.connect(self._take_answer)
+        self._worker.busy_changed.connect(self._follow_worker)
+
+    @property
+    def _given(self) -> str:
+        return self.table.entry.name if self.table.entry else self.name.text().strip()
+
+    def _open(self) -> None:
+        self.banner.hide()
+        try:
+            name = model_library.typed_name(self._given, self.branch.currentText())
+        except TaleloomError as error:
+            self.banner.show_error(str(error))
+        else:
+            self._worker.load(name, self._running)
+
+    def _ask_for_key(self) -> None:
+        ask_for_key(self, self._given, self.banner)
 
     def _browse(self) -> None:
         if folder := QFileDialog.getExistingDirectory(self, "Choose a model folder"):
             self.name.setText(folder)
 
-    def _open(self) -> None:
-        starters = (name for name, button in self.starters.items() if button.isChecked())
-        # Windows's "Copy as path" adds quotes.
-        if name := next(starters, self.name.text().strip().strip('"')):
-            self.banner.hide()
-            self._worker.load(name, self._running)
+    def _list_folders(self) -> None:
+        self.folders_menu.clear()
+        self.folders_menu.addAction("Add a Folder of Models…", self._add_folder)
+        for folder in model_library.folders():
+            others = [other for other in model_library.folders() if other != folder]
+            forget = partial(self._set_folders, others)
+            self.folders_menu.addAction(menu_text(f"Stop Looking in {folder}"), forget)
+
+    def _add_folder(self) -> None:
+        if folder := QFileDialog.getExistingDirectory(self, "Choose a folder of models"):
+            self._set_folders([*model_library.folders(), Path(folder)])
+
+    def _set_folders(self, folders: list[Path]) -> None:
+        model_library.set_folders(folders)
+        self.table.search()
+
+    def _list_branches(self) -> None:
+        if name := hub_name(self.name.text().strip()):
+            self._ask(lambda progress: branches(name.repo))
+
+    def _ask_to_quantize(self) -> None:
+        if entry := self.table.entry:
+            dialog = QuantizeDialog(self, entry)
+            dialog.accepted.connect(partial(self._quantize, entry.name, dialog))
+            dialog.finished.connect(dialog.deleteLater)
+            dialog.open()
+
+    def _quantize(self, name: str, choices: QuantizeDialog) -> None:
+        out, recipe, running = choices.out, choices.recipe, self._running
+
+        def task(progress: Progress) -> Path:
+            quantize_model(name, out, recipe, None, running, progress)
+            if not out.is_relative_to(models_folder()):
+                model_library.set_folders([*model_library.folders(), out])
+            return out
+
+        self._ask(task)
+
+    def _ask(self, task: Callable[[Progress], object]) -> None:
+        self.banner.hide()
+        self._worker.ask(task)
+
+    def _take_answer(self, answer: Path | list[str]) -> None:
+        if isinstance(answer, Path):
+            self.table.choose(str(answer))
+            self.banner.show_note(f"The copy is in {answer}. Press Open to write with it.")
         else:
-            self._show_refusal("Choose a folder, or type a name.")
+            self.branch.clear()
+            self.branch.addItems(answer)
+            QTimer.singleShot(0, self.branch, self.branch.showPopup)
 
     def _show_progress(self, stage: str, share: float) -> None:
         self._stage.setText(f"{stage}…")
         self._bar.show_share(share)
 
-    def _show_refusal(self, message: str) -> None:
-        self.banner.show_error(message)
-        self.adjustSize()
+    def _follow_table(self) -> None:
+        entry = self.table.entry
+        if entry:
+            self.name.clear()
+        self.about.setText(entry.about if entry else "")
+        self.key_button.setVisible(is_address(self._given) and not hub_name(self._given))
+        self.quantize_button.setEnabled(
+            bool(entry and entry.state == "ready" and entry.format == "plain")
+        )
+
+    def _follow_name(self) -> None:
+        text = self.name.text().strip()
+        if text or not self.table.entry:
+            self.table.choose("")
+        self.branch.clear()
+        for widget in [self.branch, self.branches_button]:
+            widget.setVisible(hub_name(text) is not None)
 
     def _follow_worker(self) -> None:
         idle = not self._worker.busy
         self._choices.setEnabled(idle)
         self.open_button.setEnabled(idle)
-        if idle:
-            self._stage.clear()
-            self._bar.hide()
+        self.stop_button.setVisible(not idle)
+        self._stage.setVisible(not idle)
+        self._stage.clear()
+        self._bar.hide()
+        if idle and not self.result():
+            self.table.search()

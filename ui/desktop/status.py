@@ -1,21 +1,21 @@
 """The status bar: the model, what it is doing, its speed and the word count."""
 
-from pathlib import Path
-
 from PySide6.QtWidgets import QStatusBar
 
+from taleloom.app.model_library import title_of
 from taleloom.app.models import LoadedModel
 from taleloom.ui.desktop.widgets import ProgressBar, plain_label, tip_text
 from taleloom.ui.desktop.worker import Worker
 
 BAR_WIDTH = 160
+NO_MODEL = "No model is open"
 
 
 class Status(QStatusBar):
     def __init__(self, worker: Worker) -> None:
         super().__init__(sizeGripEnabled=False)
         self.model, self.speed, self.words = (
-            plain_label("No model is open"),
+            plain_label(NO_MODEL),
             plain_label(),
             plain_label(),
         )
@@ -29,6 +29,7 @@ class Status(QStatusBar):
         worker.progressed.connect(self._show_progress)
         worker.busy_changed.connect(self._hide_progress)
         worker.loaded.connect(self._show_model)
+        worker.unloaded.connect(self._show_no_model)
         worker.wrote.connect(self._show_speed)
 
     def show_words(self, count: int) -> None:
@@ -43,8 +44,13 @@ class Status(QStatusBar):
         self._bar.hide()
 
     def _show_model(self, loaded: LoadedModel) -> None:
-        self.model.setText(f"{Path(loaded.name).name} · {loaded.plan.backend}")
+        self.model.setText(f"{title_of(loaded.name)} · {loaded.plan.backend}")
         self.model.setToolTip(tip_text(loaded.plan.reason))
+        self.speed.clear()
+
+    def _show_no_model(self) -> None:
+        self.model.setText(NO_MODEL)
+        self.model.setToolTip("")
         self.speed.clear()
 
     def _show_speed(self, written: object, tokens_per_second: float) -> None:

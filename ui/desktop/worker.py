@@ -15,11 +15,14 @@ from taleloom.app.generation.stoppers import StopButton
 from taleloom.app.lua.host import Host
 from taleloom.app.lua.scene import Scene
 from taleloom.app.lua.turn import scripted_turn
-from taleloom.app.models import LoadedModel, open_model
+from taleloom.app.model_library import crowds_out
+from taleloom.app.models import LoadedModel, load_model, model_name, plan_model
 from taleloom.app.settings import Running, Writing
 from taleloom.app.writing.instructions import summaries
 from taleloom.app.writing.tasks import Brief, request_for
 from taleloom.backends.errors import Cancelled, TaleloomError
+from taleloom.backends.memory import give_back_memory
+from taleloom.backends.progress import Progress
 
 CLOSING_SECONDS = 5
 
@@ -29,6 +32,8 @@ class Worker(QObject):
 
     progressed = Signal(str, float)  # the stage and the share done, or -1 if that is unknown
     loaded = Signal(object)
+    unloaded = Signal()  # to make room for the next model
+    answered = Signal(object)  # what the task given to `ask` returned
     built = Signal(object, object)  # a brief, and its context or else why it has none
     wrote = Signal(object, float)  # a `Written`, and tokens a second so far (0 at first)
     counted = Signal(int)  # how many alternatives the scripts have asked for
@@ -51,14 +56,25 @@ class Worker(QObject):
         self._thread = threading.Thread(target=self._serve, daemon=True)
         self._thread.start()
 
-    def load(self, name: str, running: Running) -> None:
+    def load(self, given: str, running: Running) -> None:
         def task() -> None:
-            loaded = open_model(name, running, self._report)
+            name = model_name(given)
+            plan = plan_model(name, running, self._report)
+            if self.model and crowds_out(plan, self.model.plan):
+                self.model = None
+                self.unloaded.emit()
+                give_back_memory()
+            loaded = load_model(name, plan, self._report)
             _ = loaded.model.tokenizer.pieces  # made now, and not when Write is first pressed
             self.model = loaded
             self.loaded.emit(loaded)
 
         self._start(task)
+        self._tasks.put(give_back_memory)
+
+    def ask(self, task: Callable[[Progress], object]) -> None:
+        self._start(lambda: self.answered.emit(task(self._report)))
+        self._tasks.put(give_back_memory)
 
     def write(self, loaded: LoadedModel, brief: Brief) -> None:
         def task() -> None:

@@ -1,0 +1,43 @@
+"""Switches the real window between models, writing with each, and prints its resident memory.
+
+Usage: switcher.py SWITCHES MODEL...
+"""
+
+import sys
+import time
+from dataclasses import replace
+from itertools import cycle, islice
+
+import psutil
+from PySide6.QtCore import QEvent
+from PySide6.QtWidgets import QApplication
+
+from taleloom.app.settings import Running
+from taleloom.ui.desktop.window import Window
+
+application = QApplication([])
+window = Window(None, Running(threads=1))
+window.show()
+story = window.desk.story
+story.set_settings(replace(story.settings, tokens=2, ending="cut"))
+
+
+def wait():
+    while window.worker.busy:
+        application.processEvents()
+        time.sleep(0.005)
+
+
+for model in islice(cycle(sys.argv[2:]), int(sys.argv[1]) + 1):
+    window.choose_model()
+    window.dialog.name.setText(model)
+    window.dialog.open_button.click()
+    wait()
+    application.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    window.editor.insertPlainText(" The ferry left.")
+    window.write()
+    wait()
+    assert window.worker.model.name == model
+    assert not window.banner.shows_error, window.banner.label.text()
+    print(psutil.Process().memory_info().rss, flush=True)
+window.close()

@@ -1,0 +1,156 @@
+"""The model library in the window, and switching between models."""
+
+import subprocess
+import sys
+import weakref
+from pathlib import Path
+
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFileDialog, QInputDialog
+
+from taleloom.app import quantize
+from taleloom.app.preferences import remember
+from taleloom.backends.errors import TaleloomError
+from taleloom.ui.desktop import server_key, worker
+from taleloom.ui.desktop.quantize_dialog import QuantizeDialog
+from tests.support import llama_cpp, tiny
+from tests.support.hub import own_hub
+
+
+@pytest.fixture
+def hub(tmp_path, monkeypatch):
+    with own_hub(monkeypatch, tmp_path / "hub") as hub:
+        yield hub
+
+
+def library(studio):
+    if not studio.window.dialog:
+        studio.window.choose_model()
+    studio.wait()
+    studio.until(lambda: not studio.window.dialog.table.searching)
+    return studio.window.dialog
+
+
+def click(dialog, title):
+    """Selects a model, and gives its row."""
+    (item,) = dialog.table.findItems(title, Qt.MatchFlag.MatchExactly)
+    dialog.table.setCurrentItem(item)
+    return [item.text(column) for column in range(1, 5)]
+
+
+def test_a_folder_of_models_is_listed_and_one_is_quantised(hub, studio, tmp_path, monkeypatch):
+    tiny.plain(tmp_path / "shelf/<b>ferry")
+    dialog = library(studio)
+    assert dialog.table.entry.name == studio.window.worker.model.name
+    assert not dialog.quantize_button.isEnabled()
+    assert click(dialog, "SmolLM2-360M") == ["", "727 MB", "", "Not downloaded"]
+    monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: str(tmp_path / "shelf"))
+    dialog.folders_menu.aboutToShow.emit()
+    dialog.folders_menu.actions()[0].trigger()
+    assert click(library(studio), "<b>ferry") == ["plain weights", "1 MB", "native", "Fits: 0 MB"]
+    assert "on the native engine" in dialog.about.text()
+
+    monkeypatch.setattr(quantize, "SAMPLES", quantize.AT_ONCE)
+    monkeypatch.setattr(quantize, "SAMPLE_TOKENS", 64)
+    dialog.quantize_button.click()
+    dialog.findChild(QuantizeDialog).accept()
+    assert library(studio).table.entry.title == "<b>ferry-GPTQ-4bit"
+    dialog.folders_menu.aboutToShow.emit()
+    dialog.folders_menu.actions()[1].trigger()
+    assert not library(studio).table.findItems("<b>ferry", Qt.MatchFlag.MatchExactly)
+    dialog.open_button.click()
+    studio.wait()
+    assert studio.window.worker.model.plan.checkpoint.bits == 4
+    assert studio.window.status.model.text() == "<b>ferry-GPTQ-4bit · native"
+
+
+def test_a_branch_is_downloaded_stopped_and_resumed(hub, studio, llama, tmp_path):
+    hub.publish("tales/tiny", tiny.plain(tmp_path / "plain").folder)
+    hub.publish("tales/tiny", llama, "4bit")
+    dialog, serving = library(studio), studio.window.worker
+    studio.type("tales/tiny", dialog.name)
+    dialog.branches_button.click()
+    library(studio).branch.hidePopup()
+    dialog.branch.setCurrentIndex(dialog.branch.findText("4bit"))
+
+    def stop(stage, share):
+        if share > 0.5:
+            serving.stop()
+
+    serving.progressed.connect(stop, Qt.ConnectionType.DirectConnection)
+    dialog.open_button.click()
+    assert dialog.stop_button.isVisible()
+    assert click(library(studio), "tiny@4bit")[-1] == "Partly downloaded"
+    serving.progressed.disconnect(stop)
+    dialog.open_button.click()
+    studio.wait()
+    assert (serving.model.name, serving.model.plan.checkpoint.format) == ("tales/tiny@4bit", "gptq")
+    assert [start > 0 for start in hub.starts] == [False, True]
+
+
+def test_a_server_takes_a_key_and_is_listed_next_time(hub, studio, monkeypatch):
+    address, kept = f"http://127.0.0.1:{hub.server_port}/v1", []
+    monkeypatch.setattr(QInputDialog, "getText", lambda *_: ("secret", True))
+    monkeypatch.setattr(server_key, "keep_key", lambda *both: kept.append(both))
+    dialog = library(studio)
+    assert not dialog.key_button.isVisible()
+    studio.type(address, dialog.name)
+    assert (dialog.key_button.isVisible(), dialog.branch.isVisible()) == (True, False)
+    dialog.key_button.click()
+    assert kept == [(address, "secret")]
+    dialog.reject()
+    remember("last_model", address)
+    assert click(library(studio), address) == ["Server", "", "remote", ""]
+    assert studio.window.dialog.key_button.isVisible()
+
+
+@pytest.mark.parametrize("crowded", [False, True])
+def test_a_failed_load_leaves_the_story_untouched(hub, studio, llama, monkeypatch, crowded):
+    def fail(*arguments):
+        raise TaleloomError("The GPU ran out of memory.")
+
+    window, old = studio.window, weakref.ref(studio.window.worker.model.model)
+    studio.type("Odile barred the door.")
+    studio.press("Ctrl+Return")
+    before = studio.text, studio.story.history.current, studio.story.settings
+    with monkeypatch.context() as patch:
+        patch.setattr(worker, "crowds_out", lambda *plans: crowded)
+        patch.setattr(worker, "load_model", fail)
+        library(studio).open_button.click()
+        assert "out of memory" in library(studio).banner.label.text()
+    assert (studio.text, studio.story.history.current, studio.story.settings) == before
+    assert (old() is None, window.status.model.text() == "No model is open") == (crowded, crowded)
+    window.dialog.open_button.click()
+    studio.wait()
+    window.write()
+    studio.wait()
+    assert old() is None
+    assert len(studio.text) > len(before[0])
+
+
+def resident_after_switches(*models):
+    command = [sys.executable, Path(__file__).with_name("switcher.py"), "21", *models]
+    run = subprocess.run(command, text=True, capture_output=True)
+    assert run.returncode == 0, run.stderr[-2000:]
+    _, first, *_, last = map(int, run.stdout.split())
+    return first, last
+
+
+def test_twenty_switches_leave_memory_where_it_stood(home, llama, smol, record_property):
+    first, last = resident_after_switches(llama, smol)
+    record_property("resident MB after the first and the last switch", (first >> 20, last >> 20))
+    assert last == pytest.approx(first, rel=0.1)
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("backend", ["transformers", "gguf"])
+def test_twenty_switches_between_backends(home, tmp_path, smol, backend, record_property):
+    if backend == "gguf":
+        llama_cpp.need_bindings()
+        other = llama_cpp.smol_gguf(smol)
+    else:
+        other = tiny.plain(tmp_path / "gpt2", "gpt2", hidden_size=576, num_hidden_layers=8).folder
+    first, last = resident_after_switches(other, smol)
+    record_property("resident MB after the first and the last switch", (first >> 20, last >> 20))
+    assert last == pytest.approx(first, rel=0.1)

@@ -1,0 +1,116 @@
+"""The table of a writer's models, filled as another thread finds them."""
+
+import queue
+import threading
+
+from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtGui import QPalette
+from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
+
+from taleloom.app import model_library
+from taleloom.app.model_library import Entry
+from taleloom.app.settings import Running
+from taleloom.backends.progress import size_in_words
+from taleloom.ui.desktop.widgets import tip_text
+
+COLUMNS = ["Model", "Format", "Size", "Backend", "Memory"]
+ORDER = ["ready", "unfinished", "starter", "unusable"]
+STANDING = {
+    "starter": "Not downloaded",
+    "unfinished": "Partly downloaded",
+    "unusable": "Cannot run",
+}
+POLL_MILLISECONDS = 50
+
+
+class ModelTable(QTreeWidget):
+    chosen = Signal()
+
+    def __init__(self, running: Running) -> None:
+        super().__init__()
+        self._running = running
+        self._entries: dict[str, Entry] = {}
+        self._wanted = ""  # selected once it is found
+        self._found: queue.SimpleQueue[Entry | None] = queue.SimpleQueue()
+        self._timer = QTimer(self, interval=POLL_MILLISECONDS)
+        self._timer.timeout.connect(self._take_found)
+        self.setAccessibleName("Models")
+        self.setHeaderLabels(COLUMNS)
+        self.setRootIsDecorated(False)
+        self.setStyleSheet("QTreeView::item { padding: 3px 8px }")
+        self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+        self.header().setStretchLastSection(False)
+        self.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        self.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+        self.itemSelectionChanged.connect(self._follow_selection)
+
+    @property
+    def searching(self) -> bool:
+        return self._timer.isActive()
+
+    @property
+    def entry(self) -> Entry | None:
+        return self._entries.get(self._wanted)
+
+    def choose(self, name: str) -> None:
+        self._wanted = name
+        self._show()
+
+    def search(self) -> None:
+        self._entries = {entry.name: entry for entry in model_library.starters()}
+        self._found = queue.SimpleQueue()  # an earlier search may still be filling its own
+        threading.Thread(target=_find, args=(self._running, self._found), daemon=True).start()
+        self._timer.start()
+        self._show()
+
+    def _take_found(self) -> None:
+        found = [self._found.get() for _ in range(self._found.qsize())]
+        self._entries |= {entry.name: entry for entry in found if entry}
+        if None in found:
+            self._timer.stop()
+        if found:
+            self._show()
+
+    def _show(self) -> None:
+        self.blockSignals(True)
+        self.clear()
+        grey = self.palette().color(QPalette.ColorRole.PlaceholderText)
+        for entry in sorted(self._entries.values(), key=_place):
+            item = QTreeWidgetItem(self, _cells(entry))
+            item.setData(0, Qt.ItemDataRole.UserRole, entry.name)
+            item.setToolTip(0, tip_text(entry.name))
+            item.setTextAlignment(2, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+            for column in range(len(COLUMNS) * (entry.state == "unusable")):
+                item.setForeground(column, grey)
+            if entry.name == self._wanted:
+                self.setCurrentItem(item)
+        self.blockSignals(False)
+        self.chosen.emit()
+
+    def _follow_selection(self) -> None:
+        items = self.selectedItems()
+        self._wanted = items[0].data(0, Qt.ItemDataRole.UserRole) if items else ""
+        self.chosen.emit()
+
+
+def _find(running: Running, found: queue.SimpleQueue[Entry | None]) -> None:
+    try:
+        for entry in model_library.find_models(running):
+            found.put(entry)
+    finally:
+        found.put(None)
+
+
+def _place(entry: Entry) -> tuple[int, str]:
+    return ORDER.index(entry.state), "" if entry.state == "starter" else entry.title.lower()
+
+
+def _cells(entry: Entry) -> list[str]:
+    memory = f"{entry.fit}: {size_in_words(entry.memory_bytes)}" if entry.fit else ""
+    return [
+        entry.title,
+        entry.kind,
+        size_in_words(entry.size_bytes) if entry.size_bytes else "",
+        entry.backend,
+        STANDING.get(entry.state, memory),
+    ]
