@@ -20,6 +20,7 @@ from taleloom.backends.quantize.blocks import Blocks
 from taleloom.backends.quantize.output import write_folder, write_json, write_layers
 from taleloom.backends.quantize.recipe import Recipe
 from taleloom.backends.quantize.solver import dequantise, solve
+from taleloom.backends.vision.families import family_of
 
 WORK_FOLDER = "unfinished"
 Samples = list[list[int]]  # of equal length
@@ -34,6 +35,11 @@ def quantize(
     progress: Progress,
 ) -> None:
     """`calibration` is the samples, or a function that makes them unless the run is resumed."""
+    if family_of(source.config):
+        raise TaleloomError(
+            f"{source.folder} sees pictures, and Taleloom quantises only models that read text. "
+            "Use it as it is, or get a GPTQ version."
+        )
     torch.set_num_threads(threads)
     work = out / WORK_FOLDER
     blocks = Blocks(source)

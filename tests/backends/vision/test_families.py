@@ -3,18 +3,23 @@
 import json
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from taleloom.app.context.build import build_context
 from taleloom.app.context.excerpt import Excerpt
+from taleloom.backends.checkpoint.detect import read_checkpoint
 from taleloom.backends.errors import TaleloomError
+from taleloom.backends.hardware import detect_hardware
 from taleloom.backends.model import Feed, Prompt
 from taleloom.backends.native import abi
 from taleloom.backends.native.architecture import read_architecture
+from taleloom.backends.selector import Wishes, select
+from taleloom.backends.tokenizer import Tokenizer
 from taleloom.backends.vision import store
-from tests.support import seeing
+from tests.support import seeing, tiny
 from tests.support.seeing import noise
 from tests.support.tiny import TOLERANCE, error, logits_of, open_model
 
@@ -173,3 +178,16 @@ def test_a_model_with_a_part_missing_still_writes_and_says_what_it_lacks(tmp_pat
     (tmp_path / "preprocessor_config.json").unlink()
     with pytest.raises(TaleloomError, match=r"no preprocessor_config\.json"):
         open_model(tmp_path).sight.tokens(WIDE, 99)
+
+
+def test_it_keeps_to_the_native_engine_beside_a_gpu(qwen):
+    hardware = replace(detect_hardware(), gpu_bytes=2**40)
+    assert select(read_checkpoint(qwen.folder), Wishes(), hardware).backend == "native"
+
+
+def test_a_processors_template_that_takes_only_a_list_of_parts(tmp_path):
+    tiny.add_tokenizer(tmp_path)
+    template = "<s>{% for part in messages[0].content %}{{ part.text }}{% endfor %}</s>"
+    (tmp_path / "chat_template.json").write_text(json.dumps({"chat_template": template}))
+    tokenizer = Tokenizer(tmp_path)
+    assert tokenizer.chat_prompt([("user", "Rain")]) == [1, *tokenizer.encode("Rain"), 2]

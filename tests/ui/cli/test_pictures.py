@@ -89,3 +89,9 @@ def test_a_bad_picture_is_refused_before_a_story_is_made(cli, picture, tmp_path)
         "write", "--picture", picture, "--story", tmp_path / "a.tale"
     )
     assert not (tmp_path / "a.tale").exists()
+
+
+def test_what_a_model_that_sees_cannot_do(cli, made, tmp_path):
+    assert "only the native" in cli.refusal("inspect", made.folder, "--backend", "transformers")
+    assert "sees pictures" in cli.refusal("quantize", made.folder, tmp_path / "out")
+    assert not (tmp_path / "out").exists()
