@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from taleloom.backends.errors import TaleloomError
-from taleloom.backends.remote.connection import start
+from taleloom.backends.remote.connection import answer_seconds, start
 from taleloom.backends.remote.server import COMPLETIONS, Chunk, Order, Server
 from taleloom.backends.remote.tokenizer import RemoteTokenizer
 from taleloom.backends.tokenizer import valid_text
@@ -40,6 +40,7 @@ class Completion:
 
     async def _run(self, order: Order) -> None:
         connection, patience = self._server.connection, FIRST_TOKEN_SECONDS
+        answer_seconds.set(patience)
         with connection.understanding():
             body = await asyncio.to_thread(self._server.body, order)
         try:

@@ -11,6 +11,7 @@ import weakref
 from collections.abc import AsyncGenerator, AsyncIterator, Coroutine, Iterator
 from concurrent.futures import Future, wait
 from contextlib import aclosing, contextmanager
+from contextvars import ContextVar
 from functools import cache
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
@@ -32,6 +33,9 @@ POLL_SECONDS = 0.1
 LOOPBACK = {"localhost", "127.0.0.1", "::1"}
 
 Result = TypeVar("Result")
+
+# A completion's own questions may have to queue behind the others, and so get longer.
+answer_seconds: ContextVar[float] = ContextVar("answer_seconds")
 
 
 class RefusalError(TaleloomError):
@@ -67,7 +71,7 @@ class Connection:
 
     def ask(self, path: str, body: Any = None, progress: Progress = ignore_progress) -> Any:
         """Waits for one reply. `progress` may cancel the wait."""
-        future = start(self._only_reply(path, body))
+        future = start(self._only_reply(path, body, answer_seconds.get(ANSWER_SECONDS)))
         try:
             while not wait([future], POLL_SECONDS).done:
                 progress(f"Waiting for {self.root}", 0, 0)
@@ -115,16 +119,16 @@ class Connection:
                 f"{self.root} does not answer as a model's server does. Check the address."
             ) from error
 
-    async def _only_reply(self, path: str, body: Any) -> Any:
+    async def _only_reply(self, path: str, body: Any, seconds: float) -> Any:
         try:
             async with (
-                asyncio.timeout(ANSWER_SECONDS),
+                asyncio.timeout(seconds),
                 aclosing(self.replies(path, body)) as replies,
             ):
                 return await anext(replies, None)
         except TimeoutError:
             raise TaleloomError(
-                f"{self.root} did not answer in {ANSWER_SECONDS} seconds. Check the server."
+                f"{self.root} did not answer in {seconds:g} seconds. Check the server."
             ) from None
 
     async def _send(self, path: str, body: Any) -> httpx.Response:

@@ -16,7 +16,7 @@ REMEMBERED_TEXTS = 256
 SPECIAL = re.compile(r"<[^\s<>]*[^\W\d][^\s<>]*>|\[/?[A-Z_]{3,}\]")
 EOS_NAMES = [
     "</s>", "<|endoftext|>", "<|im_end|>", "<|end_of_text|>", "<|eot_id|>", "<|end|>", "<eos>",
-    "<end_of_turn>", "<｜end▁of▁sentence｜>",
+    "<end_of_turn>", "<turn|>", "<｜end▁of▁sentence｜>",
 ]  # fmt: skip
 BANNED_SAMPLE = 'a[b [c] d ]e].f],g\rh\r\ni\nj\n\nk.\nl.\n\nm"\n\n'
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from transformers import AutoTokenizer
 
 from taleloom.backends.errors import TaleloomError
-from taleloom.backends.tokenizer import Tokenizer
+from taleloom.backends.tokenizer import Tokenizer, starts_in
 from tests.support import tiny
 
 
@@ -93,3 +93,16 @@ def test_a_fine_tunes_added_tokens_are_not_lost_to_the_cache(tmp_path):
     assert len(Tokenizer(tmp_path).pieces) == 400
     (tmp_path / "added_tokens.json").write_text('{"<|im_end|>": 400}')
     assert Tokenizer(tmp_path).pieces[400] == b"<|im_end|>"
+
+
+@pytest.mark.parametrize(
+    ("text", "pieces", "starts"),
+    [
+        ("a b", [b" a", b" b"], [0, 1]),
+        ("é!", [b"\xc3", b"\xa9", b"!"], [0, 0, 1]),
+        ("e\u0301 a b", ["é".encode(), b" a", b" b"], [0, 0, 4]),
+        ("", [], []),
+    ],
+)
+def test_where_pieces_start_in_a_text_that_was_altered(text, pieces, starts):
+    assert starts_in(text, pieces) == starts

@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+import sysconfig
 from functools import cache
 from importlib.util import find_spec
 
@@ -24,8 +25,8 @@ def conda(name, *packages):
     """An environment of conda-forge's packages."""
 
     def make(folder):
-        if not shutil.which("micromamba"):
-            pytest.skip("needs micromamba, to install llama.cpp")
+        if not shutil.which("micromamba") or sysconfig.get_platform() != "linux-x86_64":
+            pytest.skip("needs micromamba on x86-64 Linux, to install llama.cpp")
         command = ["micromamba", "create", "-q", "-y", "-p", folder, "-c", "conda-forge", *packages]
         subprocess.run(command, check=True)
 
