@@ -29,6 +29,7 @@ from taleloom.backends.errors import TaleloomError
 SQLITE = b"SQLite format 3\0"
 UNITED_STORY = "story.json"
 MANUSCRIPTS = {"text", "markdown", "word"}  # a draft's file name makes a poor title
+CLASSIC_FIELDS = ["gamestarted", "prompt", "actions", "memory", "authorsnote", "worldinfo"]
 SAVE_AS = "Save it as .docx or as text, and open that."
 REFUSED = {
     SQLITE: "it is a Taleloom story already, or some other database.",
@@ -39,6 +40,7 @@ REFUSED = {
 UNKNOWN = "it is not a story, lore, character card, preset or manuscript of a known format."
 JSON_SUFFIXES = {".json", ".story", ".scenario", ".lorebook", ".presets", ".settings"}
 JSON_START = re.compile(r'\s*(?:\[\s*)?\{\s*(?:"[^"\n]*"\s*:|\})')
+JSON_STUMP = re.compile(r'\s*(?:[\[{][\s\[\]{]*(?:"[\w ]*"?)?|null\s*)')
 JSON_FIELD = re.compile(r'"\w+"\s*:\s*["\[{\dtfn]')
 PAGE_START = re.compile(r"\s*<(?:!doctype |html[ >]|\?xml )", re.IGNORECASE)
 
@@ -58,7 +60,7 @@ def is_database(path: Path) -> bool:
     return False
 
 
-@lru_cache(maxsize=1)  # a drag asks at every move
+@lru_cache(maxsize=64)  # a drag asks at every move
 def _holds_card(path: Path, changed: float) -> bool:
     data = read_bytes(path)
     try:
@@ -84,11 +86,8 @@ def read_foreign(path: Path) -> Imported:
     except TaleloomError as error:
         raise TaleloomError(f"{path} cannot be imported: {error}") from error
     if out.format not in MANUSCRIPTS:
-        named = (
-            source.absolute().parent
-            if source.name == UNITED_STORY and out.format == "koboldai-united"
-            else path
-        )
+        is_folder = source.name == UNITED_STORY and out.format == "koboldai-united"
+        named = source.absolute().parent if is_folder else path
         out.title = out.title.strip() or storable(named.stem)
     return out
 
@@ -109,9 +108,8 @@ def _read(data: bytes, path: Path, out: Imported) -> None:
     elif not text.strip():
         raise TaleloomError("it is empty.")
     elif _is_json(text, path):
-        _read_json(
-            parse_json(text), out, Folder(path.parent) if path.name == UNITED_STORY else None
-        )
+        beside = Folder(path.parent) if path.name == UNITED_STORY else None
+        _read_json(parse_json(text), out, beside)
     elif novelai_document.ALONE.fullmatch(text):
         out.format = "novelai-story"
         novelai_document.read(text, out)
@@ -126,7 +124,7 @@ def _read(data: bytes, path: Path, out: Imported) -> None:
 
 def _is_json(text: str, path: Path) -> bool:
     """Also if it is damaged, so that it is refused. Prose may well open with a bracket."""
-    if JSON_START.match(text) or re.fullmatch(r'\s*(?:[\[{][\s\[\]{]*(?:"\w*"?)?|null\s*)', text):
+    if JSON_START.match(text) or JSON_STUMP.fullmatch(text):
         return True
     return path.suffix.lower() in JSON_SUFFIXES and (
         text.lstrip()[0] in "[{" or bool(JSON_FIELD.search(text, 0, SAMPLED))
@@ -191,10 +189,7 @@ def _read_object(root: Fields, out: Imported, files: Files | None) -> str:
     if has_turns or has("promptContent", "worldInfo", "worldInfos", "actionWindow"):
         aidungeon.read([root], out)
         return "aidungeon"
-    if (
-        has("gamestarted")
-        or sum(map(has, ["prompt", "actions", "memory", "authorsnote", "worldinfo"])) > 1
-    ):
+    if sum(map(has, CLASSIC_FIELDS)) > 1:
         koboldai.read(root, out)
         return "koboldai"
     if has("ga", "cm", "cwi"):

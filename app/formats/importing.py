@@ -72,9 +72,7 @@ def add_to(story: Story, imported: Imported, source: Path) -> Report:
         marks = {ord(mark): story.add_picture(p) for mark, p in imported.pictures.items()}
         _add_passages(story, pieces, imported.branches, marks)
         for entry in lore:
-            story.set_lore(
-                None, replace(entry, text=entry.text.translate(marks)) if marks else entry
-            )
+            story.set_lore(None, replace(entry, text=_marked(entry.text, marks)))
         story.set_notes(notes)
         if imported.settings:
             story.set_settings(settings)
@@ -89,7 +87,7 @@ def add_to(story: Story, imported: Imported, source: Path) -> Report:
             "warnings": imported.warnings,
             "kept": imported.kept,
         }
-        report |= json.loads(storable(json.dumps(report, ensure_ascii=False)).translate(marks))
+        report |= json.loads(_marked(storable(json.dumps(report, ensure_ascii=False)), marks))
         story.store("imports", [*story.stored("imports", []), report])
     if names and story.trouble:
         remember("presets", presets_before)
@@ -105,6 +103,11 @@ def summary(report: Report) -> str:
     parts = ", ".join(f"{n:,} {one if n == 1 else many}" for n, one, many in counts if n)
     line = f"Imported {report['source']} ({report['format']}){': ' if parts else ''}{parts}."
     return line + (f" The story now uses “{report['presets'][0]}”." if report["presets"] else "")
+
+
+def _marked(text: str, marks: dict[int, str]) -> str:
+    """With the story's own mark for each picture."""
+    return text.translate(marks) if marks else text
 
 
 def _notes_for(story: Story, imported: Imported) -> dict[str, Any]:
@@ -124,7 +127,7 @@ def _add_passages(
 
     def step_after(parent: int, at: int, text: str) -> int:
         if (parent, text) not in steps:
-            edit = Edit(at, "", text.translate(marks) if marks else text)
+            edit = Edit(at, "", _marked(text, marks))
             steps[parent, text] = story.propose(parent, "write", edit).id
         return steps[parent, text]
 
@@ -139,7 +142,7 @@ def _add_passages(
             continue
         # Only a generated step starts a new passage after one of the writer's own.
         if piece.by_writer and not (at and story.passages.items[-1].author == "writer"):
-            story.type(at, at, piece.text.translate(marks) if marks else piece.text)
+            story.type(at, at, _marked(piece.text, marks))
             story.history.seal()
             steps[parent, piece.text] = story.history.current
         else:

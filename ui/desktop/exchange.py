@@ -52,7 +52,7 @@ class Exchange(QObject):
             self._banner.show_note(
                 f"The model is busy. Open {path.name} again when it has finished."
             )
-        elif path.exists() and not is_foreign(path):
+        elif self._desk.is_open(path) or (path.exists() and not is_foreign(path)):
             self._desk.open(path)
         else:
             try:
@@ -81,7 +81,7 @@ class Exchange(QObject):
 
     def show_report(self) -> None:
         if reports := self._desk.story.stored("imports", []):
-            ReportDialog(self._window, reports[::-1]).show()
+            ReportDialog(self._window, self._desk.story, reports[::-1]).show()
         else:
             self._banner.show_note("Nothing has been imported into this story.")
 

@@ -4,27 +4,31 @@ import json
 from itertools import islice
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QPlainTextEdit, QTabWidget, QVBoxLayout, QWidget
+from PySide6.QtGui import QImage, QTextCursor
+from PySide6.QtWidgets import QDialog, QTabWidget, QTextEdit, QVBoxLayout, QWidget
 
 from taleloom.app.formats.importing import Report, summary
+from taleloom.app.formats.manuscript import PIECES
+from taleloom.app.story.pictures import MARK
 from taleloom.app.story.story import Story
 from taleloom.ui.desktop.widgets import Banner, push_button
 
 SIZE = (720, 440)
+PICTURE_HEIGHT = 200
 SHOWN_VALUES, SHOWN_CHARACTERS = 2000, 20_000
 THE_REST = "… File → Export → JSON has the rest."
 
 
 class ReportDialog(QDialog):
-    def __init__(self, parent: QWidget, reports: list[Report]) -> None:
+    def __init__(self, parent: QWidget, story: Story, reports: list[Report]) -> None:
         super().__init__(parent)
         self.setWindowTitle("Import Report")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.resize(*SIZE)
-        self.lines, self.kept = QPlainTextEdit(readOnly=True), QPlainTextEdit(readOnly=True)
+        self.lines, self.kept = QTextEdit(readOnly=True), QTextEdit(readOnly=True)
         tabs = QTabWidget()
         for title, page, describe in [("Report", self.lines, _lines), ("Kept", self.kept, _kept)]:
-            page.setPlainText("\n\n\n".join(map(describe, reports)))
+            _fill(page, "\n\n\n".join(map(describe, reports)), story)
             page.setAccessibleName(title)
             tabs.addTab(page, title)
         close = push_button("Close", self.accept)
@@ -39,7 +43,20 @@ def announce(window: QWidget, banner: Banner, story: Story) -> None:
     report = story.stored("imports", [])[-1]
     banner.show_note(summary(report))
     if report["warnings"]:
-        ReportDialog(window, [report]).show()
+        ReportDialog(window, story, [report]).show()
+
+
+def _fill(page: QTextEdit, text: str, story: Story) -> None:
+    cursor = QTextCursor(page.document())
+    for piece in PIECES.split(text):
+        if MARK.fullmatch(piece) and (picture := story.picture(piece)):
+            cursor.insertImage(
+                QImage.fromData(picture.data).scaledToHeight(
+                    PICTURE_HEIGHT, Qt.TransformationMode.SmoothTransformation
+                )
+            )
+        else:
+            cursor.insertText(piece)
 
 
 def _lines(report: Report) -> str:

@@ -1,0 +1,130 @@
+"""Opening, dropping and exporting other programs' files in the window."""
+
+import json
+import subprocess
+import sys
+import time
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from PySide6.QtCore import QMimeData, QPointF, Qt, QTimer, QUrl
+from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QApplication, QFileDialog
+
+from taleloom.app.story.library import recent_stories
+from taleloom.app.story.story import Story
+from taleloom.ui.desktop.report_dialog import ReportDialog
+from tests.support import foreign
+from tests.support.foreign import LAST, LORE, PROMPT, REPLY
+
+FILES = foreign.all_files()
+
+
+@pytest.fixture
+def studio(empty_studio, tmp_path):
+    for name, data in FILES.items():
+        (tmp_path / name).write_bytes(data)
+    (tmp_path / "card.png").write_bytes(FILES["card-png"])
+    empty_studio.open()
+    empty_studio.type("Mine.")
+    return empty_studio
+
+
+def drop(widget, path):
+    data = QMimeData()
+    data.setUrls([QUrl.fromLocalFile(str(path))])
+    keys = (Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier)
+    for kind in [QDragEnterEvent, QDropEvent]:
+        QApplication.sendEvent(widget, kind(QPointF(9, 9), Qt.DropAction.CopyAction, data, *keys))
+
+
+def answer(studio, act):
+    """Acts on the next modal dialog, unless the window has gone first."""
+
+    def look():
+        if dialog := QApplication.activeModalWidget():
+            timer.stop()
+            act(dialog)
+
+    timer = QTimer(studio.window, interval=10)
+    timer.timeout.connect(look)
+    timer.start()
+
+
+def press(studio, title):
+    answer(studio, lambda box: next(b for b in box.buttons() if title in b.text()).click())
+
+
+def test_open_makes_a_story_in_the_library_and_reports(studio, tmp_path, monkeypatch):
+    before = studio.story.path
+    monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_: (str(tmp_path / "kaistory"), ""))
+    studio.window.commands["Open Story"].trigger()
+    assert (studio.text, studio.story.path) == (
+        PROMPT + REPLY + LAST,
+        before.with_name("Tide.tale"),
+    )
+    assert "11 words, 1 lore entry" in studio.window.banner.label.text()
+    dialog = studio.window.findChild(ReportDialog)
+    assert "notes" in dialog.lines.toPlainText()
+    assert "notes:  End at sea." in dialog.kept.toPlainText()
+    studio.window.exchange.open(before)
+    assert studio.text == "Mine."
+
+
+@pytest.mark.parametrize("onto", ["status", "editor"])
+def test_a_dropped_card_starts_a_story(studio, tmp_path, onto):
+    press(studio, "New Story")
+    drop(
+        studio.window.editor.viewport() if onto == "editor" else studio.window.status,
+        tmp_path / "card.png",
+    )
+    studio.until(lambda: studio.story.path.stem == "Mira")
+    assert studio.text == "“Café?” Mira asks."
+    assert "portrait:  \ufffc" in studio.window.findChild(ReportDialog).kept.toPlainText()
+
+
+def test_lore_is_added_only_when_the_writer_says_so(studio, tmp_path):
+    studio.window.commands["Lore"].trigger()
+    for title, texts in [("Cancel", []), ("Add to", [LORE])]:
+        press(studio, title)
+        studio.window.exchange.open(tmp_path / "world-info")
+        assert ([entry.text for entry in studio.story.lore.values()], studio.text) == (
+            texts,
+            "Mine.",
+        )
+    assert studio.window.sidebar.lore.tree.topLevelItem(0).text(0) == "Mira"
+
+
+def test_a_damaged_file_leaves_the_story_open(studio, tmp_path):
+    (tmp_path / "cut.json").write_bytes(FILES["classic"][:99])
+    drop(studio.window.editor.viewport(), tmp_path / "cut.json")
+    studio.until(lambda: studio.window.banner.shows_error)
+    assert "cut.json cannot be imported" in studio.window.banner.label.text()
+    assert (studio.text, len(list(studio.story.path.parent.glob("*.tale")))) == ("Mine.", 1)
+
+
+def test_the_command_opens_a_foreign_file(tmp_path, home):
+    (tmp_path / "tide.JSON").write_bytes(FILES["united"])
+    (tmp_path / "cut.json").write_bytes(FILES["united"][:99])
+    command = Path(sys.executable).with_name("taleloom")
+    refused = subprocess.run([command, tmp_path / "cut.json"], capture_output=True, text=True)
+    assert (refused.returncode, refused.stderr.count("\n"), "cut short" in refused.stderr) == (
+        2,
+        1,
+        True,
+    )
+    with subprocess.Popen([command, tmp_path / "tide.JSON"]) as window:
+        deadline = time.monotonic() + 60
+        while not recent_stories() and window.poll() is None and time.monotonic() < deadline:
+            time.sleep(0.1)
+        window.kill()
+    assert recent_stories() == [home / "stories/Tide.tale"]
+    with closing(Story(home / "stories/Tide.tale")) as story:
+        assert story.text == PROMPT + REPLY + LAST
+
+
+def test_export(studio):
+    answer(studio, lambda dialog: dialog.accept())
+    studio.window.commands["KoboldAI Story"].trigger()
+    assert json.loads(studio.story.path.with_suffix(".json").read_text())["prompt"] == "Mine."
