@@ -3,11 +3,18 @@
 import secrets
 from contextlib import suppress
 from dataclasses import asdict, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from PySide6.QtCore import QObject, Qt
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QLineEdit, QMenu, QVBoxLayout
+from PySide6.QtWidgets import (
+    QDialog,
+    QDialogButtonBox,
+    QLineEdit,
+    QMenu,
+    QPlainTextEdit,
+    QVBoxLayout,
+)
 
 from taleloom.app.context.excerpt import excerpt_of
 from taleloom.app.preferences import recall, remember
@@ -22,7 +29,7 @@ if TYPE_CHECKING:
     from taleloom.ui.http.server import Server
 
 KEYRING_NAME = "own server"
-DIALOG_SIZE = (480, 400)
+DIALOG_SIZE = (500, 320)
 ABOUT = (
     "Programs that speak KoboldAI's or OpenAI's API can write with the open model, "
     "and have it read the open story."
@@ -47,7 +54,7 @@ class ServerSwitch(QObject):
 
     def add_to(self, menu: QMenu) -> None:
         menu.addAction(self.switch)
-        menu.addAction("S&erver Settings…", self.ask_settings)
+        menu.addAction("&Server Settings…", self.ask_settings)
 
     def turn(self, on: bool) -> None:
         if self.server:
@@ -114,8 +121,8 @@ class SettingsDialog(QDialog):
         self.resize(*DIALOG_SIZE)
         self.form.show_value(serving)
         self.form.changed.connect(self._take)
-        if isinstance(key := self.form.controls["key"], QLineEdit):
-            key.setPlaceholderText("Needed for any address but this computer's own")
+        self._key = cast(QLineEdit, self.form.controls["key"])
+        self._key.setPlaceholderText("Needed if other computers are to connect")
         kinds = QDialogButtonBox.StandardButton
         buttons = QDialogButtonBox(kinds.Ok | kinds.Cancel)
         buttons.accepted.connect(self._accept_if_sound)
@@ -129,7 +136,12 @@ class SettingsDialog(QDialog):
 
     def _accept_if_sound(self) -> None:
         """The form keeps its last good value, which may be half of what was typed."""
-        if not self.form.banner.shows_error:
+        pages = cast(QPlainTextEdit, self.form.controls["allow_origin"]).toPlainText().split()
+        try:
+            self.serving = replace(self.serving, key=self._key.text(), allow_origin=tuple(pages))
+        except TaleloomError as error:
+            self.form.banner.show_error(str(error))
+        else:
             self.accept()
 
 

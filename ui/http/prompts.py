@@ -46,7 +46,7 @@ class Continuing(Sampling):
         limit = min(self.max_context_length or most, most)
         if tokens > limit // 2:
             read = encoded(tokenizer, f"{excerpt.notes.memory}\n{excerpt.text}", markup)
-            tokens = min(tokens, max(limit // 2, limit - len(read) - LEAST_STORY_TOKENS))
+            tokens = min(tokens, max(1, limit // 2, limit - len(read) - LEAST_STORY_TOKENS))
 
         def build(excerpt: Excerpt, settings: Writing, most: int) -> tuple[Request, Context]:
             return (_marked_up if markup else _fitted)(loaded, min(limit, most), excerpt, settings)

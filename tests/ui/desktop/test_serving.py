@@ -101,6 +101,7 @@ def test_a_key_is_kept_in_the_keyring_and_never_dropped(empty_studio, kept, home
     serving.switch.trigger()
     dialog = serving.ask_settings()
     empty_studio.type("salt marsh", dialog.form.controls["key"])
+    dialog.form.controls["queue"].setValue(4)
     press_ok(dialog)
     assert (dialog.isVisible(), kept) == (True, {})
     dialog.form.controls["key"].setText("saltmarsh")

@@ -204,6 +204,7 @@ def test_a_context_with_no_room_is_refused_in_words(api, path):
     response = api.post(path, json={"prompt": "a", "memory": "ferry " * 999})
     assert response.status_code == 400
     assert response.json()["detail"]["msg"].startswith("Memory takes")
+    assert api.post(path, json={"prompt": "a", "max_context_length": 1}).status_code == 400
 
 
 def test_with_no_model_clients_are_told_so(serve):

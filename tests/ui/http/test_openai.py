@@ -13,6 +13,7 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 from taleloom.app.models import open_model
 from taleloom.app.settings import Running
 from taleloom.backends.errors import TaleloomError
+from tests.support.servers import FakeVllm, connect
 
 pytestmark = pytest.mark.filterwarnings("ignore:deprecated")  # as it calls plain completions
 
@@ -173,3 +174,11 @@ def test_a_failure_in_mid_stream_is_reported(api, monkeypatch):
     assert api.events("/api/extra/generate/stream", **body)[-1]["error"] == "The model is gone."
     response = api.post("/api/v1/generate", json=body)
     assert (response.status_code, response.json()["detail"]["msg"]) == (500, "The model is gone.")
+
+
+def test_a_model_on_another_server_is_passed_on(serve, llama):
+    with FakeVllm(llama) as vllm:
+        client = client_of(serve(connect(vllm.address)))
+        assert [model.id for model in client.models.list()] == ["big"]
+        chunks = client.completions.create(model="", prompt="The ferry", stop="dawn", stream=True)
+        assert "".join(chunk.choices[0].text for chunk in chunks) == " left before "
