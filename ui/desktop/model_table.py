@@ -37,7 +37,7 @@ class ModelTable(QTreeWidget):
         self.setAccessibleName("Models")
         self.setHeaderLabels(COLUMNS)
         self.setRootIsDecorated(False)
-        self.setStyleSheet("QTreeView::item { padding: 3px 8px }")
+        self.setStyleSheet("QTreeView::item { padding: 3px 14px 3px 0 }")
         self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.header().setStretchLastSection(False)
         self.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)

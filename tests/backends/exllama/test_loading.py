@@ -4,15 +4,18 @@ import inspect
 import re
 import shutil
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 import torch
 
+from bench import round_to_gptq
 from taleloom.backends.checkpoint.detect import read_checkpoint
 from taleloom.backends.exllama import support
 from taleloom.backends.exllama.config import import_exllamav2
 from taleloom.backends.exllama.model import ExllamaModel
+from taleloom.backends.selector import Wishes, load, select
 from tests.support import cuda_stand_in, gpu, tiny
 from tests.support.tiny import error, logits_of
 
@@ -53,6 +56,18 @@ def test_gptq_gives_the_logits_of_transformers(tmp_path, variant):
 @pytest.mark.parametrize("family", ["llama", "qwen2", "gemma2"])
 def test_exl2_gives_the_logits_of_transformers(tmp_path, family):
     assert_runs_right(gpu.exl2(tmp_path, family))
+
+
+@pytest.mark.full
+def test_a_real_model_gives_the_logits_of_transformers(tmp_path, smol):
+    round_to_gptq.main(smol, tmp_path / "gptq", 64)
+    checkpoint = read_checkpoint(tmp_path / "gptq")
+    on_the_cpu = replace(gpu.HARDWARE, gpu_bytes=0)
+    peer = load(select(checkpoint, Wishes("transformers", accuracy=True), on_the_cpu))
+    tokens = peer.tokenizer.encode("".join(tiny.PROSE[:3]))
+    ours = load(select(checkpoint, Wishes()))
+    assert ours.kernels == "exllamav2"
+    assert error(logits_of(ours, tokens), logits_of(peer, tokens)) < 2 * gpu.TOLERANCE
 
 
 def test_an_eight_bit_cache(tmp_path):
