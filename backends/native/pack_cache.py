@@ -21,6 +21,7 @@ from numpy.typing import NDArray
 
 from taleloom.backends.checkpoint.detect import Checkpoint
 from taleloom.backends.folders import cache_folder, replacing
+from taleloom.backends.native.huge_pages import prefer_huge_pages
 from taleloom.backends.native.matrix import Arrays
 
 LAYOUT_VERSION = 2  # raise it when packing changes
@@ -91,9 +92,7 @@ def _map(path: Path, fingerprint: str) -> Arrays:
     data, manifest = _open(path)
     if manifest["fingerprint"] != fingerprint:
         raise ValueError("out of date")
-    if hasattr(mmap, "MADV_HUGEPAGE"):
-        with suppress(OSError):
-            data.madvise(mmap.MADV_HUGEPAGE)
+    prefer_huge_pages(data)
     arrays = {
         name: np.frombuffer(data, dtype, math.prod(shape), offset).reshape(shape)
         for name, (offset, dtype, shape) in manifest["arrays"].items()

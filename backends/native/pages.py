@@ -3,11 +3,11 @@
 import heapq
 import math
 import mmap
-from contextlib import suppress
 
 import numpy as np
 
 from taleloom.backends.native.abi import PAGE_TOKENS
+from taleloom.backends.native.huge_pages import prefer_huge_pages
 
 MIN_SPARE_PAGES = 128
 
@@ -27,9 +27,7 @@ class PagePool:
     def __init__(self, pages: int, page_bytes: int) -> None:
         private = {"flags": mmap.MAP_PRIVATE} if hasattr(mmap, "MAP_PRIVATE") else {}
         memory = mmap.mmap(-1, pages * page_bytes, **private)
-        if hasattr(mmap, "MADV_HUGEPAGE"):
-            with suppress(OSError):
-                memory.madvise(mmap.MADV_HUGEPAGE)
+        prefer_huge_pages(memory)
         self.memory = np.frombuffer(memory, np.uint8).reshape(pages, page_bytes)
         self._references = [0] * pages
         self._free = list(range(pages))  # a heap: low pages are used again before new ones
