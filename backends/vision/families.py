@@ -16,10 +16,13 @@ _LLAMA_7B = {
     "num_hidden_layers": 32,
     "num_attention_heads": 32,
 }
+_QWEN = _LLAMA_7B | {"vocab_size": 151936, "intermediate_size": 22016, "num_key_value_heads": 32}
 # A nested config is often saved without the values that equal transformers' defaults.
 LEFT_OUT = {
     "llama": _LLAMA_7B,
     "mistral": _LLAMA_7B | {"intermediate_size": 14336, "num_key_value_heads": 8},
+    "qwen2": _QWEN,
+    "qwen3": _QWEN,
 }
 
 

@@ -47,7 +47,7 @@ def drawn(colour, shape):
     return png(image)
 
 
-def _parts(kind):
+def _parts(kind, interleave):
     """The config's settings, the image processor, and what the combined processor would pass it."""
     if kind in {"idefics3", "smolvlm"}:
         name = "Idefics3" if kind == "idefics3" else "SmolVLM"
@@ -56,6 +56,11 @@ def _parts(kind):
         )
         settings = {"vision_config": VIT, "text_config": TEXT | {"model_type": "llama"}}
         return settings, processor, {"return_row_col_info": True}
+    if interleave:  # a Llava of SigLIP and Qwen
+        vision = VIT | {"model_type": "siglip_vision_model", "vision_use_head": False}
+        settings = {"vision_config": vision, "text_config": TEXT | {"model_type": "qwen2"}}
+        settings |= {"vision_feature_select_strategy": "full", "vision_feature_layer": -1}
+        return settings, transformers.SiglipImageProcessorPil(size={"height": 32, "width": 32}), {}
     if kind == "llava":
         vision = VIT | {"model_type": "clip_vision_model"}
         processor = transformers.CLIPImageProcessorPil(size={"shortest_edge": 32}, crop_size=32)
@@ -114,13 +119,13 @@ class Seeing(tiny.Tiny):
         return ids[0].tolist(), self.network(ids, **inputs, use_cache=False).logits[0].numpy()
 
 
-def make(folder, kind, gptq=False):
+def make(folder, kind, gptq=False, interleave=False):
     torch.manual_seed(0)
     tiny.add_tokenizer(folder)
     tokenizer = tokenizers.Tokenizer.from_file(str(folder / "tokenizer.json"))
     tokenizer.add_special_tokens(SPECIALS)
     tokenizer.save(str(folder / "tokenizer.json"))
-    settings, processor, options = _parts(kind)
+    settings, processor, options = _parts(kind, interleave)
     config = transformers.AutoConfig.for_model(kind, **json.loads(json.dumps(settings)))
     config.image_token_id = tokenizer.token_to_id("<image>")
     network = transformers.AutoModelForImageTextToText.from_config(config).eval()

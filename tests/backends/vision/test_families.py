@@ -1,12 +1,14 @@
 """Small random models of each family must agree with transformers, from pictures to logits."""
 
 import json
+import re
 import subprocess
 import sys
 from dataclasses import replace
 
 import numpy as np
 import pytest
+import transformers
 
 from taleloom.app.context.build import build_context
 from taleloom.app.context.excerpt import Excerpt
@@ -28,6 +30,11 @@ TEMPLATES = [
     "The ferry{} turned toward the tower.",
     "Rain fell{}\nOdile barred the door{}and waited.",
 ]
+OLDER_NAMES = {
+    "model.language_model": "language_model.model",
+    "lm_head": "language_model.lm_head",
+    r"model\.": "",
+}
 
 
 def tokens_for(model, template, pictures):
@@ -48,27 +55,60 @@ def assert_sees_right(made):
     assert error(other, wanted) > 3 * TOLERANCE["native"]
 
 
+def publish(made, names, **preparing):
+    """Rewrites the tensors' names, and adds what older processors saved of themselves."""
+    tensors = {name: tensor.clone() for name, tensor in made.network.state_dict().items()}
+    for new, old in names.items():
+        tensors = {re.sub(f"^{new}", old, name): tensor for name, tensor in tensors.items()}
+    made.save(tensors)
+    path = made.folder / "preprocessor_config.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | preparing))
+    config = json.loads((made.folder / "config.json").read_text())
+    half = {"torch_dtype": "bfloat16", "dtype": "bfloat16"}
+    made.edit_config(**half, vision_config=config["vision_config"] | half)
+
+
 @pytest.fixture(scope="module")
 def qwen(tmp_path_factory):
     return seeing.make(tmp_path_factory.mktemp("qwen"), "qwen2_5_vl")
 
 
-@pytest.mark.parametrize("gptq", [False, True])
 @pytest.mark.parametrize("kind", seeing.KINDS)
-def test_one_picture_and_two(tmp_path, kind, gptq):
-    assert_sees_right(seeing.make(tmp_path, kind, gptq))
+def test_one_picture_and_two(tmp_path, kind):
+    assert_sees_right(seeing.make(tmp_path, kind))
 
 
-@pytest.mark.parametrize("kind", ["llava", "qwen2_5_vl"])
+@pytest.mark.parametrize("kind", ["idefics3", "llava", "qwen2_5_vl"])  # each naming of the layers
+def test_gptq_language_weights(tmp_path, kind):
+    assert_sees_right(seeing.make(tmp_path, kind, gptq=True))
+
+
+@pytest.mark.parametrize("kind", ["llava", "internvl", "qwen2_5_vl"])
 def test_tensors_under_their_newer_names(tmp_path, kind):
     made = seeing.make(tmp_path, kind)
-    made.save(made.network.state_dict())
+    publish(made, {})
+    assert_sees_right(made)
+
+
+@pytest.mark.parametrize("interleave", [False, True])
+def test_llava_as_it_is_published(tmp_path, interleave):
+    made = seeing.make(tmp_path, "llava", interleave=interleave)
+    publish(made, {"model.vision_tower": "vision_tower.vision_model"} | OLDER_NAMES)
+    assert_sees_right(made)
+
+
+def test_internvl_as_it_is_published(tmp_path):
+    made = seeing.make(tmp_path, "internvl")
+    unset = ["crop_size", "device", "do_center_crop", "input_data_format", "return_tensors"]
+    fast = {"image_processor_type": "GotOcr2ImageProcessorFast", "data_format": "channels_first"}
+    publish(made, OLDER_NAMES, **dict.fromkeys(unset), **fast, default_to_square=True)
     assert_sees_right(made)
 
 
 def test_qwen_as_it_is_published(tmp_path):
     """The language settings lie flat, in the older spelling, and the processor counts pixels."""
     made = seeing.make(tmp_path, "qwen2_5_vl")
+    publish(made, {"model.visual": "visual", "model.language_model": "model"})
     scaling = {"type": "mrope", "mrope_section": [2, 3, 3]}
     made.edit_config(
         text_config=..., **seeing.TEXT, rope_theta=100, rope_scaling=scaling, rms_norm_eps=1e-5
@@ -80,10 +120,12 @@ def test_qwen_as_it_is_published(tmp_path):
     assert_sees_right(made)
 
 
-def test_llava_leaves_the_usual_sizes_out():
-    text = {"model_type": "llama", "max_position_embeddings": 4096, "vocab_size": 32064}
-    shape = read_architecture({"model_type": "llava", "text_config": text})
-    assert (shape.layers, shape.width, shape.kv_heads, shape.vocabulary) == (32, 4096, 32, 32064)
+@pytest.mark.parametrize("language", ["llama", "mistral", "qwen2", "qwen3"])
+def test_llava_leaves_the_usual_sizes_out(language):
+    shape = read_architecture({"model_type": "llava", "text_config": {"model_type": language}})
+    spelled_out = read_architecture(transformers.AutoConfig.for_model(language).to_dict())
+    assert replace(shape, rotary=None) == replace(spelled_out, rotary=None)
+    assert np.array_equal(shape.rotary.frequencies, spelled_out.rotary.frequencies)
 
 
 @pytest.mark.parametrize("kind", ["idefics3", "internvl", "qwen2_5_vl"])
