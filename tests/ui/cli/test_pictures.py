@@ -29,7 +29,14 @@ def picture(tmp_path):
 
 
 @pytest.mark.parametrize("kv_cache", ["u8", "mxint8"])
-@pytest.mark.parametrize(("colour", "shape"), DRAWN.items())
+@pytest.mark.parametrize(
+    ("colour", "shape"),
+    [  # each new picture is a run of the real tower
+        ("red", "circle"),
+        ("blue", "square"),
+        pytest.param("green", "triangle", marks=pytest.mark.full),
+    ],
+)
 def test_a_real_model_names_colour_and_shape(cli, tmp_path, colour, shape, kv_cache):
     (path := tmp_path / "drawn.png").write_bytes(seeing.drawn(colour, shape))
     model = find_checkpoint("HuggingFaceTB/SmolVLM-256M-Instruct").folder
