@@ -150,7 +150,7 @@ class _Builder:
                 place.append(part)
                 room -= part.tokens
             else:
-                self._left_out.append(part)
+                self._left_out.append(replace(part, text=without_marks(part.text)))
         self._hints += note
 
     def _scanned(self) -> str:

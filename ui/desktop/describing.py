@@ -18,7 +18,7 @@ class Describing(QObject):
     def __init__(self, window: "Window") -> None:
         super().__init__(window)
         self._window, self._lore = window, window.sidebar.lore
-        self._entry = 0  # the lore entry that waits for its description
+        self._entry: int | None = None  # the lore entry that waits for its description
         self._warned = False
         for incoming in [window.editor.incoming, self._lore.incoming]:
             incoming.added.connect(self._warn_if_blind)
@@ -26,6 +26,7 @@ class Describing(QObject):
         self._lore.describe_asked.connect(self._describe_entry)
         window.worker.answered.connect(self._take_description)
         window.worker.loaded.connect(self._start_over)
+        window.desk.leaving.connect(self._give_up)
         window.desk.switched.connect(self._start_over)
         window.pen.context_changed.connect(self._follow_context)
 
@@ -52,10 +53,17 @@ class Describing(QObject):
             worker.answer(loaded, "Describing the picture", ask)
 
     def _take_description(self, words: str) -> None:
-        if not words.strip():
+        entry, self._entry = self._entry, None
+        if entry is None or entry not in self._window.desk.story.lore:
+            return
+        if words.strip():
+            self._lore.add_words(entry, words.strip())
+        else:
             self._window.banner.show_note("The model wrote nothing. Press Describe again.")
-        elif self._entry in self._window.desk.story.lore:
-            self._lore.add_words(self._entry, words.strip())
+
+    def _give_up(self) -> None:
+        """The next story may have an entry with the same id."""
+        self._entry = None
 
     def _ready(self, mark: str) -> bool:
         window = self._window

@@ -28,7 +28,9 @@ StartupWMClass=Taleloom
 def add_to_menu() -> Path:
     """The entry starts the installation that made it."""
     if sys.platform in ("win32", "darwin"):
-        raise TaleloomError("Only Linux and BSD desktops have such a menu. Pin the program instead.")
+        raise TaleloomError(
+            "Only Linux and BSD desktops have such a menu. Pin the program instead."
+        )
     data = platformdirs.user_data_path()
     entry = data / "applications" / f"{NAME}.desktop"
     command = f"{_quoted(sys.executable)} -P -m taleloom.ui.cli"

@@ -1,11 +1,13 @@
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 
 from taleloom.app.context.build import build_context
 from taleloom.app.context.excerpt import Excerpt, excerpt_of
 from taleloom.app.pictures import read_picture
-from taleloom.app.settings import LoreEntry
+from taleloom.app.settings import LoreEntry, Writing
+from taleloom.app.writing.pictures import description
 from taleloom.backends.tokenizer import Tokenizer
 from taleloom.backends.vision.tokens import PictureToken
 from tests.support import seeing, tiny
@@ -67,3 +69,18 @@ def test_sentence_piece_adds_no_space_after_a_picture(model, tmp_path):
     excerpt = Excerpt(f"{MARK}Rain fell", pictures=PICTURES)
     tokens = build_context(tokenizer, excerpt, 512, 8, sight=model.sight).tokens
     assert b"".join(tokenizer.pieces[token] for token in tokens[1 + TOKENS :]) == b"Rain fell"
+
+
+def test_lore_that_is_left_out_is_named_in_words(model):
+    lore = (LoreEntry(constant=True, text=f"{MARK}\n{PROSE}"),)
+    context = build(model, Excerpt(PROSE, lore=lore, pictures=PICTURES), limit=40)
+    assert [part.text for part in context.left_out] == [PROSE]
+
+
+@pytest.mark.parametrize("opening", ["", "<s>"])
+def test_a_description_starts_with_one_bos_whatever_the_template(model, tmp_path, opening):
+    tiny.add_tokenizer(tmp_path, "sentence-piece")
+    (tmp_path / "chat_template.jinja").write_text(opening + "USER: {{ messages[0].content }}")
+    asked = SimpleNamespace(tokenizer=Tokenizer(tmp_path), sight=model.sight, context_limit=512)
+    request = description(SimpleNamespace(model=asked), PICTURES[MARK], "lore", Writing())
+    assert request.prompt.tokens[0] == 1 != request.prompt.tokens[1]

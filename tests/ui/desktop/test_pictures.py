@@ -261,3 +261,28 @@ def test_a_model_that_reads_only_text_says_so(studio, red):
     assert studio.story.text == before
     studio.press("Ctrl+Return")
     assert re.fullmatch(f"{MARK.pattern}\n.+", studio.story.text, re.DOTALL)
+
+
+def test_a_description_never_lands_in_the_next_story(seeing_studio):
+    studio, window = seeing_studio, seeing_studio.window
+    studio.story.type(0, 0, add(studio.story, RED))
+    window.commands["Describe Picture as Lore"].trigger()
+    (waiting,) = studio.story.lore
+    window.desk.new()
+    assert studio.story.set_lore(None, LoreEntry(text="Tall.")) == waiting
+    studio.wait()
+    assert studio.story.lore[waiting].text == "Tall."
+
+
+def test_find_and_the_alternatives_show_no_mark(studio):
+    window = studio.window
+    studio.story.set_settings(Writing(count=2))
+    studio.story.type(0, 0, f"{add(studio.story, RED)}\nDawn.")
+    studio.press("Ctrl+A")
+    window.find_bar.open()
+    assert window.find_bar.wanted.text() == "Dawn."
+    window.find_bar.put_away()
+    ids = ids_of(window.worker.model.model, "A day.")
+    studio.hooks[:] = [wanting(ids, ids)]
+    studio.press("Ctrl+Shift+R")
+    assert [view.toPlainText() for view in window.tray.texts[:2]] == ["A day."] * 2

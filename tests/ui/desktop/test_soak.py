@@ -52,7 +52,9 @@ def test_a_thousand_passages_leave_memory_threads_and_files_flat(
         if number == WARM_UP:
             first = footprint()
     last = footprint()
-    record_property("megabytes, threads, files, processes", [(m >> 20, *r) for m, *r in [first, last]])
+    record_property(
+        "megabytes, threads, files, processes", [(m >> 20, *r) for m, *r in [first, last]]
+    )
     assert len(studio.text) > 10 * PASSAGES
     assert not window.banner.shows_error
     assert last[0] - first[0] < MOST_GROWTH

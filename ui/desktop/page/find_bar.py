@@ -4,6 +4,7 @@ from bisect import bisect_left
 
 from PySide6.QtWidgets import QCheckBox, QGridLayout, QLineEdit, QWidget
 
+from taleloom.app.story.pictures import without_marks
 from taleloom.app.story.search import find_all
 from taleloom.ui.desktop.desk import Desk
 from taleloom.ui.desktop.page.editor import Editor
@@ -48,7 +49,8 @@ class FindBar(QWidget):
     def open(self) -> None:
         start, end = self._editor.selection
         if 0 < end - start <= LONGEST_SEARCH:
-            self.wanted.setText(self._desk.story.passages.slice(start, end))
+            words = without_marks(self._desk.story.passages.slice(start, end))
+            self.wanted.setText(words or self.wanted.text())
         self.show()
         self.wanted.setFocus()
         self.wanted.selectAll()

@@ -4,6 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QMouseEvent, QTextCursor
 from PySide6.QtWidgets import QGridLayout, QPlainTextEdit, QVBoxLayout, QWidget
 
+from taleloom.app.story.pictures import without_marks
 from taleloom.ui.desktop.pen import MOST_ALTERNATIVES, Pen
 from taleloom.ui.desktop.widgets import push_button
 
@@ -59,7 +60,7 @@ class Tray(QWidget):
         drafts = self._pen.drafts
         texts = drafts.texts if drafts and self._pen.choosing else []
         for view, text in zip(self.texts, texts, strict=False):
-            view.show_text(text.lstrip())
+            view.show_text(without_marks(text).lstrip())
         if len(texts) != self._count:
             self._count = len(texts)
             columns = self._count if self._count <= PER_ROW else (self._count + 1) // 2
