@@ -31,3 +31,8 @@ def marks_in(text: str) -> list[str]:
 def without_marks(text: str) -> str:
     """The words alone. A picture on a line of its own takes the breaks after it along."""
     return text if text.isascii() else MARK_AND_BREAKS.sub("", text)
+
+
+def marks_named(text: str) -> str:
+    """For a list or a terminal, which cannot show a picture."""
+    return MARK.sub("(picture)", text)
