@@ -4,7 +4,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from taleloom.backends.checkpoint.configs import read_config
+from taleloom.backends.checkpoint.configs import read_config, token_names
 
 MAX_TEMPLATE_BYTES = 2**20
 
@@ -14,11 +14,7 @@ Message = tuple[str, str]  # a role and a text
 def read_template(folder: Path) -> tuple[str, dict[str, Any]]:
     """A folder's template, empty if it has none, and the special tokens that it may name."""
     settings = read_config(folder / "tokenizer_config.json")
-    tokens = {
-        name: value.get("content") if isinstance(value, dict) else value
-        for name, value in settings.items()
-        if name.endswith("_token") and value
-    }
+    tokens = {role: text for role, text in token_names(settings).items() if text}
     settings = read_config(folder / "chat_template.json") | settings  # of a model that sees
     try:
         return _source(folder / "chat_template.jinja", settings.get("chat_template")), tokens

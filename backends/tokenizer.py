@@ -12,7 +12,12 @@ import numpy as np
 import tokenizers
 
 from taleloom.backends.chat_template import Message, read_template, render
-from taleloom.backends.checkpoint.configs import LFS_POINTER_BYTES, read_config, refuse_lfs_pointer
+from taleloom.backends.checkpoint.configs import (
+    LFS_POINTER_BYTES,
+    read_config,
+    refuse_lfs_pointer,
+    token_names,
+)
 from taleloom.backends.errors import TaleloomError
 from taleloom.backends.folders import cache_folder, replacing
 
@@ -197,8 +202,7 @@ def starts_in(text: str, pieces: list[bytes]) -> list[int]:
 
 def _names(settings: dict[str, Any]) -> dict[str, Any]:
     """The special tokens that a file names. Early Llama conversions leave the names empty."""
-    given = {role: settings[role] for role in LLAMA_NAMES if role in settings}
-    texts = {role: t.get("content") if isinstance(t, dict) else t for role, t in given.items()}
+    texts = {role: text for role, text in token_names(settings).items() if role in LLAMA_NAMES}
     return {role: LLAMA_NAMES[role] if text == "" else text for role, text in texts.items()}
 
 

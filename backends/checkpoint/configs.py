@@ -62,3 +62,12 @@ def as_int(value: object) -> int | None:
 def as_bool(value: object) -> bool | None:
     """A setting as true or false, however it was spelled."""
     return {"true": True, "1": True, "false": False, "0": False}.get(str(value).lower())
+
+
+def token_names(settings: dict[str, Any]) -> dict[str, Any]:
+    """The text of `bos_token` and its like, which a file gives bare or within an object."""
+    return {
+        role: token.get("content") if isinstance(token, dict) else token
+        for role, token in settings.items()
+        if role.endswith("_token")
+    }
