@@ -54,6 +54,10 @@ def test_without_the_engine_transformers_steps_in(llama, monkeypatch):
     assert "engine is not built" in plan(llama).reason
 
 
+def test_a_cache_that_transformers_lacks_is_noted_once(llama):
+    assert plan(llama, backend="transformers", kv_cache="u8").reason.count("no u8 cache") == 1
+
+
 def test_a_gpu_is_used_if_the_model_fits(llama):
     roomy, small = (
         plan(llama, Hardware(False, 2**34, 2**33)),

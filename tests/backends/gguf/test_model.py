@@ -9,7 +9,7 @@ import pytest
 
 from taleloom.backends.checkpoint.detect import read_checkpoint
 from taleloom.backends.errors import Cancelled, TaleloomError
-from taleloom.backends.gguf import library, model, placement
+from taleloom.backends.gguf import library, model
 from taleloom.backends.hardware import Hardware
 from taleloom.backends.model import Feed, Prompt
 from taleloom.backends.selector import Wishes, load, load_tokenizer, select
@@ -184,7 +184,7 @@ def test_the_plan(reference):
     ],
 )
 def test_layers_on_a_gpu(reference, monkeypatch, built_for_gpu, gpu_bytes, layers, words):
-    monkeypatch.setattr(placement.library(), "llama_supports_gpu_offload", lambda: built_for_gpu)
+    monkeypatch.setattr(library.library(), "llama_supports_gpu_offload", lambda: built_for_gpu)
     chosen = plan(reference.file, Hardware(False, 2**34, gpu_bytes))
     assert (chosen.backend, chosen.gpu_layers) == ("gguf", layers)
     assert words in chosen.reason

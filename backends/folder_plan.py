@@ -1,0 +1,130 @@
+"""Chooses among the three backends that run a model's folder."""
+
+from dataclasses import dataclass
+
+from taleloom.backends.checkpoint.kinds import Checkpoint
+from taleloom.backends.errors import TaleloomError
+from taleloom.backends.exllama import choice as exllama
+from taleloom.backends.hardware import Hardware, default_threads
+from taleloom.backends.model import BackendName
+from taleloom.backends.native import abi
+from taleloom.backends.native.architecture import Architecture, read_architecture
+from taleloom.backends.native.pages import pages_for
+from taleloom.backends.native.weights import Weights
+from taleloom.backends.plan import GPU_SHARE, Plan, Wishes, cache_notes, context_limit, memory_notes
+from taleloom.backends.transformers import support
+from taleloom.backends.vision.families import family_of
+
+FLOAT32_SHARE = 0.5  # of main memory, past which transformers computes in bfloat16
+
+
+def plan_folder(checkpoint: Checkpoint, wishes: Wishes, hardware: Hardware) -> Plan:
+    shape, obstacle = _native_architecture(checkpoint)
+    limit = context_limit(checkpoint, wishes, shape.context_limit if shape else None)
+    offer = exllama.consider(
+        checkpoint,
+        hardware,
+        limit,
+        backend=wishes.backend,
+        kv_cache=wishes.kv_cache,
+        accuracy=wishes.accuracy,
+    )
+    case = _Case(checkpoint, wishes, hardware, limit)
+    if isinstance(offer, exllama.Offer):
+        return case.plan("exllama", offer.kv_cache, "cuda", offer.memory_bytes, offer.reason)
+    notes = checkpoint.notes + offer
+    suits_native = shape and (case.sees or not case.fits_gpu)
+    if (wishes.backend or ("native" if suits_native else "transformers")) != "native":
+        return case.in_transformers(obstacle, notes)
+    if shape is None:
+        raise TaleloomError(f"The native backend cannot run {checkpoint.folder}: {obstacle}.")
+    return case.on_native(shape, notes)
+
+
+@dataclass(frozen=True)
+class _Case:
+    checkpoint: Checkpoint
+    wishes: Wishes
+    hardware: Hardware
+    limit: int
+
+    @property
+    def sees(self) -> bool:
+        return family_of(self.checkpoint.config) is not None
+
+    @property
+    def fits_gpu(self) -> bool:
+        return self._transformers_bytes("f16") < GPU_SHARE * self.hardware.gpu_bytes
+
+    def plan(
+        self, backend: BackendName, kv_cache: str, device: str, memory: int, reason: str
+    ) -> Plan:
+        threads = self.wishes.threads or default_threads()
+        return Plan(self.checkpoint, backend, kv_cache, device, threads, self.limit, memory, reason)
+
+    def on_native(self, shape: Architecture, notes: list[str]) -> Plan:
+        usual = "f32" if self.wishes.accuracy else "f16" if self.hardware.arm else "u8"
+        kv_cache = self.wishes.kv_cache or usual
+        memory = Weights(self.checkpoint, shape).packed_bytes
+        memory += pages_for(self.limit) * shape.page_bytes(kv_cache)
+        how = f"on the native engine with its {abi.chosen_kernels()} kernels"
+        how += "" if self.checkpoint.layers else ", packed to 8 bits"
+        why = "it sees pictures" if self.sees else "it is of the Llama family"
+        reason = self._reason(how, why, notes + self._cpu_notes(memory))
+        return self.plan("native", kv_cache, "cpu", memory, reason)
+
+    def in_transformers(self, obstacle: str, notes: list[str]) -> Plan:
+        """`obstacle` is what keeps the native engine from running it, if anything."""
+        if self.sees:
+            raise TaleloomError(
+                f"{self.checkpoint.folder} sees pictures, so only the native engine can run it"
+                + (f", but {obstacle}." if obstacle else ".")
+            )
+        support.refuse_unknown(self.checkpoint)
+        on_gpu, precision = self.fits_gpu, self._precision()
+        memory = self._transformers_bytes(precision)
+        notes = notes + cache_notes(self.wishes, precision)
+        reason = self._reason(
+            f"in transformers on the {'GPU' if on_gpu else 'CPU'}",
+            obstacle or "the native engine runs only on a CPU",
+            notes if on_gpu else notes + self._cpu_notes(memory),
+        )
+        return self.plan("transformers", precision, "cuda" if on_gpu else "cpu", memory, reason)
+
+    def _precision(self) -> str:
+        if self.wishes.kv_cache in ("f16", "f32"):
+            return self.wishes.kv_cache
+        if self.wishes.accuracy:
+            return "f32"
+        if self.fits_gpu:
+            # Models trained in bfloat16 can overflow float16.
+            config = self.checkpoint.config
+            trained = config.get("dtype") or config.get("torch_dtype")
+            return "bf16" if trained == "bfloat16" else "f16"
+        roomy = self._transformers_bytes("f32") < FLOAT32_SHARE * self.hardware.memory_bytes
+        return "f32" if roomy else "bf16"
+
+    def _transformers_bytes(self, precision: str) -> int:
+        return support.memory_bytes(self.checkpoint, precision, self.limit)
+
+    def _cpu_notes(self, memory: int) -> list[str]:
+        too_large = self.hardware.gpu_bytes and not self.fits_gpu
+        notes = ["It is too large for the GPU."] if too_large else []
+        return notes + memory_notes(memory, self.hardware)
+
+    def _reason(self, how: str, why: str, notes: list[str]) -> str:
+        checkpoint = self.checkpoint
+        choice = (
+            f"This {checkpoint.model_type} model ({checkpoint.description}) runs {how}, "
+            f"because {'you asked for that' if self.wishes.backend else why}."
+        )
+        return " ".join([choice, *notes])
+
+
+def _native_architecture(checkpoint: Checkpoint) -> tuple[Architecture | None, str]:
+    """The model's shape if the engine can run it, or else a clause that says why not."""
+    try:
+        abi.library()
+        return read_architecture(checkpoint.config), ""
+    except TaleloomError as obstacle:
+        return None, str(obstacle)
