@@ -10,6 +10,7 @@ from taleloom.app.generation.scheduler import Scheduler
 from taleloom.app.preferences import recall, remember
 from taleloom.app.settings import Writing
 from taleloom.backends.hub import find_checkpoint
+from taleloom.backends.hub_names import hub_name
 from taleloom.backends.model import Model
 from taleloom.backends.progress import Progress, ignore_progress
 from taleloom.backends.remote.address import is_address
@@ -60,6 +61,8 @@ class LoadedModel:
 def model_name(given: str | None) -> str:
     """The one given, else the last one used, else the starter. A path is made absolute."""
     name = given if given is not None else recall("last_model", "") or STARTERS[0].name
+    if is_address(name) and (page := hub_name(name.strip())):
+        return str(page)  # a model's page is no server, and must not be sent a server's key
     path = os.path.expanduser(name)
     return os.path.abspath(path) if os.path.exists(path) else name
 
