@@ -26,7 +26,7 @@ CONNECT_SECONDS = 10
 ANSWER_SECONDS = 30  # for anything but a completion
 RETRY_SECONDS = (0.5, 1, 2, 4, 8)
 LONGEST_RETRY_SECONDS = 30
-BUSY, UNAUTHORISED = (429, 503), (401, 403)
+BUSY, UNAUTHORISED, BAD_GATEWAY = (429, 503), (401, 403), (502, 504)
 MAX_REPLY_BYTES = 64 * 2**20  # also of one event in a stream
 MAX_QUOTED = 300
 POLL_SECONDS = 0.1
@@ -168,6 +168,10 @@ class Connection:
             )
         if status in BUSY:
             return TaleloomError(f"{self.root} is still busy ({status}: {said}). Try again later.")
+        if status in BAD_GATEWAY:
+            return TaleloomError(
+                f"{self.root} cannot reach the model behind it ({status}). Check the server."
+            )
         if 300 <= status < 400:
             return TaleloomError(f"{self.root} redirects elsewhere. Give the address itself.")
         return RefusalError(f"{self.root} refused {path} ({status}): {said}")

@@ -4,6 +4,7 @@ import re
 from itertools import pairwise
 
 from taleloom.backends.chat_template import Message
+from taleloom.backends.errors import TaleloomError
 from taleloom.backends.progress import Progress, ignore_progress
 from taleloom.backends.remote.connection import RefusalError
 from taleloom.backends.remote.server import Server
@@ -96,6 +97,11 @@ class RemoteTokenizer(Tokenizer):
             progress("Reading the server's vocabulary", start, size or 0)
             ids = list(range(start, min(start + BLOCK, size or MAX_VOCABULARY)))
             self.pieces += (spelled := self._ask_pieces(ids))
+            if size and len(spelled) < len(ids):  # every later id would get another's text
+                raise TaleloomError(
+                    f"{self._server.connection.root} will not spell its token "
+                    f"{len(self.pieces):,}. Check the server's log."
+                )
             if not size and (len(spelled) < len(ids) or not any(spelled[-EMPTY_TAIL:])):
                 break
         while not size and self.pieces and not self.pieces[-1]:

@@ -9,11 +9,12 @@ import keyring
 import pytest
 
 from taleloom.app.generation.stoppers import StopButton
-from taleloom.app.models import open_model
+from taleloom.app.models import model_name, open_model
 from taleloom.app.settings import Running
 from taleloom.backends.errors import Cancelled, TaleloomError
 from taleloom.backends.remote import completion, connection
 from taleloom.backends.remote.address import KEY_VARIABLE, Address, keep_key
+from taleloom.backends.remote.vllm import Vllm
 from tests.support.servers import PATIENCE, connect, free_port, request, write
 
 KEY = "sk-lighthouse-0123456789"
@@ -46,6 +47,11 @@ def test_bad_addresses_are_refused_and_not_repeated(cli, text):
     message = cli.refusal("inspect", text)
     assert "address" in message
     assert KEY not in message
+
+
+def test_a_models_page_is_not_taken_for_a_server():
+    assert model_name("https://huggingface.co/org/big/tree/gptq") == "org/big@gptq"
+    assert model_name("https://box/org/big") == "https://box/org/big"
 
 
 def test_nothing_listens(cli):
@@ -167,6 +173,22 @@ def test_connecting_times_out_and_can_be_cancelled(monkeypatch):
         monkeypatch.setattr(connection, "ANSWER_SECONDS", 0.2)
         with pytest.raises(TaleloomError, match="did not answer in"):
             connect(address)
+
+
+@pytest.mark.parametrize(
+    ("status", "size", "message"),
+    [(502, None, "cannot reach the model"), (500, 200, "will not spell its token 150")],
+)
+def test_a_vocabulary_is_never_read_in_part(vllm, monkeypatch, status, size, message):
+    def refuse(handler, body):
+        if handler.path == "/detokenize" and 150 in body["tokens"]:
+            return handler.reply({}, status) or True
+        return False
+
+    vllm.before = refuse
+    monkeypatch.setattr(Vllm, "vocabulary_size", lambda _: size)
+    with pytest.raises(TaleloomError, match=message):
+        connect(vllm.address)
 
 
 @pytest.mark.parametrize(

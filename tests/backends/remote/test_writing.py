@@ -48,17 +48,17 @@ def test_a_special_tokens_name_in_a_story_is_only_text(vllm):
 
 
 @BOTH
-@pytest.mark.parametrize("at_once", [1, 3, 99])
-def test_text_and_tokens_arrive_whole(vllm, at_once):
-    vllm.text, vllm.tokens_at_once = "! Odile 🕯 waited\u2028in 東京.", at_once
-    loaded, events = connect(vllm.address), []
+def test_text_and_tokens_arrive_whole(vllm):
+    vllm.text, loaded = "! Odile 🕯 waited\u2028in 東京.", connect(vllm.address)
     asked = replace(request(loaded, use_default_badwordids=False), explained=True)
-    (passage,) = write(loaded, asked, events)
-    assert (passage.text.lstrip(), passage.finish) == (vllm.text, "eos")
-    assert passage.tokens == vllm.encode(vllm.text)
-    considered = [token for event in events for token in event.considered]
-    assert "".join(token.text for token in considered) == passage.text
-    assert (considered[-1].chance, considered[-1].others[0]) == (0.3679, (" then", 0.6065))
+    for at_once in [1, 3, 99]:
+        vllm.tokens_at_once, events = at_once, []
+        (passage,) = write(loaded, asked, events)
+        assert (passage.text.lstrip(), passage.finish) == (vllm.text, "eos")
+        assert passage.tokens == vllm.encode(vllm.text)
+        considered = [token for event in events for token in event.considered]
+        assert "".join(token.text for token in considered) == passage.text
+        assert (considered[-1].chance, considered[-1].others[0]) == (0.3679, (" then", 0.6065))
 
 
 @pytest.mark.parametrize("at_once", [1, 5])
