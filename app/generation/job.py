@@ -8,7 +8,7 @@ import numpy as np
 
 from taleloom.app.generation.bans import PhraseBans
 from taleloom.app.generation.chooser import Chooser
-from taleloom.app.generation.request import Event, Finish, Reading, Request, Turn
+from taleloom.app.generation.request import Event, Finish, Reading, Request, Turn, padded_rows
 from taleloom.app.generation.stream import TextStream
 from taleloom.backends.errors import TaleloomError
 from taleloom.backends.model import Feed, Floats, Model, Prompt, Sequence
@@ -163,10 +163,7 @@ class Job:
         for index, row in enumerate(self._rows):
             if row.logits is not None:
                 table[index] = row.logits
-        padding = [min(self._model.tokenizer.eos_ids, default=0)]
-        width = max(len(passage.tokens) for passage in self.passages)
-        generated = [p.tokens + padding * (width - len(p.tokens)) for p in self.passages]
-        turn = Turn(table, generated, self._prompt)
+        turn = Turn(table, padded_rows(self.passages, self._model.tokenizer.eos_ids), self._prompt)
         for hook in self.request.hooks:
             hook(turn)
         if turn.settings:

@@ -1,6 +1,6 @@
 """What goes into the generation loop, what comes out, and where hooks meet it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -51,6 +51,11 @@ class Turn:
     halt: bool = False  # a hook may set it, to end every passage after this token
     stopped_rows: set[int] = field(default_factory=set)  # the same for single alternatives
     settings: Writing | None = None  # a hook may set others, to sample by from this token on
+
+
+def padded_rows(passages: list[Passage], eos_ids: Iterable[int]) -> list[list[int]]:
+    width, padding = max(len(p.tokens) for p in passages), [min(eos_ids, default=0)]
+    return [p.tokens + padding * (width - len(p.tokens)) for p in passages]
 
 
 Hook = Callable[[Turn], None]

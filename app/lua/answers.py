@@ -3,21 +3,19 @@
 from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Any
 
-from taleloom.app.context.excerpt import Excerpt
 from taleloom.app.lua import wire
 from taleloom.app.lua.files import config_path, find_module, read_source
 from taleloom.app.lua.kobold_settings import (
     FIXED_IN_GENMOD,
     NAMES,
     REGENERATING,
-    read_setting,
     write_setting,
 )
 from taleloom.app.lua.logits import LogitEdits
 from taleloom.app.lua.scene import SCRIPT_STATE
 from taleloom.app.lua.script import Level, Line, Script
 from taleloom.app.lua.vocabulary import context_limit, model_facts, tokenizer_for
-from taleloom.app.lua.world import SUBMISSION
+from taleloom.app.lua.world import HALT, RESTART, SUBMISSION
 from taleloom.app.prose import plain_lines
 from taleloom.app.settings import MAX_TEXT_LENGTH
 from taleloom.backends.errors import TaleloomError
@@ -133,7 +131,7 @@ class Answers:
         if self._edits:
             self._edits.turn.halt = True
         elif self._turn.phase == "inmod":
-            self._write(("turn", "", "halt"), True)
+            self._write(HALT, True)
 
     def _about_restart(self, sequence: Any) -> None:
         self._only_in("outmod", "kobold.restart_generation can be called")
@@ -142,7 +140,7 @@ class Answers:
             raise TaleloomError("kobold.restart_generation takes a whole number from 0")
         if sequence > self._turn.count > 1:
             raise TaleloomError(f"there is no output {int(sequence)}")
-        self._write(("turn", "", "restart"), int(sequence))
+        self._write(RESTART, int(sequence))
 
     def _about_lend_row(self, row: int) -> None:
         assert self._script.process
@@ -166,8 +164,7 @@ class Answers:
     # kobold.settings
 
     def _about_setting(self, name: str) -> object:
-        limit = context_limit(self._turn.loaded)
-        return read_setting(self._world, NAMES[name], limit) if name in NAMES else None
+        return self._turn.prompter.setting(NAMES[name]) if name in NAMES else None
 
     def _about_settings(self) -> dict[str, object]:
         return {name: self._about_setting(name) for name in NAMES}
@@ -215,13 +212,11 @@ class Answers:
         self._info.rename_folder(self._world, self._script, uid, name)
 
     def _about_context(self, text: str, scan: bool, note: bool, allowed: list[int] | None) -> str:
-        def narrowed(excerpt: Excerpt) -> Excerpt:
-            wanted = None if allowed is None else set(allowed)
-            lore = (e for uid, e in self._world.lore.items() if wanted is None or uid in wanted)
-            notes = excerpt.notes if note else replace(excerpt.notes, authors_note="")
-            return replace(excerpt, lore=tuple(lore), notes=notes, scan_story=scan)
-
-        return self._turn.context_text(text, narrowed)
+        excerpt, wanted = self._turn.prompter.excerpt(text), set(allowed or [])
+        lore = (e for uid, e in self._world.lore.items() if allowed is None or uid in wanted)
+        notes = excerpt.notes if note else replace(excerpt.notes, authors_note="")
+        excerpt = replace(excerpt, lore=tuple(lore), notes=notes, scan_story=scan)
+        return self._turn.prompter.context(excerpt).text
 
     # taleloom
 
@@ -247,6 +242,8 @@ class Answers:
     # koboldcore
 
     def _userscript(self, number: int) -> Script:
+        if not 0 < number <= len(self._turn.userscripts):
+            raise TaleloomError(f"there is no userscript {number}")
         return self._turn.userscripts[number - 1]
 
     def _about_userscripts(self) -> list[dict[str, str]]:
@@ -256,6 +253,4 @@ class Answers:
         return self._userscript(number).has.get("config_open", False)
 
     def _about_run_script(self, number: int, hook: str) -> None:
-        assert self._script.process
-        with self._script.process.clock_paused():
-            self._turn.call(self._userscript(number), hook)
+        self._turn.call(self._userscript(number), hook)

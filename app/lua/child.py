@@ -17,12 +17,13 @@ RUNTIME = Path(__file__).with_name("runtime")
 PARTS = ["host", "sandbox", "logits", "objects", "kobold", "taleloom", "main"]
 MAX_FILE_BYTES = 16 * 2**20
 MAX_OPEN_FILES = 128
+SPARE_BYTES = 2**20
 GRACE_SECONDS = 30  # past a hook's limit; by then Taleloom itself must have died
 
 
 class Child:
     def __init__(self, shared: mmap.mmap, memory_bytes: int) -> None:
-        self._shared = shared
+        self._shared, self._memory_bytes = shared, memory_bytes
         self._pieces: list[bytes] | None = None
         self._deadline = float("inf")
         self._lua = lua54.LuaRuntime(
@@ -83,7 +84,7 @@ class Child:
 
     def lift_memory_limit(self) -> tuple[bool, None]:
         """So that a script that has used it all can still be reported."""
-        self._lua.set_max_memory(0)
+        self._lua.set_max_memory(self._memory_bytes + SPARE_BYTES)
         return True, None
 
     def _exchange(self, *question: object) -> list[Any]:
@@ -91,6 +92,8 @@ class Child:
         try:
             wire.send(sys.stdout.buffer, "ask", question)
             return wire.receive(sys.stdin.buffer)
+        except OverflowError:
+            return [False, f"at most {wire.MAX_MESSAGE_BYTES >> 20} MiB can be passed at once"]
         except (EOFError, OSError):
             os._exit(0)
         finally:

@@ -26,6 +26,7 @@ class Host:
         self.core: Script | None = None
         self.world_info = WorldInfo()
         self.turns = 0
+        self.awaiting_restart: list[Script] = []
         self._model: Callable[[], object] = lambda: None
         self._reloading: set[Path] = set()
         self._lock = threading.Lock()
@@ -79,8 +80,9 @@ class Host:
                 return old.pop((path, is_core))
             return Script(path, stamp, is_core)
 
+        earlier, self.scripts = self.scripts, list(filter(None, map(current, paths)))
+        same &= earlier == self.scripts  # a core may hold handles to them
         self.core = current(Path(settings.core).expanduser(), True) if settings.core else None
-        self.scripts = list(filter(None, map(current, paths)))
         self.settings = settings
         self._model = weakref.ref(loaded.model) if loaded else lambda: None
         for script in old.values():

@@ -40,7 +40,7 @@ def find_script(name: str | Path) -> Path:
     if not path.exists():
         path = next((p for p in available() if str(name) in (p.name, p.stem)), path)
     read_source(path)
-    if path.parent == shipped_folder():
+    if path.resolve().parent == shipped_folder().resolve():
         userscripts_folder().mkdir(parents=True, exist_ok=True)
         copy = userscripts_folder() / path.name
         path = copy if copy.exists() else Path(shutil.copyfile(path, copy))

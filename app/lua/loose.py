@@ -6,8 +6,9 @@ from dataclasses import replace
 from taleloom.app.context.excerpt import Excerpt
 from taleloom.app.generation.request import Passage, Request
 from taleloom.app.lua.host import Host
+from taleloom.app.lua.prompting import Build
 from taleloom.app.lua.scene import scene_of_prompt
-from taleloom.app.lua.turn import Build, Outcome, scripted_turn
+from taleloom.app.lua.turn import Outcome, scripted_turn
 from taleloom.app.models import LoadedModel
 from taleloom.app.settings import Writing
 

@@ -9,8 +9,8 @@ import threading
 import time
 import uuid
 import weakref
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -40,27 +40,10 @@ class ScriptProcess:
     def __init__(self, name: str, row_width: int, memory_bytes: int) -> None:
         self._name = name
         size = wire.PLACE_BYTES + row_width * np.dtype(np.float32).itemsize
-        command = [sys.executable, "-P", "-m", "taleloom.app.lua.child"]
-        environment = {key: os.environ[key] for key in KEPT_VARIABLES if key in os.environ}
-        environment["PYTHONPATH"] = os.pathsep.join(filter(None, sys.path))
-        own: dict[str, Any]
-        with tempfile.TemporaryFile() as file:
-            if sys.platform == "win32":
-                shared_name = uuid.uuid4().hex
-                self._shared = mmap.mmap(-1, size, tagname=shared_name)
-                own = {"creationflags": subprocess.CREATE_NO_WINDOW}
-            else:
-                file.truncate(size)
-                self._shared, shared_name = mmap.mmap(file.fileno(), size), str(file.fileno())
-                own = {"pass_fds": [file.fileno()], "start_new_session": True}
-            self._child: subprocess.Popen[bytes] = subprocess.Popen(
-                [*command, shared_name, str(size), str(memory_bytes)],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.DEVNULL,
-                env=environment,
-                **own,
-            )
+        try:
+            self._child, self._shared = _spawn(size, memory_bytes)
+        except OSError as error:
+            raise ScriptError(f"{name}: its process cannot start ({error.strerror})") from error
         self.row: Floats = np.frombuffer(self._shared, np.float32, offset=wire.PLACE_BYTES)
         self._watch = _Watch(self._child)
         self.close = weakref.finalize(self, _end, self._child, self._watch)
@@ -82,7 +65,7 @@ class ScriptProcess:
             self._shared[0] = 0
             wire.send(self._child.stdin, seconds, order)
             result = self._converse(seconds, stopped, answer)
-        except (EOFError, OSError, ValueError) as error:
+        except (EOFError, OSError, OverflowError, ValueError) as error:
             self.close()
             raise self._why_it_ended(seconds) from error
         except BaseException:
@@ -92,16 +75,6 @@ class ScriptProcess:
             self.close()
             raise ScriptError(wire.as_bytes(result["error"]).decode(errors="replace"))
         return result
-
-    @contextmanager
-    def clock_paused(self) -> Iterator[None]:
-        """For work that is not the script's own."""
-        self._watch.paused, start = True, time.monotonic()
-        try:
-            yield
-        finally:
-            self._watch.began += time.monotonic() - start
-            self._watch.paused = False
 
     def _converse(
         self, seconds: float, stopped: Callable[[], bool], answer: Answer
@@ -140,11 +113,11 @@ class _Watch:
         self._call: tuple[float, Callable[[], bool]] | None = None
         self._wanted = threading.Event()
         self._closed = False
-        self.began, self.paused, self.verdict = 0.0, False, ""
+        self._began, self.verdict = 0.0, ""
         threading.Thread(target=self._watch, daemon=True).start()
 
     def begin(self, seconds: float, stopped: Callable[[], bool]) -> None:
-        self.began = time.monotonic()
+        self._began = time.monotonic()
         self._call = (seconds, stopped)
         if not self._wanted.is_set():
             self._wanted.set()
@@ -165,12 +138,39 @@ class _Watch:
 
     def _check(self) -> bool:
         """False if no call is under way."""
-        if (call := self._call) and not self.paused:
-            (seconds, stopped), spent = call, time.monotonic() - self.began
+        if call := self._call:
+            (seconds, stopped), spent = call, time.monotonic() - self._began
             if spent > seconds or (spent > STOP_GRACE_SECONDS and stopped()):
                 self.verdict = "late" if spent > seconds else "stopped"
                 self._child.kill()
         return call is not None
+
+
+def _spawn(size: int, memory_bytes: int) -> tuple["subprocess.Popen[bytes]", mmap.mmap]:
+    """The process, and the memory that it shares."""
+    environment = {key: os.environ[key] for key in KEPT_VARIABLES if key in os.environ}
+    environment["PYTHONPATH"] = os.pathsep.join(filter(None, sys.path))
+
+    def start(shared_name: str, **options: Any) -> "subprocess.Popen[bytes]":
+        command = [sys.executable, "-P", "-m", "taleloom.app.lua.child"]
+        return subprocess.Popen(
+            [*command, shared_name, str(size), str(memory_bytes)],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            env=environment,
+            **options,
+        )
+
+    if sys.platform == "win32":
+        shared = mmap.mmap(-1, size, tagname=(tag := uuid.uuid4().hex))
+        return start(tag, creationflags=subprocess.CREATE_NO_WINDOW), shared
+    in_memory = hasattr(os, "memfd_create")
+    with open(os.memfd_create("logits"), "wb") if in_memory else tempfile.TemporaryFile() as file:
+        file.write(bytes(size))  # touching a sparse file on a full disk would kill this process
+        file.flush()
+        shared = mmap.mmap(number := file.fileno(), size)
+        return start(str(number), pass_fds=[number], start_new_session=True), shared
 
 
 def _end(child: "subprocess.Popen[bytes]", watch: _Watch) -> None:

@@ -12,6 +12,7 @@ from taleloom.app.writing.tasks import Brief
 KOBOLD_SETTINGS, SCRIPT_STATE = "kobold_settings", "script_state"  # tables that a story stores
 SUBMITTED = "submitted"
 CHECKED_CHARACTERS = 200
+LONG_SUBMISSION = 100_000  # characters, past which no earlier passage joins it
 
 
 class Chunk(NamedTuple):
@@ -33,6 +34,7 @@ class Scene:
     stored: dict[str, dict[str, Any]] = field(default_factory=dict)
     opening: str = ""  # the words that the passage is to begin with
     feedback: str | None = None
+    hides_comments: bool = False  # <|these|>, which in a bare prompt may be a model's own tokens
 
 
 def scene_of_story(story: Story, asked: Brief, submits: bool, feedback: str | None = None) -> Scene:
@@ -43,15 +45,21 @@ def scene_of_story(story: Story, asked: Brief, submits: bool, feedback: str | No
             chunks.append(Chunk(passage.id, passage.text[:left], passage.id))
         left -= len(passage.text)
     submission = Chunk(story.passages.next_id if chunks else 0, "")
-    if submits and chunks and not left and story.passages.items[-1].author == "writer":
-        last = chunks.pop()
-        old = max(0, _submitted_up_to(story) - (story.length - len(last.text)))
-        if old:
-            chunks.append(last._replace(text=last.text[:old]))
-        submission = Chunk(submission.num if old else last.num, last.text[old:], last.num, old)
+    if submits and not left:
+        start, taken = _submission_start(story), 0
+        while chunks and story.length - taken > start:
+            first = chunks.pop()
+            taken += len(first.text)
+            old = max(0, start - (story.length - taken))
+            if old:
+                chunks.append(first._replace(text=first.text[:old]))
+            num = story.passages.next_id if old else first.num
+            submission = Chunk(num, first.text[old:] + submission.text, first.num, old)
     stored = {name: story.stored(name, {}) for name in [KOBOLD_SETTINGS, SCRIPT_STATE]}
     lore, opening = dict(story.lore), asked.task.opening
-    return Scene(asked.excerpt, asked.settings, chunks, submission, lore, stored, opening, feedback)
+    return Scene(
+        asked.excerpt, asked.settings, chunks, submission, lore, stored, opening, feedback, True
+    )
 
 
 def scene_of_prompt(excerpt: Excerpt, settings: Writing) -> Scene:
@@ -64,9 +72,14 @@ def note_submitted(story: Story, end: int) -> None:
     story.store(SUBMITTED, [end, _checksum(story, end)])
 
 
-def _submitted_up_to(story: Story) -> int:
+def _submission_start(story: Story) -> int:
+    start = story.length
+    for passage in reversed(story.passages.items):
+        if passage.author != "writer" or story.length - start > LONG_SUBMISSION:
+            break
+        start -= len(passage.text)
     end, checksum = story.stored(SUBMITTED, [0, 0])
-    return int(end) if end <= story.length and _checksum(story, end) == checksum else 0
+    return int(end) if start < end <= story.length and _checksum(story, end) == checksum else start
 
 
 def _checksum(story: Story, end: int) -> int:

@@ -21,7 +21,7 @@ class Line:
     @property
     def report(self) -> str:
         if self.level == "error":
-            return f"{self.text.rstrip('.')}. The script was stopped, and its edits undone."
+            return f"{self.text.rstrip('.')}. The script was stopped; your text is safe."
         return f"{self.script}: {self.text}"
 
 

@@ -3,33 +3,27 @@
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from copy import copy
 from dataclasses import dataclass, replace
 from typing import Any
 
-from taleloom.app.context.build import Context, build_context
-from taleloom.app.context.excerpt import Excerpt
+from taleloom.app.context.build import Context
 from taleloom.app.context.lore import fired
-from taleloom.app.generation.request import Passage, Request, Turn
+from taleloom.app.generation.request import Passage, Request, Turn, padded_rows
 from taleloom.app.lua.answers import Answers
 from taleloom.app.lua.files import parse_header, read_source
 from taleloom.app.lua.host import Host
-from taleloom.app.lua.kobold_settings import read_setting
 from taleloom.app.lua.logits import LogitEdits
-from taleloom.app.lua.process import InterruptedScriptError, ScriptProcess
+from taleloom.app.lua.process import InterruptedScriptError, ScriptError, ScriptProcess
+from taleloom.app.lua.prompting import Build, Prompter
 from taleloom.app.lua.scene import Scene
 from taleloom.app.lua.script import Line, Script
-from taleloom.app.lua.vocabulary import backend_kind, context_limit, tokenizer_for
-from taleloom.app.lua.world import World
+from taleloom.app.lua.vocabulary import backend_kind, tokenizer_for
+from taleloom.app.lua.world import HALT, RESTART, World
 from taleloom.app.models import LoadedModel
-from taleloom.app.settings import Writing
-from taleloom.app.writing import formatting
-from taleloom.app.writing.tasks import continuation
+from taleloom.app.settings import LoreEntry
 from taleloom.backends.errors import TaleloomError
 
-Build = Callable[[Excerpt, Writing, int], tuple[Request, Context]]
-"""Makes the request, given a context limit."""
-
-LEAST_CONTEXT = 64  # tokens beside the passage, however low a script sets `tknmax`
 MEGABYTE = 2**20
 
 
@@ -59,18 +53,18 @@ class ScriptedTurn:
         self.stale = False  # the context must be built again
         self.generated: list[list[int]] = []
         self.context: Context | None = None
-        self._stopped, self._build = stopped, build or self._continuation
-        self._count: int | None = None
+        self.prompter = Prompter(self.world, loaded, build)
+        self._stopped, self._build = stopped, build
         self._texts: list[str] = []
         self._step: Turn | None = None
         self._tokens_edited = False
-        self._fired: set[int] = set()
+        self._fired: set[LoreEntry] = set()
         self._settings_version = -1
         self._warned: set[Script] = set()
 
     @property
     def count(self) -> int:
-        return self._count or self.world.settings.count
+        return self.prompter.count
 
     @property
     def outputs(self) -> list[str]:
@@ -79,10 +73,7 @@ class ScriptedTurn:
     @property
     def may_rewrite(self) -> bool:
         """Whether the outputs can differ from the streamed text."""
-        scripts = self.host.everyone
-        hooked = any(script.has.get(hook) for script in scripts for hook in ["genmod", "outmod"])
-        formatted = self._setting("rmblln") or self._setting("rmspch")
-        return hooked or formatted or self.world.settings.ending == "trim"
+        return self.prompter.formats or any(s.has.get("rewrites") for s in self.host.everyone)
 
     def load(self) -> None:
         """Runs the top level of each script that is not running."""
@@ -94,23 +85,24 @@ class ScriptedTurn:
         self.world.version += 1
 
     def begin(self, most_alternatives: int | None = None) -> Request | None:
+        world, host, setting = self.world, self.host, self.prompter.setting
+        if world.scene.feedback is None:
+            # They would take this turn for the restart that they asked for and did not get.
+            for script in host.awaiting_restart:
+                script.close()
+        host.awaiting_restart = []
         self.load()
         self._run("inmod")
-        world = self.world
         world.submit()
-        self._count = min(self.count, most_alternatives or self.count)
+        self.prompter.fixed_count = min(self.count, most_alternatives or self.count)
         is_first = not world.scene.chunks and bool(world.submission)
-        skipped = world.read(("turn", "", "halt"), False) or (
-            is_first and self._setting("nopromptgen")
-        )
+        skipped = world.read(HALT, False) or (is_first and setting("nopromptgen"))
         if skipped or not self.loaded or not world.settings.tokens or self._stopped():
             return None
         request, self.context = self._request("")
         self.stale, self._settings_version = False, world.version
-        has_genmod = any(script.has.get("genmod") for script in self.host.everyone)
-        if self.has_logits and (
-            (has_genmod and self.host.settings.genmod) or self._setting("dynamicscan")
-        ):
+        has_genmod = host.settings.genmod and any(s.has.get("genmod") for s in host.everyone)
+        if self.has_logits and (has_genmod or setting("dynamicscan")):
             request = replace(request, hooks=[*request.hooks, self._genmod])
         return request
 
@@ -118,19 +110,17 @@ class ScriptedTurn:
         passages = passages or [Passage(index) for index in range(self.count)]
         streamed = self._texts = [passage.text for passage in passages]
         if self.loaded and self.has_logits:
-            width, end = max(len(p.tokens) for p in passages), self.loaded.model.tokenizer.eos_ids
-            padding = [min(end, default=0)]
-            self.generated = [p.tokens + padding * (width - len(p.tokens)) for p in passages]
+            self.generated = padded_rows(passages, self.loaded.model.tokenizer.eos_ids)
         self._run("outmod")
-        outputs = [self._formatted(text) for text in self.outputs]
-        restart = None if self._stopped() else self.world.read(("turn", "", "restart"), None)
+        self.host.awaiting_restart = self.world.authors(RESTART[0])
+        outputs = [self.prompter.formatted(text) for text in self.outputs]
+        restart = None if self._stopped() else self.world.read(RESTART, None)
+        if restart == 0 and not any(outputs):
+            restart = 1  # there is nothing to pick from
         return Outcome(self.world, outputs, self._tokens_edited or outputs != streamed, restart)
 
     def call(self, script: Script, hook: str) -> None:
-        """A script that fails is switched off, and what it changed in this turn is undone."""
-        if hook != "load" and (
-            not script.process or (hook == "genmod" and not script.has["genmod"])
-        ):
+        if hook != "load" and not script.has.get(hook, bool(script.process)):
             return
         step = self._step
         edits = LogitEdits(step, len(tokenizer_for(self.loaded).pieces)) if step else None
@@ -138,33 +128,57 @@ class ScriptedTurn:
             order = self._order(hook, edits) | (self._start(script) if hook == "load" else {})
             assert script.process
             start, answers = time.perf_counter(), Answers(self, script, edits)
-            seconds = self.host.settings.hook_seconds
+            # A core's time includes that of the scripts that it calls.
+            seconds = self.host.settings.hook_seconds * (1 + script.is_core * len(self.userscripts))
             script.has = script.process.call(order, seconds, self._stopped, answers)
             script.seconds[hook] = script.seconds.get(hook, 0) + time.perf_counter() - start
             script.tokens += hook == "genmod"
         except TaleloomError as error:
-            script.close()
-            if not isinstance(error, InterruptedScriptError):
-                script.failure = str(error)
             if edits:
                 edits.discard()
-            self.world.roll_back(script)
-            self.host.world_info.look_again()
-            self.stale = True
-            self.host.log(Line(script.path.name, "error", str(error)))
+            self._fail(script, error)
         except BaseException:
             script.close()
             raise
-
-    def context_text(self, scanned: str, narrowed: Callable[[Excerpt], Excerpt]) -> str:
-        tokenizer, room = tokenizer_for(self.loaded), self.world.settings.most_tokens
-        excerpt = narrowed(self._excerpt(scanned))
-        return build_context(tokenizer, excerpt, self._limit(), room).text
 
     def is_first_warning(self, script: Script) -> bool:
         first = script not in self._warned
         self._warned.add(script)
         return first
+
+    def _fail(self, script: Script, error: TaleloomError) -> None:
+        """Switches it off and undoes its edits. A core leaves its scripts' work half done too."""
+        for undone in self.host.everyone if script.is_core and self.phase != "load" else [script]:
+            undone.close()
+            self.world.roll_back(undone)
+        if not isinstance(error, InterruptedScriptError):
+            script.failure = str(error)
+        self.host.world_info.look_again()
+        self.stale = True
+        self.host.log(Line(script.path.name, "error", str(error)))
+
+    def _request(self, scanned: str) -> tuple[Request, Context]:
+        """A script whose edits leave the context no room has failed."""
+        while True:
+            try:
+                return self.prompter.request(self.prompter.excerpt(scanned))
+            except TaleloomError as error:
+                authors = self.world.authors("notes", "settings", "stored", "rules")
+                if not authors or not self._fits_without(authors):
+                    raise
+                culprit = next((a for a in authors if self._fits_without([a])), authors[-1])
+                self._fail(culprit, ScriptError(f"{culprit.path.name}: {error}"))
+
+    def _fits_without(self, authors: list[Script]) -> bool:
+        world = copy(self.world)
+        for author in authors:
+            world.roll_back(author)
+        prompter = Prompter(world, self.loaded, self._build)
+        try:
+            prompter.request(prompter.excerpt())
+        except TaleloomError:
+            return False
+        return True
 
     def _run(self, phase: str) -> None:
         self.phase = phase
@@ -185,17 +199,15 @@ class ScriptedTurn:
         if step.generated != before:
             self._tokens_edited = self.stale = True
         if self.world.version != self._settings_version:
-            self._settings_version, step.settings = self.world.version, self._settings()
-        if self.stale or self._setting("dynamicscan"):
+            self._settings_version, step.settings = self.world.version, self.prompter.settings()
+        if self.stale or self.prompter.setting("dynamicscan"):
             pieces = tokenizer_for(self.loaded).pieces
             rows = (b"".join(pieces[token] for token in row) for row in step.generated)
             text = b"\n".join(rows).decode(errors="replace")
-            newly = {
-                hash(entry) for entry, _ in fired(self.world.lore.values(), text)
-            } - self._fired
-            if self.stale or newly:
-                self.stale, self._fired = False, self._fired | newly
+            entries = {entry for entry, _ in fired(self.world.lore.values(), text)}
+            if self.stale or not entries <= self._fired:
                 step.prompt = self._request(text)[0].prompt
+                self.stale, self._fired = False, self._fired | entries
 
     def _start(self, script: Script) -> dict[str, Any]:
         source = read_source(script.path)
@@ -218,45 +230,6 @@ class ScriptedTurn:
             "has_generated": self.has_logits and self.phase in ("genmod", "outmod"),
             "outputs": len(self._texts),
         }
-
-    def _setting(self, name: str) -> Any:
-        return read_setting(self.world, name, context_limit(self.loaded))
-
-    def _settings(self) -> Writing:
-        """outmod sees a passage before it is trimmed, so the loop must not trim it."""
-        settings, world = self.world.settings, self.world
-        rules: dict[str, Any] = {
-            kind: (*getattr(settings, kind), *world.written("rules", kind))
-            for kind in ["ban", "bias", "stop"]
-        }
-        ending = "cut" if settings.ending == "trim" else settings.ending
-        return replace(settings, count=self.count, ending=ending, **rules)
-
-    def _limit(self) -> int:
-        least = self.world.settings.most_tokens + LEAST_CONTEXT
-        return int(min(max(self._setting("tknmax"), least), context_limit(self.loaded)))
-
-    def _excerpt(self, scanned: str) -> Excerpt:
-        keep_prompt = self._setting("useprompt") and len(self.world.chunks) > 1
-        return replace(self.world.excerpt(self._limit(), keep_prompt), also_scanned=scanned)
-
-    def _request(self, scanned: str) -> tuple[Request, Context]:
-        return self._build(self._excerpt(scanned), self._settings(), self._limit())
-
-    def _continuation(
-        self, excerpt: Excerpt, settings: Writing, limit: int
-    ) -> tuple[Request, Context]:
-        assert self.loaded
-        return continuation(self.loaded.model, excerpt, settings, limit=limit)
-
-    def _formatted(self, text: str) -> str:
-        if self.world.settings.ending == "trim":
-            text = formatting.trim_unfinished_sentence(text)
-        if self._setting("rmblln"):
-            text = formatting.drop_blank_lines(text)
-        if self._setting("rmspch"):
-            text = formatting.drop_special_characters(text, "<>" * self._setting("adventure"))
-        return text
 
 
 @contextmanager

@@ -8,7 +8,11 @@ PLACE_BYTES = 4096  # the shared memory begins with the file and line that the s
 
 
 def send(pipe: IO[bytes], *message: object) -> None:
-    pipe.write(json.dumps(message).encode() + b"\n")
+    """Raises `OverflowError`, and sends nothing, if it is too long."""
+    line = json.dumps(message).encode() + b"\n"
+    if len(line) > MAX_MESSAGE_BYTES:
+        raise OverflowError
+    pipe.write(line)
     pipe.flush()
 
 

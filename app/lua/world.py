@@ -19,6 +19,8 @@ MAX_WRITTEN_CHARACTERS = 64_000_000  # by all scripts in one turn
 COMMENT = re.compile(r"<\|.*?\|>", re.DOTALL)
 CLOSING_SPACES = re.compile(r"(?<![ \t])[ \t]+(?=\n*\Z)")
 SUBMISSION: Key = ("submission", "", "")
+HALT: Key = ("halt", "", "")
+RESTART: Key = ("restart", "", "")
 
 
 class World:
@@ -45,6 +47,10 @@ class World:
         self.version += 1
         for write in kept:
             self.write(*write)
+
+    def authors(self, *places: str) -> list[Any]:
+        """Who has written there."""
+        return list(dict.fromkeys(author for author, key in self._writes if key[0] in places))
 
     def read(self, key: Key, default: Any) -> Any:
         return self._now.get(key[:2], {}).get(key[2], default)
@@ -108,14 +114,14 @@ class World:
         """With `keep_prompt`, chunk 0 is read with the memory instead of as part of the story."""
         chunks, notes = self.chunks, self.notes
         if keep_prompt and chunks:
-            prompt = COMMENT.sub("", self.text_of(chunks[0]))
+            prompt = self._as_read(chunks[0])
             notes = replace(notes, memory="\n".join(filter(None, [notes.memory, prompt])))
         texts, starts = [self.scene.opening], []
         start = end = self._length + len(self.submission) * self.submitted
         for chunk in reversed(chunks[keep_prompt:]):
             if end - start >= limit * CHARACTERS_PER_TOKEN:
                 break
-            if text := COMMENT.sub("", self.text_of(chunk)):
+            if text := self._as_read(chunk):
                 texts.append(text)
                 starts.append(start := start - len(text))
         else:
@@ -161,6 +167,10 @@ class World:
             {table: self.stored(table) for table in {*self.scene.stored, *self._tables()}},
             feedback=output,
         )
+
+    def _as_read(self, chunk: Chunk) -> str:
+        text = self.text_of(chunk)
+        return COMMENT.sub("", text) if self.scene.hides_comments else text
 
     def _tables(self) -> list[str]:
         return [which for place, which in self._now if place == "stored"]

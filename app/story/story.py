@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from taleloom.app.generation.considered import Considered
-from taleloom.app.settings import Group, LoreEntry, Notes, Writing
+from taleloom.app.settings import LoreEntry, Notes, Writing
 from taleloom.app.story.changes import FieldChange, as_json
 from taleloom.app.story.file import Rows, StoryFile
 from taleloom.app.story.history import ROOT, Edit, History, Kind, Step
@@ -20,7 +20,6 @@ from taleloom.backends.errors import TaleloomError
 EXPLAINED_STEPS = 200  # generated steps that keep what else the model considered
 MOST_REPORTED_EDITS = 100
 MAX_LORE_ENTRIES = 100_000
-G = TypeVar("G", bound=Group)
 
 
 def _json(value: object) -> str:
@@ -171,22 +170,28 @@ class Story:
             for change in step.changes:
                 self._change(change)
 
-    def _change(self, change: FieldChange) -> None:
-        def changed(group: G) -> G:
-            if as_json(getattr(group, change.field, None)) != change.before:
-                return group
-            return group.with_stored({change.field: change.after})
+    def can_change(self, change: FieldChange) -> bool:
+        if change.place == "stored":
+            return bool(self.stored(str(change.key), {}).get(change.field) == change.before)
+        group = (
+            self.lore.get(int(change.key))
+            if change.place == "lore"
+            else getattr(self, change.place)
+        )
+        return bool(as_json(getattr(group, change.field, None)) == change.before)
 
+    def _change(self, change: FieldChange) -> None:
+        if not self.can_change(change):
+            return
+        key, new = change.key, {change.field: change.after}
         if change.place == "notes":
-            self.set_notes(changed(self.notes))
+            self.set_notes(self.notes.with_stored(new))
         elif change.place == "settings":
-            self.set_settings(changed(self.settings))
-        elif change.place == "lore" and change.key in self.lore:
-            self.set_lore(int(change.key), changed(self.lore[int(change.key)]))
-        elif change.place == "stored":
-            table = self.stored(str(change.key), {})
-            if table.get(change.field) == change.before:
-                self.store(str(change.key), table | {change.field: change.after})
+            self.set_settings(self.settings.with_stored(new))
+        elif change.place == "lore":
+            self.set_lore(int(key), self.lore[int(key)].with_stored(new))
+        else:
+            self.store(str(key), self.stored(str(key), {}) | new)
 
     def undo(self) -> None:
         if self.history.current != ROOT:

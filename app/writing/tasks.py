@@ -1,6 +1,7 @@
 """Turns what the writer asks for into requests for the generation loop."""
 
 from dataclasses import dataclass, replace
+from itertools import takewhile
 
 from taleloom.app.context.build import Context, build_context
 from taleloom.app.context.excerpt import Excerpt, excerpt_of
@@ -55,6 +56,17 @@ def take_back(story: Story) -> Task | None:
     story.undo()
     start, removed, _ = step.edits[0]
     return Task(step.kind, start, start + len(removed), pictures_first(marks_in(removed)))
+
+
+def put_back(story: Story, retried: int, taken_back: int) -> bool:
+    """Returns to the step that was retried, if only scripts have done anything since."""
+    steps = story.history.lineage(story.history.current)
+    since = list(takewhile(lambda step: step.id > taken_back, steps))
+    start = since[-1].parent if since else story.history.current
+    if not (retried != taken_back == start and all(step.kind == "script" for step in since)):
+        return False
+    story.go_to(retried)
+    return True
 
 
 def brief(story: Story, task: Task, settings: Writing, context_limit: int) -> Brief:

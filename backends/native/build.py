@@ -13,6 +13,8 @@ SOURCES = Path(__file__).parent / "csrc"
 
 # Without contraction a row's arithmetic is the same in every shape of tile.
 FLAGS = ["-std=c++17", "-O3", "-ffp-contract=off", "-fno-math-errno", "-fvisibility=hidden"]
+# So that the library needs no other, and since GCC cannot align the Windows stack for AVX.
+MINGW_FLAGS = ["-static", "-Wa,-muse-unaligned-vector-move"]
 AVX2_FLAGS = ["-mavx2", "-mfma", "-mf16c"]
 KERNEL_SETS = {
     "x86_64": {
@@ -25,7 +27,8 @@ KERNEL_SETS = {
 NO_COMPILER = """Taleloom's engine needs a C++ compiler (GCC or Clang). Install one:
   Debian, Ubuntu:  sudo apt-get install g++
   Fedora:          sudo dnf install gcc-c++
-  macOS:           xcode-select --install"""
+  macOS:           xcode-select --install
+  Windows:         winget install BrechtSanders.WinLibs.POSIX.UCRT"""
 
 
 def default_compiler() -> list[str]:
@@ -37,10 +40,13 @@ def default_compiler() -> list[str]:
     raise SystemExit(NO_COMPILER)
 
 
+def _target(compiler: list[str]) -> str:
+    return subprocess.check_output([*compiler, "-dumpmachine"], text=True)
+
+
 def engine_units(compiler: list[str]) -> dict[Path, list[str]]:
     """Each source file for the compiler's target processor, with the flags of its own."""
-    target = subprocess.check_output([*compiler, "-dumpmachine"], text=True)
-    processor = target.split("-")[0].replace("arm64", "aarch64")
+    processor = _target(compiler).split("-")[0].replace("arm64", "aarch64")
     sets: dict[str, list[str]] = {"plain": [], **KERNEL_SETS.get(processor, {})}
     common = sorted(path for path in SOURCES.glob("*.cpp") if not path.name.startswith("set_"))
     return {path: [] for path in common} | {
@@ -53,6 +59,7 @@ def compile_units(
 ) -> None:
     """Compiles the units side by side, and links them into `output`."""
     command = [*compiler, *FLAGS, "-pthread", *flags]
+    command += MINGW_FLAGS if "mingw" in _target(compiler) else []
     with tempfile.TemporaryDirectory() as folder:
 
         def compile_unit(source: Path) -> str:

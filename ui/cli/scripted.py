@@ -116,7 +116,7 @@ class ScriptedWriter:
                 self._drafts = Drafts(story, task, turn.count)
                 passages = self._generate(request, not turn.may_rewrite) if request else []
                 outcome = turn.finish(passages)
-            drafts = land(story, self._drafts, outcome)
+            drafts, _ = land(story, self._drafts, outcome)
             drafts.pick(kept_index(outcome))
             drafts.close()
             if outcome.restart is None:

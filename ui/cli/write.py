@@ -15,7 +15,15 @@ from taleloom.app.settings import Writing
 from taleloom.app.story.story import Story
 from taleloom.app.writing.modes import submit
 from taleloom.app.writing.pictures import append_pictures, prompt_excerpt
-from taleloom.app.writing.tasks import Task, brief, continuation, request_for, take_back, write_at
+from taleloom.app.writing.tasks import (
+    Task,
+    brief,
+    continuation,
+    put_back,
+    request_for,
+    take_back,
+    write_at,
+)
 from taleloom.backends.errors import TaleloomError
 from taleloom.ui.cli.context import warn_of_pictures
 from taleloom.ui.cli.generating import chosen_settings, write_out
@@ -115,5 +123,4 @@ def _task(story: Story, retry: bool, after: str | None) -> Iterator[Task]:
     try:
         yield task
     finally:
-        if story.history.current == taken_back != before:
-            story.go_to(before)
+        put_back(story, before, taken_back)

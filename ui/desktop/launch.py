@@ -9,6 +9,8 @@ from taleloom.app.formats.detect import is_foreign, read_foreign
 from taleloom.app.formats.importing import import_to_library
 from taleloom.app.settings import Running
 from taleloom.backends.errors import TaleloomError
+from taleloom.backends.folders import NAME
+from taleloom.ui.desktop.menu_entry import ICON
 
 QT_PACKAGES = Path(__file__).with_name("debian-packages.txt").read_text().split()
 INSTALL_QT = f"On Debian or Ubuntu, run: sudo apt-get install {' '.join(QT_PACKAGES)}"
@@ -24,6 +26,7 @@ def launch(story_path: Path | None, model: str | None, running: Running) -> None
         raise TaleloomError(f"There is no display for the window. {NO_DISPLAY}")
     try:
         from PySide6.QtCore import QTimer, QtMsgType, qInstallMessageHandler
+        from PySide6.QtGui import QIcon
         from PySide6.QtWidgets import QApplication
     except ImportError as error:
         raise TaleloomError(f"Qt lacks a system library ({error}). {INSTALL_QT}") from error
@@ -46,6 +49,8 @@ def launch(story_path: Path | None, model: str | None, running: Running) -> None
     application = QApplication(["taleloom"])
     qInstallMessageHandler(None)
     application.setApplicationName("Taleloom")
+    application.setDesktopFileName(NAME)
+    application.setWindowIcon(QIcon(str(ICON)))
     application.setStyle("Fusion")  # the one style that takes any palette, on any system
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # the story is on disk at every moment
     foreign = story_path if story_path and is_foreign(story_path) else None

@@ -7,7 +7,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from taleloom.app.context.build import Context
 from taleloom.app.context.excerpt import keep_layout
 from taleloom.app.generation.request import EARLY_ENDS, Written
-from taleloom.app.lua.landing import land
+from taleloom.app.lua.landing import CONFLICT, land
 from taleloom.app.lua.loose import kept_index
 from taleloom.app.lua.scene import scene_of_story
 from taleloom.app.lua.turn import Outcome
@@ -15,7 +15,7 @@ from taleloom.app.lua.vocabulary import context_limit
 from taleloom.app.story.story import Story
 from taleloom.app.writing.drafts import Drafts
 from taleloom.app.writing.instructions import add_to_memory
-from taleloom.app.writing.tasks import Brief, Task, brief, take_back, write_at
+from taleloom.app.writing.tasks import Brief, Task, brief, put_back, take_back, write_at
 from taleloom.ui.desktop.desk import Desk
 from taleloom.ui.desktop.scripts import Scripts
 from taleloom.ui.desktop.worker import Worker
@@ -136,12 +136,14 @@ class Pen(QObject):
     def _land(self, outcome: Outcome) -> None:
         if not self.drafts:
             return
-        self.drafts = land(self._story, self.drafts, outcome)
+        self.drafts, landed = land(self._story, self.drafts, outcome)
         if outcome.restart:
             self.drafts.pick(kept_index(outcome))
         self._restart = None if outcome.restart is None else outcome
         self._desk.changed()
         self.drafts_changed.emit()
+        if not landed:
+            self.noted.emit(CONFLICT)
         if not self._worker.model and not self._restart and not any(outcome.outputs):
             self.model_needed.emit()
 
@@ -155,11 +157,10 @@ class Pen(QObject):
     def _follow_worker(self) -> None:
         """A retry that wrote nothing puts the passage back."""
         if not self._worker.busy and self._retried:
-            (before, after), self._retried = self._retried, None
-            unchanged = before != after == self._story.history.current
-            if unchanged and self.drafts and not any(self.drafts.texts):
+            retried, self._retried = self._retried, None
+            wrote_nothing = self.drafts and not any(self.drafts.texts) and not self._restart
+            if wrote_nothing and put_back(self._story, *retried):
                 self.put_down()
-                self._story.go_to(before)
         self.look_again()
         self._restart_if_due()
 

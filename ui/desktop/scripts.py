@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from PySide6.QtCore import QFileSystemWatcher, QObject, QTimer, Signal
+from PySide6.QtCore import QFileSystemWatcher, QObject, Qt, QTimer, Signal
 
 from taleloom.app.lua import library
 from taleloom.app.lua.host import Host
@@ -28,7 +28,7 @@ class Scripts(QObject):
         super().__init__(desk)
         self._worker, self._desk = worker, desk
         self.host = Host(self.logged.emit)
-        self._due = False
+        self._due = self._loading = False  # the latter for the story that is open
         self._files = QFileSystemWatcher(self)
         self._settling = QTimer(self, singleShot=True, interval=SETTLING_MILLISECONDS)
         self._settling.timeout.connect(self.apply)
@@ -36,7 +36,8 @@ class Scripts(QObject):
         self.logged.connect(self._report)
         worker.scripts_loaded.connect(self._land)
         worker.scripted.connect(self.ran)
-        worker.busy_changed.connect(self._load_if_due)
+        # Queued, so that a turn that a script has restarted goes first.
+        worker.busy_changed.connect(self._load_if_due, Qt.ConnectionType.QueuedConnection)
         desk.switched.connect(self._follow_story)
         self._follow_story()
 
@@ -53,6 +54,7 @@ class Scripts(QObject):
 
     def _follow_story(self) -> None:
         """Nothing runs until the writer writes or changes something."""
+        self._due = self._loading = False
         self._desk.story.field_watchers.append(self.changed_fields.emit)
         self._enable()
 
@@ -66,13 +68,13 @@ class Scripts(QObject):
 
     def _load_if_due(self) -> None:
         if self._due and not self._worker.busy and not self._desk.closed:
-            self._due, story = False, self._desk.story
+            self._due, self._loading, story = False, True, self._desk.story
             limit = context_limit(self._worker.model)
             asked = brief(story, write_at(story.length), story.settings, limit)
             self._worker.load_scripts(self.host, scene_of_story(story, asked, submits=False))
 
     def _land(self, world: World) -> None:
-        if not self._desk.closed:
+        if self._loading and not self._desk.closed:
             land_changes(self._desk.story, world, self._desk.story.length)
             self._desk.changed()
             self.ran.emit()

@@ -55,10 +55,12 @@ local function lazy(row, data)
 end
 
 -- Whatever bypasses metamethods must find the row filled in.
-for name, raw in next, { next = next, rawget = rawget, rawlen = rawlen, rawset = rawset,
-    getmetatable = getmetatable, setmetatable = setmetatable } do
-    R.env[name] = function(value, ...) return raw(fill(value), ...) end
-end
+function R.env.next(value, ...) return next(fill(value), ...) end
+function R.env.rawget(value, ...) return rawget(fill(value), ...) end
+function R.env.rawset(value, ...) return rawset(fill(value), ...) end
+function R.env.rawlen(value) return rawlen(fill(value)) end
+function R.env.getmetatable(value) return getmetatable(fill(value)) end
+function R.env.setmetatable(value, ...) return setmetatable(fill(value), ...) end
 
 local function fetch(rows)
     originals = {}

@@ -42,7 +42,7 @@ local function carry_out(order)
     local unknown = getmetatable(script) ~= nil -- then any hook may appear at any time
     return {
         genmod = unknown or script.genmod ~= nil,
-        outmod = unknown or script.outmod ~= nil,
+        rewrites = unknown or script.genmod ~= nil or script.outmod ~= nil,
         config_open = R.is_config_open(0),
     }
 end

@@ -46,19 +46,22 @@ local function count_repeats(pattern)
     return repeats[pattern]
 end
 
-for _, name in ipairs({ "find", "match", "gmatch", "gsub" }) do
-    local search = string[name]
-    string[name] = function(text, pattern, ...)
-        if type(text) == "string" and type(pattern) == "string" then
-            local worst = (#text + 1.0) ^ ((repeats[pattern] or count_repeats(pattern)) + 1)
-            if worst > SLOW_MATCH then note_place() end
-        end
-        return search(text, pattern, ...)
+local function watched(text, pattern, ...)
+    if type(text) == "string" and type(pattern) == "string" then
+        local worst = (#text + 1.0) ^ ((repeats[pattern] or count_repeats(pattern)) + 1)
+        if worst > SLOW_MATCH then note_place() end
     end
+    return text, pattern, ...
 end
 
-pick(_G, [[assert collectgarbage error getmetatable ipairs pairs pcall rawequal select setmetatable
-           tonumber tostring type xpcall _VERSION]], env)
+local find, match, gmatch = string.find, string.match, string.gmatch -- errors use these names
+function string.find(...) return find(watched(...)) end
+function string.match(...) return match(watched(...)) end
+function string.gmatch(...) return gmatch(watched(...)) end
+function string.gsub(...) return gsub(watched(...)) end
+
+pick(_G, [[assert collectgarbage error ipairs pairs pcall rawequal select tonumber tostring type xpcall
+           _VERSION]], env)
 env._G, env.connectgarbage = env, collectgarbage
 env.string, env.table, env.utf8 = copy(string), copy(table), copy(utf8)
 env.package = { config = package.config }

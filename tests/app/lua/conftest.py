@@ -83,7 +83,7 @@ class Stage:
             outcome = turn.finish(self.written)
         if meanwhile:
             meanwhile()
-        self.drafts = land(story, drafts, outcome)
+        self.drafts, self.landed = land(story, drafts, outcome)
         self.drafts.pick(0)
         self.drafts.close()
         assert bool(self.errors) == fails, self.errors

@@ -10,6 +10,7 @@ import pytest
 from taleloom.app.lua import library
 from taleloom.app.lua.library import Listed
 from taleloom.app.settings import LoreEntry
+from taleloom.backends.errors import TaleloomError
 
 LATE, MEMORY = "it ran for more than 1 seconds", "not enough memory"
 FAULTS = {
@@ -17,6 +18,8 @@ FAULTS = {
     "error with a table": ("error({})", "table"),
     "nil call": ("missing()", "attempt to call a nil value"),
     "misuse": ("kobold.memory = 5", "kobold.memory must be a string"),
+    "bad argument": ("local _ = string.find(nil, 'a')", "bad argument #1 to 'find'"),
+    "text past the pipe's limit": ("kobold.memory = ('\\255'):rep(12000000)", "at most 64 MiB"),
     "bad pattern": ("local _ = ('x'):find('[')", "malformed pattern"),
     "error in a module": ("local _ = require('json').decode('{')", "not valid"),
     "endless loop": ("while true do end", LATE),
@@ -53,7 +56,7 @@ def check_recovery(stage):
 
 @pytest.fixture
 def stage(stage):
-    stage.options = replace(stage.options, hook_seconds=1, script_megabytes=32)
+    stage.options = replace(stage.options, hook_seconds=60, script_megabytes=64)
     stage.passages("Start.", " Model.")
     stage.story.set_lore(None, LoreEntry(text="lore"))
     stage.hooks(
@@ -66,6 +69,8 @@ def stage(stage):
 @pytest.mark.parametrize("fault", FAULTS)
 def test_a_fault_is_reported_with_its_line_and_rolled_back(stage, fault):
     code, message = FAULTS[fault]
+    if message == LATE:
+        stage.options = replace(stage.options, hook_seconds=1)
     stage.add(
         f"return {{ inmod = function() kobold.submission = 'bad'\n{EDITS} end, genmod = function()\n"
         f"if kobold.generated_cols == 1 then\n{code}\nend end }}",
@@ -143,6 +148,57 @@ def test_a_script_that_cannot_load_stays_off_until_it_is_saved(stage, source, me
     stage.add("print('mended') return {}", "bad.lua")
     stage.turn()
     assert stage.printed[0] == "mended"
+
+
+@pytest.mark.parametrize(
+    ("phase", "code"),
+    [
+        ("inmod", "kobold.memory = ('word '):rep(20000)"),
+        ("genmod", "kobold.memory = ('word '):rep(20000)"),
+        ("inmod", "kobold.settings.genamt = 100000"),
+    ],
+)
+def test_a_script_that_overfills_the_context_is_named(stage, phase, code):
+    stage.hooks(**{phase: code})
+    stage.turn(" typed", fails=True)
+    assert re.match("script2.lua: .* tokens", stage.errors[0])
+    check_recovery(stage)
+
+
+def test_no_script_is_blamed_for_the_writers_own_memory(stage):
+    stage.note(memory="word " * 20000)
+    with pytest.raises(TaleloomError, match="Memory takes"):
+        stage.turn()
+    assert stage.errors == []
+
+
+@pytest.mark.parametrize(
+    "outmod", ["error()", "while true do koboldcore.userscripts[2].genmod() end"]
+)
+def test_a_failing_core_leaves_none_of_its_scripts_half_done(stage, outmod):
+    stage.hooks(
+        inmod="kept, kobold.worldinfo[1].content = kobold.worldinfo[1].content, ''",
+        genmod="",
+        outmod="kobold.worldinfo[1].content = kept",
+    )
+    core = stage.hooks(inmod="koboldcore.userscripts[2].inmod()", outmod=outmod)
+    stage.paths.remove(core)
+    stage.options = replace(stage.options, core=str(core), hook_seconds=0.5)
+    stage.turn(fails=True)
+    assert stage.story.lore[1].text == "lore"
+    assert stage.turn().outputs[0].endswith("!")
+
+
+def test_a_script_does_not_take_the_next_turn_for_a_restart_that_never_came(stage):
+    stage.hooks(
+        inmod="if repeated then kobold.submission = 'the script\\'s own' end",
+        outmod="repeated = true; kobold.restart_generation()",
+    )
+    stage.turn()
+    stage.turn(" mine")
+    assert " mine" in stage.story.text
+    stage.turn(feedback="")
+    assert "the script's own" in stage.story.text
 
 
 def test_invalid_utf8_is_repaired_with_a_warning(stage):

@@ -312,21 +312,36 @@ def test_all_that_scripts_change_is_one_step_that_survives_a_restart(stage):
         assert state(story) == after
 
 
-def test_what_the_writer_changes_meanwhile_or_later_is_never_overwritten(stage):
+@pytest.mark.parametrize("changed", ["text", "memory", "something else"])
+def test_what_the_writer_changes_meanwhile_or_later_is_never_overwritten(stage, changed):
     story = stage.story
     stage.passages("Start.", " Model.", " More.")
-
-    def meanwhile():
-        story.type(1, 1, "!")
-        stage.note(memory="mine")
-
+    meanwhile = {
+        "text": lambda: story.type(14, 15, "S"),
+        "memory": lambda: stage.note(memory="mine"),
+        "something else": lambda: story.type(0, 0, "A "),
+    }
     stage.hooks(
-        outmod="""kobold.story[0].content, kobold.story[2].content = 'Theirs.', ' Edited.'
-        kobold.memory, kobold.authorsnote, kobold.outputs[1] = 'theirs', 'note', ' Out.'"""
+        outmod="kobold.story[2].content, kobold.memory, kobold.outputs[1] = ' Edited.', 'theirs', ' Out.'"
     )
-    stage.turn(meanwhile=meanwhile)
-    assert (story.text, story.notes.memory) == ("S!tart. Model. Edited. Out.", "mine")
-    story.set_notes(replace(story.notes, authors_note="my note"))
-    story.undo()
-    story.undo()
-    assert (story.text, story.notes.authors_note) == ("S!tart. Model. More.", "my note")
+    stage.turn(meanwhile=meanwhile[changed])
+    assert (story.text, story.notes.memory, stage.landed) == {
+        "text": ("Start. Model. Sore. Out.", "", False),
+        "memory": ("Start. Model. More. Out.", "mine", False),
+        "something else": ("A Start. Model. Edited. Out.", "theirs", True),
+    }[changed]
+    story.set_notes(replace(story.notes, memory="later"))
+    story.go_to(3)
+    assert (story.text, story.notes.memory) == ("Start. Model. More.", "later")
+
+
+def test_a_submission_of_several_passages_is_whole(stage):
+    stage.passages("Start.", " Model.")
+    typed = " first\n" + "A line of the chapter.\n" * 900 + "last"
+    stage.hooks(
+        inmod="print(#kobold.submission); kobold.submission = kobold.submission:gsub('first', '1st')",
+        outmod=SILENT,
+    )
+    stage.turn(typed)
+    assert stage.printed == [str(len(typed))]
+    assert stage.story.text == "Start. Model." + typed.replace("first", "1st")

@@ -10,12 +10,13 @@ import pytest
 from taleloom.backends.native import abi, build
 
 HERE = Path(__file__).parent
+MINGW = "x86_64-w64-mingw32-g++-posix"
 on_x86 = pytest.mark.skipif(platform.machine() != "x86_64", reason="needs an x86 machine")
 
 
-def check(tmp_path, compiler, flags, seeds, runner=(), own_flags=None):
+def check(tmp_path, compiler, flags, seeds, runner=(), own_flags=None, name="check"):
     units = build.engine_units(compiler) | (own_flags or {}) | {HERE / "kernel_check.cpp": []}
-    program = tmp_path / "kernel_check"
+    program = tmp_path / name
     build.compile_units(compiler, units, program, [f"-I{build.SOURCES}", *flags])
     result = subprocess.run([*runner, program, str(seeds)], capture_output=True, text=True)
     assert result.returncode == 0, result.stdout + result.stderr
@@ -43,6 +44,14 @@ def test_neon_under_qemu(tmp_path):
         tmp_path, ["aarch64-linux-gnu-g++"], ["-static"], 80, ["qemu-aarch64", "-cpu", "max"]
     )
     assert passed == ["neon", "plain"]
+
+
+@pytest.mark.full
+@on_x86
+@pytest.mark.skipif(not shutil.which(MINGW) or not shutil.which("wine"), reason="needs both")
+def test_the_windows_build_under_wine(tmp_path, monkeypatch):
+    monkeypatch.setenv("WINEPREFIX", str(tmp_path / "wine"))
+    assert check(tmp_path, [MINGW], [], 40, ["wine"], name="check.exe") == abi.usable_kernels()
 
 
 @on_x86

@@ -148,3 +148,23 @@ def test_the_options_reach_the_scripts_and_hidden_settings_can_be_reset(studio, 
     studio.window.write()
     studio.wait()
     assert (bool(studio.text), console(studio)) == (True, [])
+
+
+def test_a_top_levels_edits_never_reach_another_story(studio, tmp_path):
+    (path := tmp_path / "own.lua").write_text("kobold.memory = 'for the first' return {}")
+    studio.window.sidebar.scripts.add(path)
+    assert studio.window.worker.busy
+    studio.window.desk.open(tmp_path / "Second.tale")
+    studio.wait()
+    assert (studio.story.path.stem, studio.story.notes.memory) == ("Second", "")
+
+
+def test_a_retry_that_writes_nothing_puts_the_passage_back_whatever_scripts_did(studio, add):
+    add(
+        """return { inmod = function() kobold.memory = kobold.memory .. '+' end,
+        outmod = function() kobold.outputs[1] = kobold.memory == '+' and ' upon' or '' end }"""
+    )
+    studio.type("Once")
+    studio.press("Ctrl+Return")
+    studio.press("Ctrl+R")
+    assert (studio.text, studio.story.notes.memory) == ("Once upon", "+")

@@ -1,0 +1,79 @@
+"""From a world to what the model is asked, and from its text to an output."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from taleloom.app.context.build import Context, build_context
+from taleloom.app.context.excerpt import Excerpt
+from taleloom.app.generation.request import Request
+from taleloom.app.lua.kobold_settings import read_setting
+from taleloom.app.lua.vocabulary import context_limit, tokenizer_for
+from taleloom.app.lua.world import World
+from taleloom.app.models import LoadedModel
+from taleloom.app.settings import Writing
+from taleloom.app.writing import formatting
+from taleloom.app.writing.tasks import continuation
+
+Build = Callable[[Excerpt, Writing, int], tuple[Request, Context]]
+"""Makes the request, given a context limit."""
+
+LEAST_CONTEXT = 64  # tokens beside the passage, however low a script sets `tknmax`
+
+
+class Prompter:
+    def __init__(self, world: World, loaded: LoadedModel | None, build: Build | None) -> None:
+        self._world, self._loaded, self._build = world, loaded, build
+        self.fixed_count: int | None = None  # once inmod has run
+
+    @property
+    def count(self) -> int:
+        return self.fixed_count or self._world.settings.count
+
+    def setting(self, name: str) -> Any:
+        return read_setting(self._world, name, context_limit(self._loaded))
+
+    def settings(self) -> Writing:
+        """outmod sees a passage before it is trimmed, so the loop must not trim it."""
+        settings = self._world.settings
+        rules: dict[str, Any] = {
+            kind: (*getattr(settings, kind), *self._world.written("rules", kind))
+            for kind in ["ban", "bias", "stop"]
+        }
+        ending = "cut" if settings.ending == "trim" else settings.ending
+        return replace(settings, count=self.count, ending=ending, **rules)
+
+    def excerpt(self, scanned: str = "") -> Excerpt:
+        keep_prompt = self.setting("useprompt") and len(self._world.chunks) > 1
+        return replace(self._world.excerpt(self._limit(), keep_prompt), also_scanned=scanned)
+
+    def request(self, excerpt: Excerpt) -> tuple[Request, Context]:
+        assert self._loaded
+        if self._build:
+            return self._build(excerpt, self.settings(), self._limit())
+        return continuation(self._loaded.model, excerpt, self.settings(), limit=self._limit())
+
+    def context(self, excerpt: Excerpt) -> Context:
+        if self._loaded:
+            return self.request(excerpt)[1]
+        return build_context(
+            tokenizer_for(None), excerpt, self._limit(), self.settings().most_tokens
+        )
+
+    @property
+    def formats(self) -> bool:
+        trims = self._world.settings.ending == "trim"
+        return trims or self.setting("rmblln") or self.setting("rmspch")
+
+    def formatted(self, text: str) -> str:
+        if self._world.settings.ending == "trim":
+            text = formatting.trim_unfinished_sentence(text)
+        if self.setting("rmblln"):
+            text = formatting.drop_blank_lines(text)
+        if self.setting("rmspch"):
+            text = formatting.drop_special_characters(text, "<>" * self.setting("adventure"))
+        return text
+
+    def _limit(self) -> int:
+        least = self._world.settings.most_tokens + LEAST_CONTEXT
+        return int(min(max(self.setting("tknmax"), least), context_limit(self._loaded)))
