@@ -7,8 +7,6 @@ from itertools import islice
 from pathlib import Path
 from typing import Literal
 
-import psutil
-
 from taleloom.app.models import STARTERS
 from taleloom.app.preferences import recall, remember
 from taleloom.backends.checkpoint.detect import Checkpoint, read_checkpoint
@@ -137,15 +135,6 @@ def fit_of(plan: Plan, hardware: Hardware) -> Fit:
     if plan.memory_bytes > room:
         return "Too large"
     return "Fits" if plan.memory_bytes <= ROOMY_SHARE * room else "Tight"
-
-
-def crowds_out(new: Plan, old: Plan) -> bool:
-    """Whether the old model must go first. Otherwise it stays, in case the new one fails."""
-    if new.device == old.device == "cuda":
-        return True
-    available = psutil.virtual_memory().available
-    # The system counts mapped weights as available, though the old model is using them.
-    return new.device == old.device and new.memory_bytes + old.memory_bytes > available
 
 
 def _kind(checkpoint: Checkpoint) -> str:

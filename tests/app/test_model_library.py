@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 
 from taleloom.app import model_library
-from taleloom.app.model_library import crowds_out, find_models, fit_of, title_of, typed_name
+from taleloom.app.model_library import find_models, fit_of, title_of, typed_name
 from taleloom.app.models import plan_model
 from taleloom.app.preferences import remember
 from taleloom.backends.errors import TaleloomError
@@ -63,15 +63,6 @@ def test_fit_is_judged_by_the_memory_that_would_hold_it(llama, backend, device, 
     plan = plan_model(str(llama), Wishes())
     plan = replace(plan, backend=backend, device=device, memory_bytes=gigabytes * 2**30)
     assert fit_of(plan, Hardware(False, 16 * 2**30, 8 * 2**30, 4 * 2**30)) == fit
-
-
-def test_the_old_model_stays_during_a_load_only_if_there_is_room_for_both(llama):
-    small = plan_model(str(llama), Wishes())
-    large, on_gpu = replace(small, memory_bytes=2**50), replace(small, device="cuda")
-    assert crowds_out(large, small)
-    assert crowds_out(on_gpu, on_gpu)
-    assert not crowds_out(small, small)
-    assert not crowds_out(on_gpu, large)
 
 
 def test_typed_names(llama):

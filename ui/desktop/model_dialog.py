@@ -112,7 +112,7 @@ class ModelDialog(QDialog):
         self._worker.progressed.connect(self._show_progress)
         self._worker.failed.connect(self.banner.show_error)
         self._worker.loaded.connect(self.accept)
-        self._worker.answered.connect(self._take_answer)
+        self._worker.returned.connect(self._take_result)
         self._worker.busy_changed.connect(self._follow_worker)
 
     @property
@@ -153,7 +153,7 @@ class ModelDialog(QDialog):
 
     def _list_branches(self) -> None:
         if name := hub_name(self.name.text().strip()):
-            self._ask(lambda progress: branches(name.repo))
+            self._run(lambda progress: branches(name.repo))
 
     def _ask_to_quantize(self) -> None:
         if entry := self.table.entry:
@@ -171,19 +171,19 @@ class ModelDialog(QDialog):
                 model_library.set_folders([*model_library.folders(), out])
             return out
 
-        self._ask(task)
+        self._run(task)
 
-    def _ask(self, task: Callable[[Progress], object]) -> None:
+    def _run(self, task: Callable[[Progress], object]) -> None:
         self.banner.hide()
-        self._worker.ask(task)
+        self._worker.run(task)
 
-    def _take_answer(self, answer: Path | list[str]) -> None:
-        if isinstance(answer, Path):
-            self.table.choose(str(answer))
-            self.banner.show_note(f"The copy is in {answer}. Press Open to write with it.")
+    def _take_result(self, result: Path | list[str]) -> None:
+        if isinstance(result, Path):
+            self.table.choose(str(result))
+            self.banner.show_note(f"The copy is in {result}. Press Open to write with it.")
         else:
             self.branch.clear()
-            self.branch.addItems(answer)
+            self.branch.addItems(result)
             QTimer.singleShot(0, self.branch, self.branch.showPopup)
 
     def _show_progress(self, stage: str, share: float) -> None:

@@ -14,6 +14,7 @@ NO_MODEL = "No model is open"
 class Status(QStatusBar):
     def __init__(self, worker: Worker) -> None:
         super().__init__(sizeGripEnabled=False)
+        self._worker = worker
         self.model, self.speed, self.words = (
             plain_label(NO_MODEL),
             plain_label(),
@@ -29,7 +30,7 @@ class Status(QStatusBar):
         worker.progressed.connect(self._show_progress)
         worker.busy_changed.connect(self._hide_progress)
         worker.loaded.connect(self._show_model)
-        worker.unloaded.connect(self._show_no_model)
+        worker.busy_changed.connect(self._show_any_loss)
         worker.wrote.connect(self._show_speed)
 
     def show_words(self, count: int) -> None:
@@ -48,10 +49,12 @@ class Status(QStatusBar):
         self.model.setToolTip(tip_text(loaded.plan.reason))
         self.speed.clear()
 
-    def _show_no_model(self) -> None:
-        self.model.setText(NO_MODEL)
-        self.model.setToolTip("")
-        self.speed.clear()
+    def _show_any_loss(self) -> None:
+        """After a failed switch, the old model may fail to open again."""
+        if not self._worker.model:
+            self.model.setText(NO_MODEL)
+            self.model.setToolTip("")
+            self.speed.clear()
 
     def _show_speed(self, written: object, tokens_per_second: float) -> None:
         self._hide_progress()

@@ -15,14 +15,14 @@ from taleloom.app.generation.stoppers import StopButton
 from taleloom.app.lua.host import Host
 from taleloom.app.lua.scene import Scene
 from taleloom.app.lua.turn import scripted_turn
-from taleloom.app.model_library import crowds_out
 from taleloom.app.models import LoadedModel, load_model, model_name, plan_model
 from taleloom.app.settings import Running, Writing
 from taleloom.app.writing.instructions import summaries
 from taleloom.app.writing.tasks import Brief, request_for
 from taleloom.backends.errors import Cancelled, TaleloomError
 from taleloom.backends.memory import give_back_memory
-from taleloom.backends.progress import Progress
+from taleloom.backends.progress import Progress, ignore_progress
+from taleloom.backends.selector import Plan
 
 CLOSING_SECONDS = 5
 
@@ -32,8 +32,7 @@ class Worker(QObject):
 
     progressed = Signal(str, float)  # the stage and the share done, or -1 if that is unknown
     loaded = Signal(object)
-    unloaded = Signal()  # to make room for the next model
-    answered = Signal(object)  # what the task given to `ask` returned
+    returned = Signal(object)  # the result of the task given to `run`
     built = Signal(object, object)  # a brief, and its context or else why it has none
     wrote = Signal(object, float)  # a `Written`, and tokens a second so far (0 at first)
     counted = Signal(int)  # how many alternatives the scripts have asked for
@@ -57,24 +56,31 @@ class Worker(QObject):
         self._thread.start()
 
     def load(self, given: str, running: Running) -> None:
+        """The old model goes first, since two may not fit. It returns if the new one fails."""
+        replaced: list[tuple[str, Plan]] = []
+
         def task() -> None:
             name = model_name(given)
             plan = plan_model(name, running, self._report)
-            if self.model and crowds_out(plan, self.model.plan):
+            self._report("Loading the model", 0, 0)
+            if self.model:
+                replaced.append((self.model.name, self.model.plan))
                 self.model = None
-                self.unloaded.emit()
                 give_back_memory()
             loaded = load_model(name, plan, self._report)
             _ = loaded.model.tokenizer.pieces  # made now, and not when Write is first pressed
             self.model = loaded
             self.loaded.emit(loaded)
 
-        self._start(task)
-        self._tasks.put(give_back_memory)
+        def go_back() -> None:
+            if replaced and not self.model:
+                self.progressed.emit("Opening the last model again", -1)
+                self.model = load_model(*replaced[0], ignore_progress)
 
-    def ask(self, task: Callable[[Progress], object]) -> None:
-        self._start(lambda: self.answered.emit(task(self._report)))
-        self._tasks.put(give_back_memory)
+        self._start(task, give_back_memory, go_back)
+
+    def run(self, task: Callable[[Progress], object]) -> None:
+        self._start(lambda: self.returned.emit(task(self._report)), give_back_memory)
 
     def write(self, loaded: LoadedModel, brief: Brief) -> None:
         def task() -> None:
@@ -166,12 +172,12 @@ class Worker(QObject):
         self._tasks.put(None)
         self._thread.join(CLOSING_SECONDS)
 
-    def _start(self, task: Callable[[], None]) -> None:
+    def _start(self, *tasks: Callable[[], None]) -> None:
         if not self.busy:
             self.busy, self.only, self._button = True, None, StopButton()
             self.busy_changed.emit()
-            self._tasks.put(task)
-            self._tasks.put(self._ended.emit)
+            for task in [*tasks, self._ended.emit]:
+                self._tasks.put(task)
 
     def _serve(self) -> None:
         while task := self._tasks.get():

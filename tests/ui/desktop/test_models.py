@@ -105,27 +105,31 @@ def test_a_server_takes_a_key_and_is_listed_next_time(hub, studio, monkeypatch):
     assert studio.window.dialog.key_button.isVisible()
 
 
-@pytest.mark.parametrize("crowded", [False, True])
-def test_a_failed_load_leaves_the_story_untouched(hub, studio, llama, monkeypatch, crowded):
-    def fail(*arguments):
-        raise TaleloomError("The GPU ran out of memory.")
-
+@pytest.mark.parametrize("failures", [1, 2])
+def test_a_failed_load_leaves_the_story_untouched(hub, studio, llama, monkeypatch, failures):
+    """The second failure is that of the old model, when it is opened again."""
     window, old = studio.window, weakref.ref(studio.window.worker.model.model)
+    load_model, old_was_gone = worker.load_model, []
+
+    def fail_at_first(*arguments):
+        old_was_gone.append(old() is None)
+        if len(old_was_gone) <= failures:
+            raise TaleloomError("The GPU ran out of memory.")
+        return load_model(*arguments)
+
     studio.type("Odile barred the door.")
     studio.press("Ctrl+Return")
     before = studio.text, studio.story.history.current, studio.story.settings
-    with monkeypatch.context() as patch:
-        patch.setattr(worker, "crowds_out", lambda *plans: crowded)
-        patch.setattr(worker, "load_model", fail)
-        library(studio).open_button.click()
-        assert "out of memory" in library(studio).banner.label.text()
+    monkeypatch.setattr(worker, "load_model", fail_at_first)
+    library(studio).open_button.click()
+    assert "out of memory" in library(studio).banner.label.text()
     assert (studio.text, studio.story.history.current, studio.story.settings) == before
-    assert (old() is None, window.status.model.text() == "No model is open") == (crowded, crowded)
-    window.dialog.open_button.click()
+    assert old_was_gone == [True, True]
+    assert (window.status.model.text() == "No model is open") == (failures == 2)
+    window.dialog.reject() if failures == 1 else window.dialog.open_button.click()
     studio.wait()
     window.write()
     studio.wait()
-    assert old() is None
     assert len(studio.text) > len(before[0])
 
 

@@ -53,7 +53,7 @@ def test_cancelling_a_load_keeps_the_model_there_was(studio, smol):
     window.dialog.open_button.click()
     window.dialog.reject()
     studio.wait()
-    assert window.worker.model is before
+    assert window.worker.model.plan is before.plan
     assert not window.banner.shows_error
 
 
