@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from taleloom.app.story.changes import FieldChange
-from taleloom.app.story.pictures import MARK
+from taleloom.app.story.pictures import marks_named
 from taleloom.backends.prefixes import common_length
 
 Kind = Literal["type", "replace", "script", "write", "rewrite", "expand", "shorten", "describe"]
@@ -85,7 +85,7 @@ class Step:
             return "Scripts changed: " + ", ".join(SCRIPTED.get(name, name) for name in names)
         edit = self.edits[0]
         text = " ".join((edit.inserted or edit.removed)[:DESCRIBED_CHARACTERS].split())
-        text = MARK.sub("(picture)", text)
+        text = marks_named(text)
         return f"{VERBS[self.kind] if edit.inserted else 'Deleted'}: {text or '(space)'}"
 
 
