@@ -11,6 +11,7 @@ from taleloom.backends.errors import TaleloomError
 
 ALONE = re.compile(r'\s*"?1BQA[\w+/=\s]*+"?\s*')  # base64 that opens with the document's type tag
 PARAGRAPH = 1
+START = 0  # what the first section comes after
 ADD, CHANGE, REMOVE = range(3)
 
 
@@ -18,21 +19,25 @@ def read(encoded: str, out: Imported) -> None:
     """Each paragraph is a passage. The editor's own undo history stays in the kept document."""
     try:
         document = unpack(base64.b64decode(encoded))
-        if document["order"]:
-            sections = [document["sections"][id_] for id_ in document["order"]]
-        else:
-            sections = _replayed(document["history"])
-        lines = [storable(section["text"]) for section in sections if section["type"] == PARAGRAPH]
+        sections, order = document["sections"], document["order"]
+        if not order:
+            sections, order = _replayed(document["history"])
+        for id_, change in (document.get("dirtySections") or {}).items():  # not yet in the history
+            try:
+                _apply(sections, order, id_, change)
+            except (ValueError, LookupError):
+                out.warn("Some of the last edits did not fit their paragraphs. Check the text")
+        lines = [storable(sections[i]["text"]) for i in order if sections[i]["type"] == PARAGRAPH]
     except (ValueError, TypeError, LookupError, AttributeError) as error:
         raise TaleloomError("its NovelAI document is damaged or cut short.") from error
     out.is_story = True
     out.pieces = [Piece("\n" * bool(at) + line) for at, line in enumerate(lines)]
     out.keep("NovelAI's document with its undo history", encoded)
-    if len(lines) < len(sections):
+    if len(lines) < len(order):
         out.warn("Parts of the document that are not text were left out")
 
 
-def _replayed(history: dict[str, Any]) -> list[Any]:
+def _replayed(history: dict[str, Any]) -> tuple[dict[float, Any], list[float]]:
     nodes, path = dict(history["nodes"]), []
     at = history["current"]
     while at is not None:
@@ -42,16 +47,22 @@ def _replayed(history: dict[str, Any]) -> list[Any]:
     order: list[float] = []
     for node in reversed(path):
         for id_, change in node["changes"].items():
-            if change["type"] == ADD:
-                after = change.get("after")
-                at_end = after is None or order[-1:] == [after]
-                order.insert(len(order) if at_end else order.index(after) + 1 if after else 0, id_)
-                sections[id_] = change["section"]
-            elif change["type"] == REMOVE:
-                order.remove(id_)
-            else:
-                sections[id_]["text"] = _changed(sections[id_]["text"], change["diff"]["parts"])
-    return [sections[id_] for id_ in order]
+            _apply(sections, order, id_, change)
+    return sections, order
+
+
+def _apply(sections: dict[float, Any], order: list[float], id_: float, change: Any) -> None:
+    if change["type"] == ADD:
+        after = change.get("after")
+        if id_ not in sections:
+            at_end = order[-1:] == [after] or (after != START and after not in sections)
+            order.insert(len(order) if at_end else order.index(after) + 1 if after else 0, id_)
+        sections[id_] = change["section"]
+    elif change["type"] == REMOVE:
+        order.remove(id_)
+        del sections[id_]
+    else:
+        sections[id_]["text"] = _changed(sections[id_]["text"], change["diff"]["parts"])
 
 
 def _changed(text: str, parts: list[dict[str, Any]]) -> str:

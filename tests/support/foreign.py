@@ -35,6 +35,15 @@ def png(colour="teal", size=(24, 16), **chunks):
     return file.getvalue()
 
 
+def packed(value):
+    """Plain MessagePack, for small values."""
+    if isinstance(value, dict):
+        return bytes([0x80 + len(value)]) + b"".join(map(packed, sum(value.items(), ())))
+    if isinstance(value, list):
+        return bytes([0x90 + len(value)]) + b"".join(map(packed, value))
+    return bytes([0xA0 + len(value), *value.encode()] if isinstance(value, str) else [value])
+
+
 def zipped(members):
     with zipfile.ZipFile(file := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
         for name, value in members.items():

@@ -224,6 +224,32 @@ def test_a_document_is_replayed_along_its_current_branch(imported):
     assert imported(FILES["bare-document"]).text == "The bell rang.\nZoë 🕯 hid it."
 
 
+def test_a_documents_last_edits_are_not_in_its_history_yet(imported):
+    def paragraph(text):
+        return {"type": 1, "text": text}
+
+    def edit(delete, insert):
+        return {"type": 1, "diff": {"parts": [{"from": 0, "delete": delete, "insert": insert}]}}
+
+    def story(sections, edits):
+        history = {"current": 1, "nodes": {1: {"changes": {}}}}
+        document = {"sections": sections, "order": list(sections), "history": history}
+        data = base64.b64encode(foreign.packed(document | {"dirtySections": edits})).decode()
+        return imported({"storyContainerVersion": 1, "content": {"document": data}})
+
+    assert story({}, {1: {"type": 0, "section": paragraph("Typed."), "after": 0}}).text == "Typed."
+    edited = story(
+        {1: paragraph("One."), 2: paragraph("Gone."), 3: paragraph("End.")},
+        {
+            1: edit("One", "First"),
+            2: {"type": 2},
+            4: {"type": 0, "section": paragraph("New."), "after": 1},
+            3: edit("Other", ""),
+        },
+    )
+    assert (edited.text, "did not fit" in edited.warnings) == ("First.\nNew.\nEnd.", True)
+
+
 def test_presets_replace_none_and_bring_no_sampler_of_ours(imported):
     story = imported(FILES["presets"])
     assert (

@@ -75,4 +75,5 @@ def test_replaying_a_real_history_gives_the_stored_paragraphs(shared):
         base64.b64decode((shared / "samples/stories/novelai-document.b64").read_text())
     )
     stored = [document["sections"][id_]["text"] for id_ in document["order"]]
-    assert [section["text"] for section in _replayed(document["history"])] == stored
+    sections, order = _replayed(document["history"])
+    assert [sections[id_]["text"] for id_ in order] == stored
