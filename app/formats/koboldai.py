@@ -26,14 +26,24 @@ def read(root: Fields, out: Imported) -> None:
 def read_story(root: Fields, out: Imported) -> None:
     out.is_story = True
     root.ignore("gamestarted")
-    actions = {index: Piece(text) for index, text in enumerate(root.texts("actions"))}
-    for index, action in by_number(root.parts("actions_metadata", "passages")):
-        action.ignore("Selected Text")
-        piece = actions.setdefault(index, Piece(""))
-        piece.alternatives = alternatives(action, "Alternative Text", "Text")
-    out.pieces = [Piece(root.text("prompt"), by_writer=True), *actions.values()]
+    out.pieces = [Piece(root.text("prompt"), by_writer=True), *_actions(root)]
     out.notes["memory"] = root.text("memory")
     out.set_note(root.text("authorsnote"), root.text("anotetemplate"), DEPTH)
+
+
+def _actions(root: Fields) -> list[Piece]:
+    """A deleted action leaves the list but keeps its number in the metadata, if that is whole."""
+    texts = root.texts("actions")
+    metadata = dict(by_number(root.parts("actions_metadata", "passages")))
+    copies = {n: copy for n, action in metadata.items() if (copy := action.text("Selected Text"))}
+    live = list(filter(None, texts))
+    is_whole = [copy.strip() for copy in copies.values()] == [text.strip() for text in live]
+    numbered = zip(copies, live, strict=True) if is_whole else enumerate(texts)
+    actions = {number: Piece(text) for number, text in numbered}
+    for number, action in metadata.items():
+        piece = actions.setdefault(number, Piece(""))
+        piece.alternatives = alternatives(action, "Alternative Text", "Text")
+    return [actions[number] for number in sorted(actions)]
 
 
 def by_number(parts: dict[str, Fields]) -> list[tuple[int, Fields]]:

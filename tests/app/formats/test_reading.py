@@ -145,6 +145,18 @@ def test_undone_actions_can_be_redone(imported):
     assert passages(story) == [*WHOLE, " Dawn.", " Noon."]
 
 
+def test_retries_stay_with_their_passage_after_one_was_deleted(imported):
+    metadata = {
+        "0": {"Selected Text": "", "Alternative Text": [{"Text": " Deleted."}]},
+        "1": {"Selected Text": REPLY},
+        "2": {"Selected Text": LAST, "Alternative Text": [{"Text": " She hid."}]},
+    }
+    story = imported({"prompt": PROMPT, "actions": [REPLY, LAST], "actions_metadata": metadata})
+    assert (passages(story), sorted(versions(story))) == (WHOLE, [" She hid.", LAST])
+    story.undo()
+    assert sorted(versions(story)) == [" Deleted.", REPLY]
+
+
 def test_a_blank_prompt_gives_way_to_the_first_action(imported):
     story = imported({"prompt": "", "actions": ["", "One <|hush|>.", " Two."]})
     assert [(p.id == 0, p.text) for p in story.passages.items] == [
