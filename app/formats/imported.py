@@ -2,7 +2,7 @@
 
 import base64
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -59,6 +59,12 @@ class Imported:
         Notes(**self.notes)
         if not (self.is_story or self.pieces or self.lore or self.presets or self.notes):
             raise TaleloomError("it holds no lore entry.")
+
+    def change_passages(self, change: Callable[[str], str]) -> None:
+        for piece in self.pieces:
+            piece.text = change(piece.text)
+            piece.alternatives = list(map(change, piece.alternatives))
+        self.branches = [list(map(change, branch)) for branch in self.branches]
 
     def in_place(self, text: str) -> str:
         """Counts what replaces a placeholder, by which a small file could grow without end."""

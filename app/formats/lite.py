@@ -1,10 +1,12 @@
 """KoboldAI Lite's save, and its older share object."""
 
 import re
+from dataclasses import replace
 
 from taleloom.app.formats import koboldai, samplers
 from taleloom.app.formats.fields import Fields
 from taleloom.app.formats.imported import Imported, Piece
+from taleloom.app.formats.sillytavern import PLACEHOLDER
 from taleloom.app.settings import Writing
 
 SEPARATOR = "||$||"
@@ -16,7 +18,8 @@ PICTURE = re.compile(r"\[<\|([hpd])\|([^|]*)\|\1\|>\]")
 SAMPLERS = {
     "temperature": "temperature", "top_k": "top_k", "top_p": "top_p", "min_p": "min_p",
     "top_a": "top_a", "typ_s": "typical", "tfs_s": "tail_free", "rep_pen": "repetition_penalty",
-    "rep_pen_range": "repetition_range", "max_length": "tokens",
+    "rep_pen_range": "repetition_range", "presence_penalty": "presence_penalty",
+    "max_length": "tokens",
     "dry_multiplier": "dry_multiplier", "dry_base": "dry_base",
     "dry_allowed_length": "dry_allowed_length", "dry_penalty_last_n": "dry_range",
     "xtc_threshold": "xtc_threshold", "xtc_probability": "xtc_probability",
@@ -36,6 +39,8 @@ def read(root: Fields, out: Imported) -> None:
         root.keep("altbranches")
     _read_settings(root, saved, out)
     _replace_markers(root, out)
+    if saved.flag("placeholder_tags", True):
+        _fill_names(saved, out)
 
 
 def read_shared(root: Fields, out: Imported) -> None:
@@ -64,6 +69,19 @@ def _read_settings(root: Fields, saved: Fields, out: Imported) -> None:
         _read_list(out, name, saved.text(field) or root.text(field))
 
 
+def _fill_names(saved: Fields, out: Imported) -> None:
+    """Lite stores the placeholders, and shows and sends the names."""
+    partner = saved.text("chatopponent").split(SEPARATOR)[0]
+    names = {"user": saved.text("chatname"), "char": partner}
+
+    def fill(text: str) -> str:
+        return PLACEHOLDER.sub(lambda m: out.in_place(names[m[1].casefold()]) or m[0], text)
+
+    out.change_passages(fill)
+    out.notes |= {name: fill(out.notes[name]) for name in ["memory", "authors_note"]}
+    out.lore = [replace(entry, text=fill(entry.text)) for entry in out.lore]
+
+
 def _read_list(out: Imported, name: str, joined: str) -> None:
     if items := tuple(filter(None, joined.replace("\\n", "\n").split(SEPARATOR))):
         out.set_setting(name, items)
@@ -90,10 +108,5 @@ def _replace_markers(root: Fields, out: Imported) -> None:
             marks[source] = out.add_picture(data, f"picture {len(marks) + 1}")
         return marks[source]
 
-    def plain(text: str) -> str:
-        return PICTURE.sub(picture, TURN.sub(turn, text))
-
-    for piece in out.pieces:
-        piece.text, piece.alternatives = plain(piece.text), list(map(plain, piece.alternatives))
-    out.branches = [list(map(plain, branch)) for branch in out.branches]
+    out.change_passages(lambda text: PICTURE.sub(picture, TURN.sub(turn, text)))
     out.notes["memory"] = TURN.sub(turn, out.notes["memory"])

@@ -12,7 +12,7 @@ USUAL_ORDER = 100
 ANY, NOT_ALL, NONE, ALL = range(4)  # of the secondary keys
 PATTERN = re.compile(r"/.+/[gimsuy]*", re.DOTALL)
 DIRECTIVE = re.compile(r"^@@.*\n?", re.MULTILINE)
-PLACEHOLDER = re.compile(r"\{\{(?:char|user)\}\}", re.IGNORECASE)
+PLACEHOLDER = re.compile(r"\{\{(char|user)\}\}", re.IGNORECASE)
 
 
 def read(book: Fields, out: Imported, fill: Callable[[str], str] = str) -> None:

@@ -12,7 +12,8 @@ EDITOR_STATE = [
     "worldinfo_i", "worldinfo_u", "wifolders_u", "lastact", "lastctx", "submission", "genseqs",
     "editln", "recentback", "recentedit", "recentrng", "recentrngm", "lua_edited", "lua_deleted",
     "context", "last_story_load", "prompt_wi_highlighted_text", "prompt_length", "memory_length",
-    "authornote_length", "prompt_in_ai", "generated_tkns",
+    "authornote_length", "prompt_in_ai", "generated_tkns", "autosave", "setauthornotetemplate",
+    "memory_attn_bias", "an_attn_bias",
 ]  # fmt: skip
 PASSAGE_CACHES = [
     "Probabilities", "Selected Text Length", "wi_highlighted_text", "audio_gen", "image_gen",
@@ -38,6 +39,8 @@ def read(root: Fields, out: Imported, files: Files | None = None) -> None:
         if text:
             text += _picture(action, "picture_filename", out, files)
         out.pieces.append(Piece(text, action.text("Origin") == "user", others))
+    if picture := root.text("picture"):
+        out.keep("picture", out.add_picture(picture, "the story's picture"))
     koboldai.warn_of_comments(out)
     _read_notes(root, out)
     _read_phrases(root, out)

@@ -199,6 +199,11 @@ def test_pictures_of_a_united_story(imported, save):
         assert [story.picture(mark).data for mark in marks] == list(members.values())
 
 
+def test_the_picture_beside_a_united_story_is_kept_as_one(imported):
+    story = imported(foreign.UNITED | {"picture": base64.b64encode(png()).decode()})
+    assert story.picture(story.report["kept"]["picture"]).data == png()
+
+
 def test_settings_and_markers_of_lite(imported):
     actions = ["{{[INPUT]}}Who?{{[INPUT_END]}}{{[OUTPUT]}}", "Me.[<|h|ab12|h|>]"]
     pictures = {"ab12": {"data": "data:image/png;base64," + base64.b64encode(png()).decode()}}
@@ -213,6 +218,15 @@ def test_settings_and_markers_of_lite(imported):
         ("shiver",),
         0,
     )
+
+
+def test_lite_shows_names_for_its_placeholders(imported):
+    text, names = "{{Char}} greets {{user}}.", {"chatname": "Odile", "chatopponent": "Mira"}
+    lite = {"prompt": text, "memory": text, "worldinfo": [{"key": "a", "content": text}]}
+    story = imported(lite | {"savedsettings": names})
+    assert {story.text, story.notes.memory, story.lore[1].text} == {"Mira greets Odile."}
+    for settings in [None, names | {"placeholder_tags": False}]:
+        assert imported(lite | {"savedsettings": settings}).text == text
 
 
 @pytest.mark.parametrize("name", ["card-1", "card-2", "card-3", "old-card", "card-png", "charx"])
