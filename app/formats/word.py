@@ -16,10 +16,12 @@ from taleloom.backends.errors import TaleloomError
 
 BODY = re.compile(r"word/document\d*\.xml")  # Word for the web adds a number
 CHARACTERS = {"tab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "\u2011"}
-SKIPPED = {"del", "moveFrom", "Fallback", "pPr", "rPr"}
+SKIPPED = {"del", "moveFrom", "Fallback", "pPr", "rPr", "rt"}  # rt is a ruby reading
 STRESSES = {"i": "italics", "b": "bold", "u": "underlining", "strike": "strikethrough"}
+OFF = {"0", "false", "off", "none"}
 ASIDES = re.compile(r"word/(footnotes|endnotes|comments|header\d*|footer\d*)\.xml")
 HEADING_STYLE = re.compile(r"heading ?([1-9])", re.IGNORECASE)
+PLAIN = "The text is plain here, so keep the Word file. Kept, between asterisks, is what was in"
 
 
 def body_of(archive: Archive) -> str:
@@ -61,11 +63,23 @@ def _role(style: Element) -> str:
     return base if HEADING_STYLE.fullmatch(base) and not HEADING_STYLE.fullmatch(name) else name
 
 
+def _stresses(owner: Element) -> dict[str, bool]:
+    """Those that a run or a style switches on or off."""
+    switches = {_name(e): _attribute(e) not in OFF for e in owner.iterfind("{*}rPr/*")}
+    return {stress: switches[tag] for tag, stress in STRESSES.items() if tag in switches}
+
+
+def _words(parent: Element) -> str:
+    return "".join(text.text or "" for text in parent.iterfind(".//{*}t"))
+
+
 class _Reader:
     def __init__(self, archive: Archive, out: Imported) -> None:
         self._archive, self._out = archive, out
-        styles = _parse(archive, "word/styles.xml").iterfind("{*}style")
-        self._styles = {_attribute(style, "styleId"): _role(style) for style in styles}
+        listed = _parse(archive, "word/styles.xml").iterfind("{*}style")
+        styles = {_attribute(style, "styleId"): style for style in listed}
+        self._styles = {id_: _role(style) for id_, style in styles.items()}
+        self._style_stresses = {id_: _stresses(style) for id_, style in styles.items()}
         links = _parse(archive, f"word/_rels/{posixpath.basename(body_of(archive))}.rels")
         self._targets = {link.get("Id"): link.get("Target", "") for link in links}
         self._picture = cache(self._add_picture)
@@ -78,8 +92,8 @@ class _Reader:
                 yield from self.paragraphs(element, depth + 1)
                 continue
             text = "".join(self._texts(element, depth + 1)).strip("\n")
-            style = _attribute(element.find("{*}pPr/{*}pStyle"))
-            style = self._styles.get(style, style).lower()
+            style_id = _attribute(element.find("{*}pPr/{*}pStyle"))
+            style = self._styles.get(style_id, style_id).lower()
             if not text.strip():
                 continue
             if style == "title" and not self._out.title:
@@ -89,7 +103,7 @@ class _Reader:
             elif heading := HEADING_STYLE.fullmatch(style):
                 yield heading_line(" ".join(text.split()), int(heading[1]))
             else:
-                self._note_stresses(element)
+                self._note_stresses(element, style_id)
                 yield text
 
     def _children(self, parent: Element, depth: int) -> Iterator[Element]:
@@ -110,23 +124,18 @@ class _Reader:
                 yield "\n" * (name == "p")  # in a text box
                 yield from self._texts(element, depth + 1)
 
-    def _note_stresses(self, paragraph: Element) -> None:
-        runs = [
-            (
-                {
-                    _name(e)
-                    for e in run.iterfind("{*}rPr/*")
-                    if _attribute(e) not in ("0", "false", "none")
-                },
-                run,
-            )
-            for run in paragraph.iterfind(".//{*}r")
-        ]
-        for tag in STRESSES.keys() & {tag for tags, _ in runs for tag in tags}:
-            for is_stressed, group in groupby(runs, key=lambda pair: tag in pair[0]):
-                text = "".join(t.text or "" for _, run in group for t in run.iterfind("{*}t"))
-                if is_stressed and text.strip():
-                    self.stressed[STRESSES[tag]].append(text)
+    def _note_stresses(self, paragraph: Element, style_id: str) -> None:
+        """The whole paragraph, since a bare “not” could not be found again."""
+        runs = []
+        for run in paragraph.iterfind(".//{*}r[{*}t]"):
+            ids = [style_id, _attribute(run.find("{*}rPr/{*}rStyle"))]
+            outer, inner = (self._style_stresses.get(id_, {}) for id_ in ids)
+            runs.append((_words(run), outer | inner | _stresses(run)))
+        for stress, paragraphs in self.stressed.items():
+            if any(words.strip() and on.get(stress) for words, on in runs):
+                groups = groupby(runs, key=lambda run: run[1].get(stress, False))
+                spans = [("*" * is_on, "".join(w for w, _ in group)) for is_on, group in groups]
+                paragraphs.append("".join(sign + words + sign for sign, words in spans))
 
     def _add_picture(self, id_: str) -> str:
         name = posixpath.normpath(posixpath.join("/word", self._targets.get(id_, ""))).lstrip("/")
@@ -140,9 +149,10 @@ def read(archive: Archive, out: Imported) -> None:
     out.keep("table of contents", reader.contents)
     for aside in filter(None, map(ASIDES.fullmatch, archive.members)):
         out.keep(aside[1], list(reader.paragraphs(_parse(archive, aside[0]))))
-    for stress, phrases in reader.stressed.items():
-        if phrases:
-            out.kept[f"phrases in {stress}"] = phrases
-            out.warn("The story's text is plain. Its words are all there, but without", stress)
+    for stress, paragraphs in reader.stressed.items():
+        if paragraphs:
+            out.kept[f"paragraphs with {stress}"] = "\n\n".join(paragraphs)
+            out.warn(PLAIN, stress)
+    out.keep("ruby readings", [_words(reading) for reading in body.iterfind(".//{*}rt")])
     if deleted := [text.text for text in body.iterfind(".//{*}delText")]:
         out.keep("tracked deletions", deleted)

@@ -301,7 +301,27 @@ def test_word(imported):
         without_marks(story.text) == "# The Bell\n\n“Café,” said Zoë.\n\nChapter 2\n\nIn a table."
     )
     assert [story.picture(mark).data for mark in marks_in(story.text)] == [png()]
-    assert (title_of(story), story.report["kept"]) == ("Tide", {"phrases in italics": ["Zoë"]})
+    assert title_of(story) == "Tide"
+    assert story.report["kept"] == {"paragraphs with italics": "“Café,” said *Zoë*."}
+
+
+def test_italics_by_a_style_and_ruby_readings(imported):
+    body = (
+        '<p><r><t>Do </t></r><r><rPr><rStyle val="Slant"/></rPr><t>not</t></r></p>'
+        '<p><pPr><pStyle val="Slant"/></pPr><r><t>Dear </t></r>'
+        '<r><rPr><i val="0"/></rPr><t>Zoë</t></r></p>'
+        "<p><r><ruby><rt><r><t>とうだい</t></r></rt><rubyBase><r><t>灯台</t></r></rubyBase>"
+        "</ruby></r></p>"
+    )
+    parts = {"document": body, "styles": '<style styleId="Slant"><rPr><i/></rPr></style>'}
+    story = imported(
+        zipped({"a": "", **{f"word/{name}.xml": f"<x>{xml}</x>" for name, xml in parts.items()}})
+    )
+    assert story.text == "Do not\n\nDear Zoë\n\n灯台"
+    assert story.report["kept"] == {
+        "paragraphs with italics": "Do *not*\n\n*Dear *Zoë",
+        "ruby readings": ["とうだい"],
+    }
 
 
 def test_tracked_changes_count_as_accepted(imported):
