@@ -18,7 +18,7 @@ BODY = re.compile(r"word/document\d*\.xml")  # Word for the web adds a number
 CHARACTERS = {"tab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "\u2011"}
 SKIPPED = {"del", "moveFrom", "Fallback", "pPr", "rPr", "rt"}  # rt is a ruby reading
 STRESSES = {"i": "italics", "b": "bold", "u": "underlining", "strike": "strikethrough"}
-OFF = {"0", "false", "off", "none"}
+OFF = {"0", "false", "off", "none", "nil"}
 ASIDES = re.compile(r"word/(footnotes|endnotes|comments|header\d*|footer\d*)\.xml")
 HEADING_STYLE = re.compile(r"heading ?([1-9])", re.IGNORECASE)
 PLAIN = "The text is plain here, so keep the Word file. Kept, between asterisks, is what was in"
@@ -69,6 +69,14 @@ def _stresses(owner: Element) -> dict[str, bool]:
     return {stress: switches[tag] for tag, stress in STRESSES.items() if tag in switches}
 
 
+def _rule(paragraph: Element) -> list[str]:
+    """A scene break, for a line across the page. Word turns a typed *** into a lower border."""
+    borders = paragraph.iterfind("{*}pPr/{*}pBdr/*")
+    is_ruled = [_name(border) for border in borders if _attribute(border) not in OFF] == ["bottom"]
+    is_drawn = any(_attribute(shape, "hr") for shape in paragraph.iterfind(".//{*}rect"))
+    return ["* * *"] if is_ruled or is_drawn else []
+
+
 def _words(parent: Element) -> str:
     return "".join(text.text or "" for text in parent.iterfind(".//{*}t"))
 
@@ -95,6 +103,7 @@ class _Reader:
             style_id = _attribute(element.find("{*}pPr/{*}pStyle"))
             style = self._styles.get(style_id, style_id).lower()
             if not text.strip():
+                yield from _rule(element)
                 continue
             if style == "title" and not self._out.title:
                 self._out.title = " ".join(text.split())
@@ -105,6 +114,7 @@ class _Reader:
             else:
                 self._note_stresses(element, style_id)
                 yield text
+                yield from _rule(element)
 
     def _children(self, parent: Element, depth: int) -> Iterator[Element]:
         if depth > MAX_NESTING:

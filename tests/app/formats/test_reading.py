@@ -36,6 +36,10 @@ def versions(story):
     return [step.edits[0].inserted for step in story.history.versions()]
 
 
+def word_of(parts):
+    return zipped({"a": "", **{f"word/{name}.xml": f"<x>{xml}</x>" for name, xml in parts.items()}})
+
+
 def fires(story, text):
     return [entry.text for entry, _ in fired(story.lore.values(), text)]
 
@@ -314,14 +318,25 @@ def test_italics_by_a_style_and_ruby_readings(imported):
         "</ruby></r></p>"
     )
     parts = {"document": body, "styles": '<style styleId="Slant"><rPr><i/></rPr></style>'}
-    story = imported(
-        zipped({"a": "", **{f"word/{name}.xml": f"<x>{xml}</x>" for name, xml in parts.items()}})
-    )
+    story = imported(word_of(parts))
     assert story.text == "Do not\n\nDear Zoë\n\n灯台"
     assert story.report["kept"] == {
         "paragraphs with italics": "Do *not*\n\n*Dear *Zoë",
         "ruby readings": ["とうだい"],
     }
+
+
+def test_a_line_across_the_page_is_a_scene_break(imported):
+    def bordered(text, *sides):
+        borders = "".join(f'<{side} val="dotted"/>' for side in sides)
+        return f"<p><pPr><pBdr>{borders}</pBdr></pPr><r><t>{text}</t></r></p>"
+
+    drawn = '<p><r><pict><rect hr="t"/></pict></r></p>'
+    body = (
+        bordered("One.", "bottom") + bordered("Boxed.", "top", "bottom") + drawn + bordered("End.")
+    )
+    story = imported(word_of({"document": body}))
+    assert story.text.split("\n\n") == ["One.", "* * *", "Boxed.", "* * *", "End."]
 
 
 def test_tracked_changes_count_as_accepted(imported):
@@ -345,9 +360,7 @@ def test_word_for_the_web_with_styles_of_the_writers_own(imported):
     body = "".join(f'<p><pPr><pStyle val="{id_}"/></pPr><r><t>{id_}</t></r></p>' for id_ in styles)
     listed = "".join(f'<style styleId="{id_}">{style}</style>' for id_, style in styles.items())
     parts = {"document2": body, "styles": listed, "footnotes": "<p><r><t>See.</t></r></p>"}
-    story = imported(
-        zipped({"a": "", **{f"word/{name}.xml": f"<x>{xml}</x>" for name, xml in parts.items()}})
-    )
+    story = imported(word_of(parts))
     assert story.text == "# A\n\n## B"
     assert story.report["kept"] == {"table of contents": ["C"], "footnotes": ["See."]}
 
