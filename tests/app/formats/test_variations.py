@@ -195,10 +195,17 @@ def broken_documents(draw):
     return base64.b64encode(data)
 
 
-@settings(max_examples=800)
-@given(broken_bytes() | broken_values() | broken_documents())
-def test_a_damaged_file_is_refused_in_one_line_or_gives_a_sound_story(tmp_path_factory, data):
-    folder = tmp_path_factory.mktemp("damaged")
+@pytest.mark.parametrize("count", [250, pytest.param(2000, marks=pytest.mark.full)])
+def test_a_damaged_file_is_refused_in_one_line_or_gives_a_sound_story(tmp_path_factory, count):
+    @settings(max_examples=count)
+    @given(broken_bytes() | broken_values() | broken_documents())
+    def each(data):
+        check_damaged(tmp_path_factory.mktemp("damaged"), data)
+
+    each()
+
+
+def check_damaged(folder, data):
     (source := folder / "source.json").write_bytes(data)
     try:
         make_story(read_foreign(source), source, folder / "a.tale")
