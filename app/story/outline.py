@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from taleloom.app.prose import count_words
 from taleloom.app.story.passages import LONGEST, Passage
+from taleloom.app.story.pictures import marks_named
 
 HEADING = re.compile(
     r"^(?:#{1,3} +\S.{0,200}"
@@ -57,6 +58,6 @@ def _whole_lines(text: str) -> tuple[list[_Section], str]:
 def _sections(text: str) -> list[_Section]:
     headings = list(HEADING.finditer(text))
     starts = [0, *(heading.start() for heading in headings), len(text)]
-    titles = [None, *(heading[0].lstrip("# ") for heading in headings)]
+    titles = [None, *(marks_named(heading[0].lstrip("# ")) for heading in headings)]
     spans = zip(titles, starts, starts[1:], strict=False)
     return [(title, end - start, count_words(text[start:end])) for title, start, end in spans]

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from taleloom.app.settings import LoreEntry
+from taleloom.app.story.pictures import marks_named
 from taleloom.backends.errors import TaleloomError
 from taleloom.ui.cli.options import Given, JsonFlag, setting_flags
 from taleloom.ui.cli.output import report
@@ -33,4 +34,4 @@ def lore(
         report({"lore": [{"id": id_, **asdict(e)} for id_, e in story.lore.items()]}, as_json)
     else:
         for id_, each in story.lore.items():
-            print(f"{id_:4}  {each.title}: {each.text}")
+            print(f"{id_:4}  {each.title}: {marks_named(each.text)}")

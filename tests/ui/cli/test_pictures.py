@@ -3,6 +3,8 @@ from contextlib import closing
 
 import pytest
 
+from taleloom.app.pictures import read_picture_file
+from taleloom.app.settings import LoreEntry
 from taleloom.app.story.pictures import marks_in
 from taleloom.app.story.story import Story
 from taleloom.backends.hub import find_checkpoint
@@ -102,3 +104,14 @@ def test_what_a_model_that_sees_cannot_do(cli, made, tmp_path):
     assert "only the native" in cli.refusal("inspect", made.folder, "--backend", "transformers")
     assert "sees pictures" in cli.refusal("quantize", made.folder, tmp_path / "out")
     assert not (tmp_path / "out").exists()
+
+
+def test_a_terminal_is_shown_no_mark(cli, story, picture):
+    mark = story.add_picture(read_picture_file(picture))
+    story.type(0, 0, f"# Dawn {mark}\nRain.")
+    story.set_lore(None, LoreEntry(name="Map", text=f"{mark}\nTorn."))
+    story.close()
+    for command in ["lore", "outline", "history"]:
+        out = cli.run(command, story.path)[1]
+        assert "(picture)" in out
+        assert not marks_in(out)
