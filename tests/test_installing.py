@@ -44,15 +44,16 @@ def test_it_installs_and_writes(source, tmp_path, llama, way):
     # Dependencies are borrowed. A folder on this path has no .pth files run, so not this checkout.
     (packages,) = tmp_path.glob("env/lib/*/site-packages")
     (packages / "borrowed.pth").write_text(site.getsitepackages()[0])
+    command = [programs / "taleloom", "write", "Once", "--model", llama, "--raw", "--json"]
+    written = json.loads(subprocess.check_output(command, cwd=tmp_path))
+    assert (written["backend"], len(written["passages"][0]["tokens"])) == ("native", 80)
     command = [programs / "taleloom", "bench", "--model", llama, "--context", "9", "--json"]
     assert (
         json.loads(subprocess.check_output(command, cwd=tmp_path))["kernels"]
         == abi.usable_kernels()[0]
     )
-    code = "from taleloom.ui.desktop import launch, window; print(launch.__file__)"
-    assert str(packages) in subprocess.check_output(
-        [programs / "python", "-c", code], cwd=tmp_path, text=True
-    )
+    command = [programs / "python", ROOT / "scripts/check_wheel.py"]
+    assert f"Checked {packages}" in subprocess.check_output(command, cwd=tmp_path, text=True)
 
 
 def test_a_missing_compiler_gets_the_command_that_mends_it(source):

@@ -1,0 +1,76 @@
+"""Files that a release wrote. They never change, and every later version must open them whole."""
+
+import io
+import shutil
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from PIL import Image
+
+from taleloom.app import model_library
+from taleloom.app.lua import library
+from taleloom.app.models import model_name
+from taleloom.app.preferences import recall
+from taleloom.app.presets import presets
+from taleloom.app.story.file import MIGRATIONS
+from taleloom.app.story.library import recent_stories
+from taleloom.app.story.pictures import marks_in, without_marks
+from taleloom.app.story.story import Story
+
+FIXTURES = Path(__file__).parent / "fixtures"
+OPENING = "# Chapter 1\nOdile rolled {} — café, 灯台, 🌊."
+
+
+@pytest.fixture(params=range(1, len(MIGRATIONS) + 1))
+def released(request, home):
+    return shutil.copytree(FIXTURES / f"format-{request.param}", home)
+
+
+def test_the_story(released):
+    with closing(Story(released / "Saltmarsh.tale")) as story:
+        assert without_marks(story.text) == OPENING.format(9) + " Nobody spoke."
+        assert [passage.author for passage in story.passages.items] == ["writer", "model"]
+        (mark,) = marks_in(story.text)
+        assert Image.open(io.BytesIO(story.picture(mark).data)).size == (4, 2)
+        notes, settings, (entry,) = story.notes, story.settings, story.lore.values()
+        assert (notes.memory, notes.authors_note) == (
+            "Odile keeps a dead lighthouse.",
+            "Slow and salty.",
+        )
+        assert (notes.note_depth, notes.mode, notes.their_name) == (2, "adventure", "Tavish")
+        assert (settings.tokens, settings.count, settings.temperature, settings.seed) == (
+            60,
+            2,
+            0.7,
+            7,
+        )
+        assert (settings.ban, settings.bias) == (("suddenly",), ("tide=2",))
+        assert (entry.keys, entry.secondary_keys) == (("Tavish", "the mate"), ("boat",))
+        assert (entry.text, entry.folder, entry.priority) == ("Tavish cannot swim.", "People", 5)
+        assert entry.exact_case
+        assert library.enabled(story) == [Path("/scripts/dice.lua")]
+        assert story.stored("script_state", {}) == {"dice.lua": '{"rolls":1}'}
+
+        other, _ = story.history.versions()
+        assert story.considered(other)[1].others == [[" The tide turned.", 0.5], [" She", 0.25]]
+        story.go_to(other.id)
+        assert story.text.endswith(" The tide turned.")
+        story.go_to(1)
+        assert without_marks(story.text) == OPENING.format("[2d6]")
+        assert story.notes.memory == "Odile keeps a lighthouse."
+
+
+@pytest.mark.usefixtures("released")
+def test_the_settings():
+    assert model_name(None) == "HuggingFaceTB/SmolLM2-360M"
+    assert recent_stories() == [Path("/stories/Saltmarsh.tale")]
+    assert model_library.folders() == [Path("/models")]
+    assert (presets()["Stormy"]["temperature"], presets()["Stormy"]["min_p"]) == (1.1, 0.02)
+    assert [recall(key, "") for key in ["theme", "font", "spelling"]] == [
+        "dark",
+        "DejaVu Serif",
+        "fr",
+    ]
+    assert (recall("font_size", 0), recall("server", {})["port"]) == (15, 5001)
+    assert library.scripting().hook_seconds == 5
