@@ -13,7 +13,7 @@ from taleloom.backends.hub import find_checkpoint
 from taleloom.backends.hub_names import hub_name
 from taleloom.backends.model import Model
 from taleloom.backends.progress import Progress, ignore_progress
-from taleloom.backends.remote.address import is_address
+from taleloom.backends.remote.address import is_address, refuse_bare_host
 from taleloom.backends.remote.model import RemoteModel
 from taleloom.backends.selector import Plan, Wishes, load, select
 
@@ -72,6 +72,7 @@ def plan_model(name: str, wishes: Wishes, progress: Progress = ignore_progress) 
         from taleloom.backends.remote.finding import find_server
 
         return select(find_server(name, progress), wishes)
+    refuse_bare_host(name)
     return select(find_checkpoint(name, progress), wishes)
 
 

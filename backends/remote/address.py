@@ -11,6 +11,8 @@ KEY_VARIABLE = "TALELOOM_SERVER_KEY"
 KEYRING_SERVICE = "taleloom"
 KEY = re.compile(r"[!-~]{1,4096}")
 API_SUFFIX = re.compile(r"(/v1(/completions|/chat/completions|/models)?)?/*$")
+# The model library spells the colon as the @ of a branch.
+HOST_AND_PORT = re.compile(r"[\w.-]+[:@]\d{2,5}(/v1)?/?")
 MAX_ADDRESS_LENGTH = 2048
 
 _typed_keys: dict[str, str] = {}
@@ -18,6 +20,14 @@ _typed_keys: dict[str, str] = {}
 
 def is_address(name: str) -> bool:
     return name.strip().lower().startswith(("http://", "https://"))
+
+
+def refuse_bare_host(name: str) -> None:
+    """It would otherwise be looked up as a model's name and branch."""
+    if HOST_AND_PORT.fullmatch(name):
+        raise TaleloomError(
+            "A server's address begins with http:// or https://, as in http://localhost:8000."
+        )
 
 
 @dataclass(frozen=True)

@@ -49,6 +49,12 @@ def test_bad_addresses_are_refused_and_not_repeated(cli, text):
     assert KEY not in message
 
 
+@pytest.mark.parametrize("text", ["localhost:8000", "127.0.0.1:8080/v1", "box@8000"])
+def test_an_address_without_http_is_not_looked_up(cli, monkeypatch, text):
+    monkeypatch.setattr("taleloom.app.models.find_checkpoint", lambda *_: pytest.fail(text))
+    assert "begins with http://" in cli.refusal("inspect", text)
+
+
 def test_a_models_page_is_not_taken_for_a_server():
     assert model_name("https://huggingface.co/org/big/tree/gptq") == "org/big@gptq"
     assert model_name("https://box/org/big") == "https://box/org/big"

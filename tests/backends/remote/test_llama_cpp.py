@@ -18,6 +18,12 @@ OPENING = "The capital of France is"
 GREEDY = {"temperature": 0, "repetition_penalty": 1, "dry_multiplier": 0}
 
 
+@pytest.fixture(scope="module", autouse=True)
+def _installed():
+    """Skips before any model is made."""
+    llama_cpp.prebuilt()
+
+
 def llama_server(file, *options, environment=None):
     program = (environment or llama_cpp.prebuilt()) / "bin/llama-server"
     return running(program, "-m", file, "-t", 1, "-c", 1024, "-np", 2, *options)
