@@ -1,5 +1,6 @@
 """Frames an instruction or a conversation as a model was trained to expect it."""
 
+import re
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 from taleloom.backends.checkpoint.configs import read_config, token_names
 
 MAX_TEMPLATE_BYTES = 2**20
+GENERATION_TAG = re.compile(r"(\{%[-+]?\s*)(end)?generation\b")  # transformers' own, for training
 
 Message = tuple[str, str]  # a role and a text
 
@@ -38,6 +40,7 @@ def _render(template: str, tokens: dict[str, Any], messages: list[tuple[str, Any
     environment = ImmutableSandboxedEnvironment(
         trim_blocks=True, lstrip_blocks=True, extensions=["jinja2.ext.loopcontrols"]
     )
+    template = GENERATION_TAG.sub(r"\1\2with", template)  # a block that changes nothing
     try:
         return environment.from_string(template).render(
             messages=[{"role": role, "content": text} for role, text in messages],
