@@ -13,8 +13,9 @@ from typing import Literal
 
 from taleloom.app.context.excerpt import Excerpt, Layout
 from taleloom.app.context.lore import fired
-from taleloom.app.context.reader import PICTURE_TOKENS, Reader
+from taleloom.app.context.reader import Reader
 from taleloom.app.prose import joins, sentence_ends
+from taleloom.app.settings import Writing
 from taleloom.app.story.pictures import marks_in, without_marks
 from taleloom.backends.errors import TaleloomError
 from taleloom.backends.tokenizer import Tokenizer
@@ -63,7 +64,7 @@ def build_context(
     reserved: int,
     raw: bool = False,
     sight: Sight | None = None,
-    picture_tokens: int = PICTURE_TOKENS,
+    picture_tokens: int = Writing.picture_tokens,
 ) -> Context:
     """`reserved` tokens of the limit are left for the passage.
 

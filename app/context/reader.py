@@ -6,8 +6,6 @@ from taleloom.app.story.pictures import MARK, MARK_AND_BREAKS, marks_in
 from taleloom.backends.tokenizer import Tokenizer
 from taleloom.backends.vision.sight import Sight
 
-PICTURE_TOKENS = 512
-
 
 class Reader:
     """A mark is passed over if the model cannot see, or if no picture belongs to it."""
