@@ -103,7 +103,7 @@ class Sampling(Body):
     rep_pen: Penalty | None = None
     repetition_penalty: Penalty | None = None
     repeat_penalty: Penalty | None = None
-    rep_pen_range: Range = 320
+    rep_pen_range: Annotated[Range, named("rep_pen_range", "repetition_penalty_range")] = 320
     rep_pen_slope: Amount = 1
     presence_penalty: float = 0
     frequency_penalty: float = 0
@@ -122,7 +122,7 @@ class Sampling(Body):
     ban_eos_token: Annotated[bool | None, named("ban_eos_token", "ignore_eos")] = None
     genkey: Phrase = Field("", description="A label, by which to abort or check this request.")
     use_userscripts: bool | None = Field(None, description="Run the enabled Lua scripts.")
-    grammar: Unsupported = None
+    grammar: Annotated[Unsupported, named("grammar", "grammar_string")] = None
 
     def writing(self, tokenizer: Tokenizer, tokens: int) -> Writing:
         """A number past Taleloom's own range is brought into it."""

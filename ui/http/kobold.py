@@ -81,7 +81,7 @@ async def generate(body: Generation, request: Request, service: Served) -> Resul
 @router.post("/extra/generate/stream", response_class=StreamingResponse, responses=STREAM_DOCS)
 async def stream(body: Generation, request: Request, service: Served) -> StreamingResponse:
     """Sends one reply as events, each with a `token`. The last has a `finish_reason`."""
-    prepare = partial(body.model_copy(update={"n": 1}).prepare, service.story)
+    prepare = partial(body.model_copy(update={"n": 1, "logprobs": False}).prepare, service.story)
     reply = await service.start(request, body, prepare, streamed=True)
 
     async def events() -> AsyncIterator[str]:
@@ -89,8 +89,8 @@ async def stream(body: Generation, request: Request, service: Served) -> Streami
             piece = {"token": written.text, "finish_reason": finish_reason(written.finish)}
             yield f"event: message\n{data_line(piece)}"
         if reply.failure:
-            piece = {"token": "", "finish_reason": "error", "error": str(reply.failure)}
-            yield f"event: message\n{data_line(piece)}"
+            last = {"token": "", "finish_reason": "error", "error": {"message": str(reply.failure)}}
+            yield f"event: message\n{data_line(last)}"
 
     return event_stream(events())
 

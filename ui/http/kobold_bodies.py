@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from typing import Annotated
 
-from pydantic import ConfigDict, Field
+from pydantic import BeforeValidator, ConfigDict, Field
 
 from taleloom.app.context.excerpt import Excerpt
 from taleloom.app.generation.request import Passage, Stopper, Verdict
@@ -27,6 +27,11 @@ DEFAULT_TOKENS = 180
 FIRST_LINE = re.compile(r"\s*\S[^\n]*(?=\n)")
 
 
+def _any_number(value: object) -> object:
+    """mikupad says how many likely tokens it wants."""
+    return value > 0 if isinstance(value, int) else value
+
+
 class Generation(Continuing):
     model_config = ConfigDict(
         json_schema_extra={"examples": [{"prompt": "The ferry left at dawn,", "max_length": 40}]}
@@ -39,7 +44,7 @@ class Generation(Continuing):
     top_p: Share = 0.92
     stop: Annotated[FewPhrases, named("stop_sequence", "stop")] = Field([])
     trim_stop: bool = Field(False, description="Leave the stop text out of the reply.")
-    logprobs: bool = False
+    logprobs: Annotated[bool, BeforeValidator(_any_number)] = False
     singleline: bool = Field(False, description="Stop at the end of the first line.")
     frmttriminc: bool = Field(False, description="Cut an unfinished sentence off.")
     frmtrmblln: bool = Field(False, description="Drop blank lines.")

@@ -58,7 +58,13 @@ class Reply:
         return "".join(written.text for written in self._written[index])
 
     def considered(self, index: int) -> list[Considered]:
-        return [token for written in self._written[index] for token in written.considered]
+        """They spell the whole text, since mikupad reads nothing else.
+
+        What is left of a token that a stop text cut, or what a script wrote, counts as certain.
+        """
+        tokens = [token for written in self._written[index] for token in written.considered]
+        rest = self.text(index)[sum(len(token.text) for token in tokens) :]
+        return [*tokens, Considered(rest, 1, [])] if rest else tokens
 
     def finish(self, index: int) -> str | None:
         return finish_reason(self._written[index][-1].finish)

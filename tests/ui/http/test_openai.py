@@ -171,7 +171,8 @@ def test_a_failure_in_mid_stream_is_reported(api, monkeypatch):
     body = {"prompt": "a", "max_tokens": 99, "ignore_eos": True}
     with pytest.raises(openai.APIError, match="The model is gone"):
         list(client_of(api).completions.create(model="", prompt="", stream=True, extra_body=body))
-    assert api.events("/api/extra/generate/stream", **body)[-1]["error"] == "The model is gone."
+    *_, last = api.events("/api/extra/generate/stream", **body)
+    assert last["error"] == {"message": "The model is gone."}
     response = api.post("/api/v1/generate", json=body)
     assert (response.status_code, response.json()["detail"]["msg"]) == (500, "The model is gone.")
 
