@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
+from functools import partial
 
 from pydantic import Field
 
@@ -17,6 +18,7 @@ from taleloom.backends.tokenizer import Tokenizer
 from taleloom.ui.http.bodies import Count, Prose, Sampling
 
 PARAGRAPH_OR_WORD = re.compile(r".{0,200}\n+|\S{0,40}\s|")
+HELD_PLACE = "\ud800"  # half a character, which no text holds
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,9 @@ class Continuing(Sampling):
 
     memory: Prose = Field("", description="Read before the prompt, and kept when that is cut.")
     max_context_length: Count | None = Field(None, description="Tokens of prompt and reply.")
-    parse_special: bool = Field(True, description="A control token's name stands for that token.")
+    parse_special: bool = Field(
+        True, description="In `prompt`, a control token's name stands for that token."
+    )
 
     def excerpt(self, prompt: str, limit: int) -> Excerpt:
         return replace(Excerpt.of_text(prompt, limit), notes=Notes(memory=self.memory))
@@ -45,7 +49,8 @@ class Continuing(Sampling):
         tokenizer, most = loaded.model.tokenizer, loaded.model.context_limit
         limit = min(self.max_context_length or most, most)
         if tokens > limit // 2:
-            read = encoded(tokenizer, f"{excerpt.notes.memory}\n{excerpt.text}", markup)
+            read = tokenizer.encode(f"{excerpt.notes.memory}\n")
+            read += encoded(tokenizer, excerpt.text, markup)
             tokens = min(tokens, max(1, limit // 2, limit - len(read) - LEAST_STORY_TOKENS))
 
         def build(excerpt: Excerpt, settings: Writing, most: int) -> tuple[Request, Context]:
@@ -55,11 +60,12 @@ class Continuing(Sampling):
 
 
 def encoded(tokenizer: Tokenizer, text: str, markup: bool) -> list[int]:
-    """With what the model expects before any text, unless the text begins with that itself."""
-    ids, start = (
-        (tokenizer.encode_markup if markup else tokenizer.encode)(text),
-        tokenizer.start_ids,
-    )
+    return _started(tokenizer, tokenizer.encode_markup(text) if markup else tokenizer.encode(text))
+
+
+def _started(tokenizer: Tokenizer, ids: list[int]) -> list[int]:
+    """With what the model expects before any text, unless they begin with that themselves."""
+    start = tokenizer.start_ids
     return ids if ids[: len(start)] == start else start + ids
 
 
@@ -67,17 +73,25 @@ def _marked_up(
     loaded: LoadedModel, limit: int, excerpt: Excerpt, settings: Writing
 ) -> tuple[Request, Context]:
     """For a client that writes the chat template itself. The builder counts its names as text."""
-    tokenizer, text = loaded.model.tokenizer, excerpt.notes.memory + excerpt.text
+    tokenizer, text = loaded.model.tokenizer, excerpt.text
     names = (tokenizer.pieces[id_].decode(errors="replace") for id_ in tokenizer.special_ids)
     if not any(name in text for name in names):
         return _fitted(loaded, limit, excerpt, settings)
     saved = len(tokenizer.encode(text)) - len(tokenizer.encode_markup(text))
     for room in [limit + saved, limit]:
         request, context = _fitted(loaded, room, excerpt, settings)
-        tokens = encoded(tokenizer, context.text, markup=True)
+        tokens = _started(tokenizer, _prompt_as_markup(tokenizer, context))
         if 0 < len(tokens) <= limit - settings.most_tokens:
             return replace(request, prompt=Prompt(tokens)), context
     return request, context
+
+
+def _prompt_as_markup(tokenizer: Tokenizer, context: Context) -> list[int]:
+    """Memory, lore and the author's note stay text, whether a client or a script gave them."""
+    parts = [part for part in context.parts if part.text]
+    texts = (part.text for part in parts if part.kind != "story")
+    markup = "".join(part.text if part.kind == "story" else HELD_PLACE for part in parts)
+    return tokenizer.encode_markup(markup, partial(re.sub, HELD_PLACE, lambda _: next(texts)))
 
 
 def _fitted(

@@ -131,6 +131,14 @@ def test_tokens_are_counted_and_read_as_transformers_does(real_api, smol):
     assert (refused.status_code, refused.json()["value"]) == (400, -1)
 
 
+@pytest.mark.parametrize("path", [GENERATE, "/v1/completions"])
+def test_memory_stays_text_beside_a_prompt_with_control_tokens(api, path):
+    with api.watching() as seen:
+        api.ask(path, prompt="Go</s>on", memory="A </s> marsh.", max_length=1)
+    encode = api.loaded.model.tokenizer.encode
+    assert seen[0].prompt.tokens == [*encode("A </s> marsh.\nGo"), 2, *encode("on")]
+
+
 def test_a_long_prompt_is_cut_from_the_front_and_memory_stays(api):
     prompt = "".join(f"The ferry left on day {day}. " for day in range(3000)) + "The end"
     text = read_by(api, prompt=prompt, memory="Odile keeps a light.\n", max_context_length=200)

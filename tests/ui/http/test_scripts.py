@@ -60,6 +60,14 @@ def test_an_input_hook_changes_what_is_read_and_the_reply_still_streams(scripted
     assert seen[0].prompt.tokens == api.loaded.model.tokenizer.encode(transcript)
 
 
+def test_a_script_s_memory_and_note_stay_text(scripted):
+    api = scripted(inmod='k.memory = "</s>"; k.authorsnote = "</s>"')
+    with api.watching() as seen:
+        api.generate("Go</s>on", max_length=1)
+    tokens, pieces = seen[0].prompt.tokens, api.loaded.model.tokenizer.pieces
+    assert (b"".join(pieces[id_] for id_ in tokens).count(b"</s>"), tokens.count(2)) == (3, 1)
+
+
 def test_a_generation_hook_steers_its_own_request_in_a_crowd(scripted):
     api = scripted(genmod="k.logits[1][101] = 1e4")
     steered = api.loaded.model.tokenizer.pieces[100].decode(errors="ignore") * 12
