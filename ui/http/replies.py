@@ -5,6 +5,7 @@ import logging
 import time
 from collections import defaultdict
 from collections.abc import AsyncIterator, Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -20,6 +21,8 @@ from taleloom.ui.http.prompts import Order
 from taleloom.ui.http.refusals import Refusal
 from taleloom.ui.http.scripted import write_scripted
 from taleloom.ui.http.wire import finish_reason
+
+LAST_STEP_SECONDS = 2  # that a closing server waits; a large model's step can take far longer
 
 Prepare = Callable[[LoadedModel], Order]
 
@@ -67,7 +70,8 @@ class Reply:
         return [*tokens, Considered(rest, 1, [])] if rest else tokens
 
     def finish(self, index: int) -> str | None:
-        return finish_reason(self._written[index][-1].finish)
+        pieces = self._written[index]
+        return finish_reason(pieces[-1].finish) if pieces else None
 
     async def ready(self) -> None:
         """Waits until a stream can begin, or else until the whole reply is written."""
@@ -103,6 +107,23 @@ class Reply:
         self._begun.set()
         self._news.put_nowait(None)
 
+    def close(self) -> None:
+        """Has it answer soon with the text that it has. Any thread may call it."""
+        self.button.press()
+        self._on_loop(self._loop.call_later, LAST_STEP_SECONDS, self._end_early)
+
+    def _end_early(self) -> None:
+        self.count = self.count or 1
+        for index in range(self.count):
+            if not self.finish(index):
+                self._written[index].append(last := Piece(index, "", "stopped", []))
+                self._news.put_nowait(last)
+        self.end()
+
+    def _on_loop(self, call: Callable[..., object], *arguments: object) -> None:
+        with suppress(RuntimeError):  # the server has closed, and nobody is left to tell
+            self._loop.call_soon_threadsafe(call, *arguments)
+
     def _write_scripted(self, loaded: LoadedModel, order: Order, scripts: Host) -> None:
         """Only scripts know if a passage is the last, so every finish waits for them."""
 
@@ -129,7 +150,7 @@ class Reply:
         with loaded.batch.run(request) as (work, events):
             self.count = len(work.passages)
             if self._streamed:
-                self._loop.call_soon_threadsafe(self._begun.set)
+                self._on_loop(self._begun.set)
             for event in events:
                 if isinstance(event, Written):
                     first_at = first_at or time.perf_counter()
@@ -144,7 +165,7 @@ class Reply:
     def _add(self, piece: Piece) -> None:
         self._written[piece.alternative].append(piece)
         if self._streamed:
-            self._loop.call_soon_threadsafe(self._news.put_nowait, piece)
+            self._on_loop(self._news.put_nowait, piece)
 
     async def _stop_on_disconnect(self, receive: Receive) -> None:
         while (await receive())["type"] != "http.disconnect":

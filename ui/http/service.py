@@ -1,6 +1,7 @@
 """What the routes share: the model, the open story and the requests under way."""
 
 import asyncio
+import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -32,7 +33,7 @@ class Service:
         self.last = Usage()
         self.answered, self.started_at = 0, time.time()
         self._threads = ThreadPoolExecutor(serving.queue, "reply")
-        self._closed = False
+        self._closed, self._admitting = False, threading.Lock()
 
     @property
     def loaded(self) -> LoadedModel:
@@ -52,15 +53,18 @@ class Service:
         self, request: Request, body: Sampling, prepare: Prepare, streamed: bool = False
     ) -> Reply:
         """Gives a reply that is whole, or else ready to be streamed."""
-        loaded = self.loaded
-        if len(self.replies) >= self.serving.queue or self._closed:
+        if len(self.replies) >= self.serving.queue:
             raise Refusal(503, "service_unavailable", "The queue is full. Try again in a moment.")
-        reply = Reply(body.genkey, _client(request), streamed, request.receive)
-        self.replies.append(reply)
         scripted = self.scripted_unasked if body.use_userscripts is None else body.use_userscripts
         scripts = self.scripts if scripted else None
-        writing = asyncio.wrap_future(self._threads.submit(reply.write, loaded, prepare, scripts))
-        writing.add_done_callback(lambda _: self._end(reply))
+        with self._admitting:
+            if self._closed:
+                raise Refusal(503, "service_unavailable", "The server is being switched off.")
+            loaded = self.loaded
+            reply = Reply(body.genkey, _client(request), streamed, request.receive)
+            self.replies.append(reply)
+            writing = self._threads.submit(reply.write, loaded, prepare, scripts)
+        asyncio.wrap_future(writing).add_done_callback(lambda _: self._end(reply))
         del loaded  # a refusal's traceback would keep it
         await reply.ready()
         return reply
@@ -74,9 +78,10 @@ class Service:
 
     def close(self) -> None:
         """Requests under way end with the text that they have. Any thread may call it."""
-        self._closed = True
+        with self._admitting:
+            self._closed = True
         for reply in list(self.replies):
-            reply.button.press()
+            reply.close()
         self._threads.shutdown(wait=False)
 
     def _end(self, reply: Reply) -> None:

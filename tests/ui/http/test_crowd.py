@@ -114,6 +114,38 @@ def test_closing_answers_with_the_text_so_far(tiny_model, threads):
             assert (bool(text.result()), len(steps)) == (True, 21)
 
 
+def test_closing_does_not_wait_for_a_long_step(tiny_model, threads, monkeypatch, caplog):
+    monkeypatch.setattr("taleloom.ui.http.replies.LAST_STEP_SECONDS", 0)
+    server = Server(Serving(port=0), lambda: tiny_model)
+    server.start()
+    with Api(server, tiny_model) as api, api.paused(20) as steps:
+        events = threads.submit(api.events, STREAM, **LONG, sampler_seed=1)
+        api.until(lambda: len(steps) == 21)
+        waiting = threads.submit(api.ask, GENERATE, **LONG)
+        api.until(lambda: len(tiny_model.batch._tickets) == 2)
+        server.close()
+        api.service.replies.clear()
+        *written, last = events.result()
+        assert (len(written) > 9, last["finish_reason"]) == (True, "stop")
+        assert waiting.result()["results"] == [{"text": "", "finish_reason": "stop"}]
+    api.until(lambda: not tiny_model.batch.busy)
+    assert caplog.records == []
+
+
+def test_a_request_that_arrives_during_closing_is_stopped_or_refused(serve):
+    api = serve()
+
+    def closing_meanwhile():
+        threading.Thread(target=api.service.close).start()
+        return api.loaded
+
+    api.service.model = closing_meanwhile
+    assert api.ask(GENERATE, **LONG)["results"][0]["finish_reason"] == "stop"
+    api.service.model = lambda: api.loaded
+    response = api.post(GENERATE, json=LONG)
+    assert (response.status_code, "switched off" in response.text) == (503, True)
+
+
 def one_of_a_mixed_crowd(api, seed):
     chance = random.Random(seed)
     prompt = " ".join(
