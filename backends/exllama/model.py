@@ -147,5 +147,5 @@ def _explained() -> Iterator[None]:
         if any(sign in str(error) for sign in OUT_OF_MEMORY_SIGNS):
             raise TaleloomError(OUT_OF_MEMORY) from error
         cause = repr(error) if isinstance(error, KeyError) else str(error).strip(" #\n")
-        first_line = cause.partition("\n")[0]
+        first_line = cause.partition("\n")[0] or type(error).__name__
         raise TaleloomError(f"exllamav2 cannot run this model: {first_line}") from error
