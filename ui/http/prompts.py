@@ -9,7 +9,7 @@ from pydantic import Field
 from taleloom.app.context.build import LEAST_STORY_TOKENS, Context
 from taleloom.app.context.excerpt import Excerpt, Layout
 from taleloom.app.generation.request import Request, Stopper
-from taleloom.app.lua.turn import Build
+from taleloom.app.lua.prompting import Build
 from taleloom.app.models import LoadedModel
 from taleloom.app.settings import Notes, Writing
 from taleloom.app.writing.tasks import continuation

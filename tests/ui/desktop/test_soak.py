@@ -34,6 +34,7 @@ def test_a_thousand_passages_leave_memory_threads_and_files_flat(
     for number in range(1, PASSAGES + 1):
         at = chance.randint(max(0, story.length - 300), story.length)
         story.type(at, min(at + chance.randrange(3), story.length), chance.choice(["x", ""]))
+        story.type(story.length, story.length, "\n" * (number % 4 == 0))
         studio.type(chance.choice([" the sea", " [2d6]", "."]))
         studio.set(count=chance.choice([1, 1, 3]))
         window.write()
