@@ -162,6 +162,9 @@ class Writing(Group):
     repetition_slope: float = setting(
         0.7, "How the penalty fades with age; 0 for not at all.", (0, 100), off=0
     )
+    keep_spelling: bool = setting(
+        True, "No penalty falls inside a word, where it would misspell a name.", off=False
+    )
     presence_penalty: float = setting(
         0.0, "Taken from each token that the passage already holds.", (-2, 2), off=0
     )

@@ -63,7 +63,10 @@ def _read_settings(root: Fields, saved: Fields, out: Imported) -> None:
         out.notes["their_name"] = partner or ("Assistant" if mode == INSTRUCT else "")
         out.keep("other chat partners", others)
     if saved.has(*SAMPLERS):
-        out.settings |= Writing.switched_off() | {"ending": Writing.ending}
+        out.settings |= Writing.switched_off() | {
+            "ending": Writing.ending,
+            "keep_spelling": Writing.keep_spelling,
+        }
         samplers.read_values(saved, SAMPLERS, out)
     for name, field in [("stop", "extrastopseq"), ("ban", "tokenbans")]:
         _read_list(out, name, saved.text(field) or root.text(field))

@@ -6,7 +6,13 @@ import numpy as np
 
 from taleloom.app.generation.bans import banned_ids, ids_within_a_word
 from taleloom.app.generation.considered import Odds
-from taleloom.app.generation.penalties import History, PhraseBias, penalise_dry, penalise_written
+from taleloom.app.generation.penalties import (
+    History,
+    PhraseBias,
+    is_inside_a_word,
+    penalise_dry,
+    penalise_written,
+)
 from taleloom.app.generation.request import Request
 from taleloom.app.generation.samplers import sample
 from taleloom.backends.model import Floats, Model
@@ -31,6 +37,8 @@ class Chooser:
         odds = Odds(logits, self._pieces) if self._request.explained else None
         history = np.concatenate([prompt, np.array(written, np.intp)])
         self._bias.apply(logits, history)
+        if settings.keep_spelling and is_inside_a_word(logits, history, self._pieces):
+            return sample(logits, history[:0], settings, chance), odds
         penalise_written(logits, written, settings)
         penalise_dry(logits, history, settings, self._pieces)
         return sample(logits, history, settings, chance), odds

@@ -7,6 +7,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
+from taleloom.app.prose import joins
 from taleloom.app.settings import Writing
 from taleloom.backends.model import Floats
 from taleloom.backends.tokenizer import Tokenizer
@@ -14,7 +15,19 @@ from taleloom.backends.tokenizer import Tokenizer
 History = NDArray[np.intp]
 LONGEST_REPEAT = 32  # by then the penalty is a ban
 LARGEST_PENALTY = 1e9
+LONGEST_WORD = 24  # letters
 TOKEN_LIST = re.compile(r"\[[\d,\s]*\]")
+
+
+def is_inside_a_word(logits: Floats, history: History, pieces: list[bytes]) -> bool:
+    """Whether the likeliest token carries on a word. One that never ends is a loop, not a word."""
+    spelled = (pieces[token] for token in history[-LONGEST_WORD:].tolist() if token < len(pieces))
+    text = b"".join(spelled).decode(errors="replace")[-LONGEST_WORD:]
+    if not text[-1:].isalpha() or (len(text) == LONGEST_WORD and text.isalpha()):
+        return False
+    best = int(logits.argmax())
+    following = pieces[best].decode(errors="replace")[:1] if best < len(pieces) else ""
+    return following.isalpha() and joins(text[-1], following)
 
 
 def penalise_repetition(logits: Floats, history: History, settings: Writing) -> None:

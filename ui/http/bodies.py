@@ -145,6 +145,7 @@ class Sampling(Body):
         return Writing(
             **{name: _within(value, *RANGES[name]) for name, value in numbers.items()},
             ending="cut",
+            keep_spelling=False,
             seed=None if self.sampler_seed == -1 else self.sampler_seed,
             use_default_badwordids=self.use_default_badwordsids and self.ban_eos_token is not False,
             stop=tuple(filter(None, self.stop)),

@@ -1,5 +1,6 @@
 import math
 from collections import Counter
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -9,13 +10,16 @@ from hypothesis import strategies as st
 from transformers.generation import logits_process
 
 from taleloom.app.generation import samplers
+from taleloom.app.generation.chooser import Chooser
 from taleloom.app.generation.penalties import (
     PhraseBias,
     penalise_dry,
     penalise_repetition,
     penalise_written,
 )
+from taleloom.app.generation.request import Request
 from taleloom.app.settings import SAMPLERS, Writing
+from taleloom.backends.model import Prompt
 from taleloom.backends.tokenizer import Tokenizer
 
 P = [0.40, 0.25, 0.15, 0.10, 0.06, 0.04]
@@ -173,3 +177,23 @@ def test_presence_counts_once_and_frequency_each_time():
     logits = np.zeros(4, np.float32)
     penalise_written(logits, [1, 3, 3, 3], Writing(presence_penalty=0.5, frequency_penalty=0.25))
     assert logits.tolist() == [0, -0.75, 0, -1.25]
+
+
+@pytest.mark.parametrize(
+    ("text", "wanted", "other", "keep_spelling", "expected"),
+    [
+        ("and Odile and Od", "ile", "ie", True, "ile"),
+        ("and Odile and Od", "ile", "ie", False, "ie"),
+        ("the sea and the", " sea", " sky", True, " sky"),
+        (" Od" + "ile" * 12, "ile", "ie", True, "ie"),
+    ],
+)
+def test_penalties_spare_the_rest_of_a_word(smol, text, wanted, other, keep_spelling, expected):
+    tokenizer = Tokenizer(smol)
+    model = SimpleNamespace(tokenizer=tokenizer, vocabulary_size=len(tokenizer.pieces))
+    settings = Writing(temperature=0, repetition_slope=0, keep_spelling=keep_spelling)
+    chooser = Chooser(model, Request(Prompt([]), settings))
+    logits = np.zeros(model.vocabulary_size, np.float32)
+    logits[tokenizer.encode(wanted) + tokenizer.encode(other)] = [20, 19.5]
+    token, _ = chooser.choose(logits, np.array(tokenizer.encode(text)), [], lambda: 0)
+    assert tokenizer.pieces[token].decode() == expected

@@ -13,6 +13,7 @@ from taleloom.app.context.build import Context
 from taleloom.app.spelling import Speller
 from taleloom.app.story.history import Edit
 from taleloom.app.story.origins import generated_tokens
+from taleloom.app.story.outline import HEADING
 from taleloom.ui.desktop.desk import Desk
 from taleloom.ui.desktop.page.editor import Editor
 
@@ -98,6 +99,7 @@ class Marks(QObject):
         text, selections = self._desk.story.passages.slice(start, end), []
         marks = [
             *self._generated(start, end),
+            *self._headings(start, text),
             *self._forgotten(start, end),
             *self._mistakes(start, end),
         ]
@@ -125,6 +127,12 @@ class Marks(QObject):
             (edit,) = step.edits
             colour = self._editor.palette().color(QPalette.ColorRole.Highlight)
             yield edit.start, edit.start + len(edit.inserted), _background(colour, TINT_ALPHA)
+
+    def _headings(self, start: int, text: str) -> Iterator[Mark]:
+        style = QTextCharFormat()
+        style.setForeground(self._editor.palette().link())
+        for heading in HEADING.finditer(text, 1 if start else 0):  # the first line may be cut
+            yield start + heading.start(), start + heading.end(), style
 
     def _forgotten(self, start: int, end: int) -> Iterator[Mark]:
         if start < self._context_start:
