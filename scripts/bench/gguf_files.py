@@ -15,7 +15,6 @@ from taleloom.backends.hardware import default_threads
 
 MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 COUNTS = [1, 4]
-PROGRAM = "import sys; from taleloom.ui.cli.main import main; sys.exit(main())"
 
 
 def with_bindings(environment: dict[str, str]) -> dict[str, str]:
@@ -34,7 +33,14 @@ def with_bindings(environment: dict[str, str]) -> dict[str, str]:
 
 def time_taleloom(file: Path, threads: int, work: Work) -> tuple[float, float]:
     sizes = [f"--context={work.context}", f"--tokens={work.tokens}", f"--count={work.count}"]
-    command = [sys.executable, "-c", PROGRAM, "bench", f"--model={file}", f"--threads={threads}"]
+    command = [
+        sys.executable,
+        "-m",
+        "taleloom.ui.cli",
+        "bench",
+        f"--model={file}",
+        f"--threads={threads}",
+    ]
     output = subprocess.check_output([*command, *sizes, "--json"], env=with_bindings(ENVIRONMENT))
     rates = json.loads(output)
     return rates["prompt_tokens_per_second"], rates["tokens_per_second"]

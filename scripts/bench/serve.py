@@ -18,7 +18,6 @@ import httpx2
 from taleloom.app.bench import TEXT
 from taleloom.app.models import STARTERS
 
-MAIN = "import sys; from taleloom.ui.cli.main import main; sys.exit(main())"
 WANTED_RATIO = 2.5
 CLOSING_SECONDS = 30
 _numbers = count()
@@ -27,7 +26,8 @@ _numbers = count()
 @contextmanager
 def serving(*flags: object) -> Iterator[str]:
     """The address of the real command, on a free port."""
-    command = [sys.executable, "-c", MAIN, "serve", "--port", "0", "--json", *map(str, flags)]
+    command = [sys.executable, "-m", "taleloom.ui.cli", "serve", "--port", "0", "--json"]
+    command += map(str, flags)
     with subprocess.Popen(command, stdout=subprocess.PIPE) as server:
         try:
             if not server.stdout or not (line := server.stdout.readline()):

@@ -206,8 +206,6 @@ class Window(QMainWindow):
         self.worker.failed.connect(self._show_failure)
         self.worker.wrote.connect(self.marks.refresh)
         self.scripts.failed.connect(self.banner.show_error)
-        self.scripts.changed_fields.connect(self.sidebar.refresh)
-        self.scripts.changed_fields.connect(self._follow_story)
         self.pen.model_needed.connect(self.choose_model)
         self.pen.noted.connect(self.banner.show_note)
         self.pen.context_changed.connect(self.marks.show_context)
@@ -226,6 +224,7 @@ class Window(QMainWindow):
         self.sidebar.changed.connect(self._follow_story)
         for follow in [self.sidebar.refresh, self.marks.learn_names, self._follow_story]:
             self.exchange.added.connect(follow)
+            self.scripts.changed_fields.connect(follow)
         for signal in [
             self.worker.busy_changed,
             self.desk.edited,

@@ -1,17 +1,13 @@
-"""Loading, writing and reading ahead, on one thread that is not Qt's."""
+"""What the window asks of the model: loading, writing and reading ahead."""
 
-import queue
-import threading
 import time
-import traceback
 from collections.abc import Callable
 from dataclasses import replace
 
-from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtCore import Signal
 
 from taleloom.app.generation.read_ahead import read_ahead
 from taleloom.app.generation.request import Passage, Reading, Request, Verdict
-from taleloom.app.generation.stoppers import StopButton
 from taleloom.app.lua.host import Host
 from taleloom.app.lua.scene import Scene
 from taleloom.app.lua.turn import scripted_turn
@@ -19,18 +15,14 @@ from taleloom.app.models import LoadedModel, load_model, model_name, plan_model
 from taleloom.app.settings import Running, Writing
 from taleloom.app.writing.instructions import summaries
 from taleloom.app.writing.tasks import Brief, request_for
-from taleloom.backends.errors import Cancelled, TaleloomError
+from taleloom.backends.errors import TaleloomError
 from taleloom.backends.memory import give_back_memory
 from taleloom.backends.progress import Progress, ignore_progress
 from taleloom.backends.selector import Plan
+from taleloom.ui.desktop.task_thread import TaskThread
 
-CLOSING_SECONDS = 5
 
-
-class Worker(QObject):
-    """Does one task at a time, and reports by signals that arrive on the Qt thread."""
-
-    progressed = Signal(str, float)  # the stage and the share done, or -1 if that is unknown
+class Worker(TaskThread):
     loaded = Signal(object)
     returned = Signal(object)  # the result of the task given to `run`
     built = Signal(object, object)  # a brief, and its context or else why it has none
@@ -40,20 +32,11 @@ class Worker(QObject):
     scripts_loaded = Signal(object)  # the `World` as their top levels left it
     summarised = Signal(str)
     answered = Signal(str)
-    failed = Signal(str)
-    busy_changed = Signal()
-    _ended = Signal()
 
     def __init__(self) -> None:
         super().__init__()
         self.model: LoadedModel | None = None
-        self.busy = False  # until everything that a task reported has been delivered
         self.only: int | None = None  # the alternative that was picked; the others stop
-        self._button = StopButton()
-        self._tasks: queue.SimpleQueue[Callable[[], None] | None] = queue.SimpleQueue()
-        self._ended.connect(self._become_idle, Qt.ConnectionType.QueuedConnection)
-        self._thread = threading.Thread(target=self._serve, daemon=True)
-        self._thread.start()
 
     def load(self, given: str, running: Running) -> None:
         """The old model goes first, since two may not fit. It returns if the new one fails."""
@@ -158,48 +141,10 @@ class Worker(QObject):
 
         self._tasks.put(task)
 
-    def stop(self) -> None:
-        self._button.press()
-
-    @property
-    def stopped(self) -> bool:
-        """Whether Stop was pressed during the latest task."""
-        return self._button.pressed
-
-    def close(self) -> None:
-        self.blockSignals(True)
-        self.stop()
-        self._tasks.put(None)
-        self._thread.join(CLOSING_SECONDS)
-
     def _start(self, *tasks: Callable[[], None]) -> None:
         if not self.busy:
-            self.busy, self.only, self._button = True, None, StopButton()
-            self.busy_changed.emit()
-            for task in [*tasks, self._ended.emit]:
-                self._tasks.put(task)
-
-    def _serve(self) -> None:
-        while task := self._tasks.get():
-            try:
-                task()
-            except Cancelled:
-                pass
-            except TaleloomError as error:
-                self.failed.emit(str(error))
-            except Exception as error:  # whatever broke, the window must hear of it and carry on
-                traceback.print_exc()
-                self.failed.emit(f"Something went wrong, but your text is safe: {error!r}")
-            del task  # it may hold a model that has been replaced
-
-    def _become_idle(self) -> None:
-        self.busy = False
-        self.busy_changed.emit()
-
-    def _report(self, stage: str, done: int, total: int) -> None:
-        if self._button.pressed:
-            raise Cancelled
-        self.progressed.emit(stage, done / total if total else -1)
+            self.only = None
+        super()._start(*tasks)
 
     def _not_picked(self, passage: Passage) -> Verdict | None:
         return None if self.only in (None, passage.index) else Verdict("stopped")

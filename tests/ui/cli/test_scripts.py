@@ -54,8 +54,7 @@ def test_restarts(cli, write, tmp_path, in_story):
 
 
 def test_an_interrupt_ends_an_endless_chain_in_good_order(write):
-    code = "import sys; from taleloom.ui.cli.main import main; sys.exit(main())"
-    command = [sys.executable, "-c", code, *map(str, write(COUNTING)), "Once"]
+    command = [sys.executable, "-m", "taleloom.ui.cli", *map(str, write(COUNTING)), "Once"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         assert process.stdout.read(4) == " 1 2"
         process.send_signal(signal.SIGINT)

@@ -1,0 +1,74 @@
+"""A thread that is not Qt's, for work that takes a while."""
+
+import queue
+import threading
+import traceback
+from collections.abc import Callable
+
+from PySide6.QtCore import QObject, Qt, Signal
+
+from taleloom.app.generation.stoppers import StopButton
+from taleloom.backends.errors import Cancelled, TaleloomError
+
+CLOSING_SECONDS = 5
+
+
+class TaskThread(QObject):
+    """Does one task at a time, and reports by signals that arrive on the Qt thread."""
+
+    progressed = Signal(str, float)  # the stage and the share done, or -1 if that is unknown
+    failed = Signal(str)
+    busy_changed = Signal()
+    _ended = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.busy = False  # until everything that a task reported has been delivered
+        self._button = StopButton()
+        self._tasks: queue.SimpleQueue[Callable[[], None] | None] = queue.SimpleQueue()
+        self._ended.connect(self._become_idle, Qt.ConnectionType.QueuedConnection)
+        self._thread = threading.Thread(target=self._serve, daemon=True)
+        self._thread.start()
+
+    def stop(self) -> None:
+        self._button.press()
+
+    @property
+    def stopped(self) -> bool:
+        """Whether Stop was pressed during the latest task."""
+        return self._button.pressed
+
+    def close(self) -> None:
+        self.blockSignals(True)
+        self.stop()
+        self._tasks.put(None)
+        self._thread.join(CLOSING_SECONDS)
+
+    def _start(self, *tasks: Callable[[], None]) -> None:
+        if not self.busy:
+            self.busy, self._button = True, StopButton()
+            self.busy_changed.emit()
+            for task in [*tasks, self._ended.emit]:
+                self._tasks.put(task)
+
+    def _serve(self) -> None:
+        while task := self._tasks.get():
+            try:
+                task()
+            except Cancelled:
+                pass
+            except TaleloomError as error:
+                self.failed.emit(str(error))
+            except Exception as error:  # whatever broke, the window must hear of it and carry on
+                traceback.print_exc()
+                self.failed.emit(f"Something went wrong, but your text is safe: {error!r}")
+            del task  # it may hold a model that has been replaced
+
+    def _become_idle(self) -> None:
+        self.busy = False
+        self.busy_changed.emit()
+
+    def _report(self, stage: str, done: int, total: int) -> None:
+        if self._button.pressed:
+            raise Cancelled
+        self.progressed.emit(stage, done / total if total else -1)
