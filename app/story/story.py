@@ -1,7 +1,6 @@
 """An open story. There is no Save: each change goes to the file as it is made."""
 
 import json
-import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import asdict
@@ -11,19 +10,15 @@ from typing import Any
 from taleloom.app.generation.considered import Considered
 from taleloom.app.settings import LoreEntry, Notes, Writing
 from taleloom.app.story.changes import FieldChange, as_json
-from taleloom.app.story.file import Rows, StoryFile
 from taleloom.app.story.history import ROOT, Edit, History, Kind, Step
 from taleloom.app.story.passages import Author, Passage, Passages
 from taleloom.app.story.pictures import MARKS, StoredPicture, marks_for
+from taleloom.app.story.store import Store, compact_json
 from taleloom.backends.errors import TaleloomError
 
 EXPLAINED_STEPS = 200  # generated steps that keep what else the model considered
 MOST_REPORTED_EDITS = 100
 MAX_LORE_ENTRIES = 100_000
-
-
-def _json(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
 
 
 def _step(
@@ -33,31 +28,14 @@ def _step(
     return Step(id_, parent, kind, time, [Edit(*e) for e in json.loads(edits)], visited, made)
 
 
-class Story:
-    """If the file cannot be written, changes hold in memory, and the next save includes them.
-
-    No change raises for that: `trouble` says what is wrong, and `sync` raises it.
-    """
-
+class Story(Store):
     def __init__(self, path: Path) -> None:
         """Opens the story, or starts one if there is no such file."""
-        self._file = StoryFile(path.absolute())
-        try:
-            self._load(self._file.read())
-        except TaleloomError:
-            self._file.close()
-            raise
-        except (ValueError, TypeError, KeyError, AttributeError) as error:
-            self._file.close()
-            raise TaleloomError(f"{path} cannot be opened: it is damaged.") from error
+        super().__init__(path)
         self.watchers: list[Callable[[Edit], None]] = []  # told of each change to the text
         self.field_watchers: list[Callable[[], None]] = []  # told when a step changes a field
-        self.trouble: str | None = None
-        self._held = False
-        self._unsaved: Rows = {}
 
     def _load(self, tables: dict[str, list[Any]]) -> None:
-        self._values = {key: json.loads(value) for key, value in tables["story"]}
         passages = sorted((Passage(*row) for row in tables["passages"]), key=lambda p: p.rank)
         self.passages = Passages(passages, self._values.get("next_passage_id", 1))
         steps = {row[0]: _step(*row) for row in tables["history"]}
@@ -71,10 +49,6 @@ class Story:
         self.lore = {id_: LoreEntry.from_stored(entry) for id_, entry in self._stored_lore.items()}
         self.notes = Notes.from_stored(self._values.get("notes", {}))
         self.settings = Writing.from_stored(self._values.get("settings", {}))
-
-    @property
-    def path(self) -> Path:
-        return self._file.path
 
     @property
     def length(self) -> int:
@@ -121,7 +95,8 @@ class Story:
             self._apply(Edit(edit.start + len(edit.inserted), "", text), "model")
         self._store_step(step)
         if considered:
-            lines = self._considered.get(step.id, "") + "".join(_json(c) + "\n" for c in considered)
+            lines = self._considered.get(step.id, "")
+            lines += "".join(compact_json(token) + "\n" for token in considered)
             self._considered[step.id] = lines
             self._unsaved["considered", step.id] = (step.id, lines)
             if len(self._considered) > EXPLAINED_STEPS:
@@ -220,7 +195,7 @@ class Story:
             self._set("next_lore_id", id_ + 1)
         self.lore[id_] = entry
         self._stored_lore[id_] = self._stored_lore.get(id_, {}) | asdict(entry)
-        self._unsaved["lore", id_] = (id_, _json(self._stored_lore[id_]))
+        self._unsaved["lore", id_] = (id_, compact_json(self._stored_lore[id_]))
         self._save()
         return id_
 
@@ -242,43 +217,6 @@ class Story:
     def picture(self, mark: str) -> StoredPicture | None:
         row = self._unsaved.get(("pictures", ord(mark))) or self._file.read_picture(ord(mark))
         return StoredPicture(*row[1:]) if row else None
-
-    def stored(self, key: str, default: Any) -> Any:
-        return self._values.get(key, default)
-
-    def store(self, key: str, value: object) -> None:
-        self._set(key, value)
-        self._save()
-
-    # The file
-
-    @contextmanager
-    def together(self) -> Iterator[None]:
-        """The changes made in the block are saved at its end, in one transaction."""
-        held, self._held = self._held, True
-        try:
-            yield
-        finally:
-            self._held = held
-        self._save()
-
-    def sync(self) -> None:
-        """Saves what an earlier failure left, and makes everything safe from a power cut."""
-        self._save()
-        if self.trouble:
-            raise TaleloomError(self.trouble)
-        self._file.sync()
-
-    def flush_soon(self) -> None:
-        """Makes what is saved safe from a power cut, without waiting for the disk."""
-        threading.Thread(target=self._file.flush).start()
-
-    def copy_to(self, path: Path) -> None:
-        """Writes the story as it stands in memory to a new file."""
-        self._file.copy_to(path, self._unsaved)
-
-    def close(self) -> None:
-        self._file.close()
 
     def _edit(self, start: int, end: int, text: str) -> Edit:
         if not 0 <= start <= end <= self.length:
@@ -302,20 +240,5 @@ class Story:
             watcher(edit)
 
     def _store_step(self, step: Step) -> None:
-        row = (step.id, step.parent, step.kind, step.time, _json(step.edits), step.visited)
-        self._unsaved["history", step.id] = (*row, _json(step.changes))
-
-    def _set(self, key: str, value: object) -> None:
-        if self._values.get(key) != value:
-            self._values[key] = value
-            self._unsaved["story", key] = (key, _json(value))
-
-    def _save(self) -> None:
-        if self._held:
-            return
-        try:
-            self._file.write(self._unsaved)
-        except TaleloomError as error:
-            self.trouble = str(error)
-        else:
-            self._unsaved, self.trouble = {}, None
+        row = (step.id, step.parent, step.kind, step.time, compact_json(step.edits), step.visited)
+        self._unsaved["history", step.id] = (*row, compact_json(step.changes))
