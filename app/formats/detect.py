@@ -4,24 +4,12 @@ import re
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
 
-from taleloom.app.formats import (
-    aidungeon,
-    cards,
-    koboldai,
-    lite,
-    markdown,
-    novelai,
-    novelai_document,
-    samplers,
-    sillytavern,
-    united,
-    word,
-)
-from taleloom.app.formats.containers import PNG, ZIP, Archive, Files, Folder, carried_by, json_in
-from taleloom.app.formats.fields import Fields, parse_json, storable
+from taleloom.app.formats import markdown, novelai_document, word
+from taleloom.app.formats.containers import PNG, ZIP, Archive, Folder, carried_by, json_in
+from taleloom.app.formats.fields import parse_json, storable
 from taleloom.app.formats.imported import Imported, Piece
+from taleloom.app.formats.json_shapes import read_json
 from taleloom.app.story.file import SUFFIX
 from taleloom.app.text_files import SAMPLED, as_text, read_bytes
 from taleloom.backends.errors import TaleloomError
@@ -29,7 +17,6 @@ from taleloom.backends.errors import TaleloomError
 SQLITE = b"SQLite format 3\0"
 UNITED_STORY = "story.json"
 MANUSCRIPTS = {"text", "markdown", "word"}  # a draft's file name makes a poor title
-CLASSIC_FIELDS = ["gamestarted", "prompt", "actions", "memory", "authorsnote", "worldinfo"]
 SAVE_AS = "Save it as .docx or as text, and open that."
 REFUSED = {
     SQLITE: "it is a Taleloom story already, or some other database.",
@@ -37,7 +24,6 @@ REFUSED = {
     b"{\\rtf": f"it is RTF. {SAVE_AS}",
     b"\xd0\xcf\x11\xe0": f"it is an old or password-protected Word file. {SAVE_AS}",
 }
-UNKNOWN = "it is not a story, lore, character card, preset or manuscript of a known format."
 JSON_SUFFIXES = {".json", ".story", ".scenario", ".lorebook", ".presets", ".settings"}
 JSON_START = re.compile(r'\s*(?:\[\s*)?\{\s*(?:"[^"\n]*"\s*:|\})')
 JSON_STUMP = re.compile(r'\s*(?:[\[{][\s\[\]{]*(?:"[\w ]*"?)?|null\s*)')
@@ -101,7 +87,7 @@ def _read(data: bytes, path: Path, out: Imported) -> None:
     elif data.startswith(PNG):
         if (carried := carried_by(data)) is None:
             raise TaleloomError("it is a picture with no character card or lorebook in it.")
-        _read_json(carried, out)
+        read_json(carried, out)
         out.keep("portrait", out.add_picture(data, "the portrait"))
     elif (text := as_text(data)) is None:
         raise TaleloomError("it holds bytes that are not text, and is of no known format.")
@@ -109,7 +95,7 @@ def _read(data: bytes, path: Path, out: Imported) -> None:
         raise TaleloomError("it is empty.")
     elif _is_json(text, path):
         beside = Folder(path.parent) if path.name == UNITED_STORY else None
-        _read_json(parse_json(text), out, beside)
+        read_json(parse_json(text), out, beside)
     elif novelai_document.ALONE.fullmatch(text):
         out.format = "novelai-story"
         novelai_document.read(text, out)
@@ -139,98 +125,9 @@ def _read_archive(archive: Archive, out: Imported) -> None:
     name = next((name for name in [UNITED_STORY, "card.json"] if name in archive.members), None)
     if name is None:
         raise TaleloomError(f"it is a ZIP file, but no .kaistory, .charx or Word file. {SAVE_AS}")
-    _read_json(json_in(archive.read(name)), out, archive)
+    read_json(json_in(archive.read(name)), out, archive)
     for name in sorted(archive.unread):
         if name.lower().endswith((".png", ".jpg", ".jpeg", ".webp")):
             out.keep(name, out.add_picture(archive.read(name), name))
         else:
             out.warn("Left in the source file", name)
-
-
-def _read_json(value: Any, out: Imported, files: Files | None = None) -> None:
-    if isinstance(value, list):
-        root = Fields({"items": value})
-        out.format = _read_items(root, value, out)
-    elif isinstance(value, dict):
-        root = Fields(value)
-        out.format = _read_object(root, out, files)
-    else:
-        raise TaleloomError(UNKNOWN)
-    out.keep_leftovers(root)
-
-
-def _read_object(root: Fields, out: Imported, files: Files | None) -> str:
-    data, has = root.data, root.has
-    actions, spec = data.get("actions"), str(data.get("spec"))
-    has_turns = isinstance(actions, list) and any(isinstance(item, dict) for item in actions)
-    if has("storyContainerVersion") or (has("metadata") and isinstance(data.get("content"), dict)):
-        novelai.read_story(root, out)
-        return "novelai-story"
-    if has("scenarioVersion") or (has("prompt") and has("lorebook")):
-        novelai.read_scenario(root, out)
-        return "novelai-scenario"
-    if has("lorebookVersion") or (has("entries") and has("categories")):
-        novelai.read_lorebook(root, out)
-        return "novelai-lorebook"
-    if spec == "lorebook_v3":
-        root.ignore("spec")
-        sillytavern.read(root.part("data"), out)
-        return "character-book"
-    if spec.startswith("chara_card"):
-        cards.read(root, out)
-        return "character-card"
-    is_united = has("file_version", "worldinfo_v2", "story_name") or _has_any(actions, "actions")
-    if has("prompt", "actions") and is_united and not (actions and isinstance(actions, list)):
-        united.read(root, out, files)
-        return "koboldai-united"
-    if has("prompt", "actions") and has("savedsettings", "anotestr", "wisearchdepth"):
-        lite.read(root, out)
-        return "koboldai-lite"
-    if has_turns or has("promptContent", "worldInfo", "worldInfos", "actionWindow"):
-        aidungeon.read([root], out)
-        return "aidungeon"
-    if sum(map(has, CLASSIC_FIELDS)) > 1:
-        koboldai.read(root, out)
-        return "koboldai"
-    if has("ga", "cm", "cwi"):
-        lite.read_shared(root, out)
-        return "koboldai-lite"
-    if has("entries") and isinstance(data.get("folders"), dict):
-        united.read_lore(root, out)
-        return "koboldai-world-info"
-    if has("entries"):
-        sillytavern.read(root, out)
-        return "sillytavern-world-info" if isinstance(data["entries"], dict) else "character-book"
-    if has("char_name", "first_mes", "personality") or _has_any(data.get("data"), "first_mes"):
-        cards.read(root, out)
-        return "character-card"
-    if has("temp", "rep_pen"):
-        samplers.read([root], out)
-        return "presets"
-    raise TaleloomError(UNKNOWN)
-
-
-def _read_items(root: Fields, items: list[Any], out: Imported) -> str:
-    def rows(kind: str) -> list[Fields]:
-        return list(root.parts("items", kind).values())
-
-    def some_have(*names: str) -> bool:
-        return any(_has_any(item, *names) for item in items)
-
-    if some_have("promptContent", "worldInfo", "actionWindow", "actions"):
-        aidungeon.read(rows("the file"), out)
-        return "aidungeon"
-    if some_have("keys") and some_have("entry", "value"):
-        aidungeon.read_lore(rows("lore entries"), out)
-        return "aidungeon-world-info"
-    if some_have("key") and some_have("content"):
-        koboldai.read_lore(root, out, "items")
-        return "koboldai-world-info"
-    if some_have("temp", "rep_pen"):
-        samplers.read(rows("the presets"), out)
-        return "presets"
-    raise TaleloomError(UNKNOWN)
-
-
-def _has_any(value: object, *names: str) -> bool:
-    return isinstance(value, dict) and any(name in value for name in names)

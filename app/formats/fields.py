@@ -18,9 +18,13 @@ PICKLE = "base64:"  # KoboldAI United's mark. What follows is never decoded.
 TOO_DEEP = f"it is nested deeper than the limit of {MAX_NESTING} levels."
 
 
-def parse_json(text: str) -> Any:
-    if sum(map(text.count, ",[{")) > MAX_VALUES:
+def check_value_count(count: int) -> None:
+    if count > MAX_VALUES:
         raise TaleloomError(f"it holds more than the limit of {MAX_VALUES:,} values.")
+
+
+def parse_json(text: str) -> Any:
+    check_value_count(sum(map(text.count, ",[{")))
     try:
         value = json.loads(text, strict=False, parse_float=_finite, parse_constant=_finite)
     except json.JSONDecodeError as error:

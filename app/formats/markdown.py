@@ -9,6 +9,7 @@ from urllib.parse import unquote
 from taleloom.app.formats.containers import Files
 from taleloom.app.formats.imported import Imported
 from taleloom.app.formats.manuscript import Manuscript
+from taleloom.app.story.pictures import StoredPicture
 
 SUFFIXES = {".md", ".markdown"}
 SIGNS = re.compile(r"^#{1,6} +\S|^!\[", re.MULTILINE)
@@ -50,15 +51,14 @@ def read(text: str, beside: Files, out: Imported) -> str:
 
 def write(book: Manuscript) -> bytes:
     """Pictures are embedded, so that it is one file."""
-    pictures = {
-        ord(
-            mark
-        ): f"![](data:{picture.media_type};base64,{base64.b64encode(picture.data).decode()})"
-        for mark, picture in book.pictures.items()
-    }
+    pictures = {ord(mark): _embedded(picture) for mark, picture in book.pictures.items()}
     lines = []
     for text, level in book.paragraphs:
         text = INLINE_MARKUP.sub(r"\\\g<0>", text)
         text = f"{'#' * level} {text}" if level else LINE_MARKUP.sub(r"\g<0>\\", text, count=1)
         lines.append(text.translate(pictures) + "\n")
     return "\n".join(lines).encode()
+
+
+def _embedded(picture: StoredPicture) -> str:
+    return f"![](data:{picture.media_type};base64,{base64.b64encode(picture.data).decode()})"

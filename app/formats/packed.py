@@ -3,7 +3,7 @@
 import struct
 from typing import Any
 
-from taleloom.app.formats.fields import MAX_NESTING, MAX_VALUES, TOO_DEEP
+from taleloom.app.formats.fields import MAX_NESTING, TOO_DEEP, check_value_count
 from taleloom.backends.errors import TaleloomError
 
 CONSTANTS = {0xC0: None, 0xC2: False, 0xC3: True}
@@ -32,8 +32,7 @@ class _Reader:
         self._values += 1
         if depth > MAX_NESTING:
             raise TaleloomError(TOO_DEEP)
-        if self._values > MAX_VALUES:
-            raise TaleloomError(f"it holds more than the limit of {MAX_VALUES:,} values.")
+        check_value_count(self._values)
         kind, depth = self._take(1)[0], depth + 1
         if kind in self._records:
             return {name: self.value(depth) for name in self._records[kind]}

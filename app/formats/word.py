@@ -8,7 +8,7 @@ from itertools import groupby
 from xml.etree.ElementTree import Element, ParseError, fromstring
 
 from taleloom.app.formats.containers import Archive
-from taleloom.app.formats.fields import MAX_NESTING, MAX_VALUES, TOO_DEEP, storable
+from taleloom.app.formats.fields import MAX_NESTING, TOO_DEEP, check_value_count, storable
 from taleloom.app.formats.imported import Imported, Piece
 from taleloom.app.formats.manuscript import heading_line
 from taleloom.app.text_files import as_text
@@ -42,8 +42,7 @@ def _parse(archive: Archive, name: str) -> Element:
     """A part that is missing counts as empty."""
     data = archive.read(name)
     text = "<none/>" if data is None else as_text(data) or ""
-    if text.count("<") > MAX_VALUES:
-        raise TaleloomError(f"it holds more than the limit of {MAX_VALUES:,} values.")
+    check_value_count(text.count("<"))
     try:
         if "<!DOCTYPE" in text:  # Word writes none, and one could expand without end
             raise ValueError

@@ -14,6 +14,7 @@ from taleloom.app.formats.manuscript import Manuscript
 FONT = "Times New Roman"
 PAGE_INCHES = (6.0, 8.0)  # within the margins
 PIXELS_AN_INCH = 96
+LONGEST_PROPERTY = 255
 # The size of each heading's letters, and of the space above it.
 HEADING_POINTS = {
     "Title": (26, 72),
@@ -24,11 +25,10 @@ HEADING_POINTS = {
 
 
 def write(book: Manuscript) -> bytes:
-
     document = Document()
     _set_styles(document)
-    about = document.core_properties
-    about.title, about.author, about.comments, about.last_modified_by = book.title[:255], "", "", ""
+    about, title = document.core_properties, book.title[:LONGEST_PROPERTY]
+    about.title, about.author, about.comments, about.last_modified_by = title, "", "", ""
     about.created = about.modified = datetime.now(UTC)
     last = document.add_paragraph()  # adding before a paragraph takes no search for the end
     last.insert_paragraph_before(book.title, "Title")
@@ -53,7 +53,6 @@ def write(book: Manuscript) -> bytes:
 
 def _set_styles(document: WordDocument) -> None:
     """A manuscript's look, in place of the blue headings of python-docx's template."""
-
     normal = document.styles["Normal"]
     normal.font.name, normal.font.size = FONT, Pt(12)
     body = normal.paragraph_format
