@@ -9,6 +9,9 @@ from taleloom.backends.checkpoint.configs import as_bool
 Grid = tuple[int, int]  # rows and columns, of whatever a family cuts a picture into
 Frame = list[str | int]  # markup, and runs of so many embeddings
 
+ENCLOSING_TOKENS = 2  # one before a picture's embeddings and one after
+OVERVIEW_TILES = 1  # the whole picture, scaled down
+
 _LLAMA_7B = {
     "vocab_size": 32000,
     "hidden_size": 4096,
@@ -49,9 +52,10 @@ class Family(ABC):
 class SmolVlm(Family):
     processors: ClassVar = ["Idefics3ImageProcessorPil", "SmolVLMImageProcessorPil"]
     EDGE = "<fake_token_around_image>"
+    TILE_MARKUP = 3  # tokens: a line break, an edge and the tile's place
 
     def options(self, config: Any, processor: Any, most_tokens: int) -> dict[str, Any]:
-        tiles = most_tokens // (self._tile_tokens(config) + 3) - 1  # one is the overview
+        tiles = most_tokens // (self._tile_tokens(config) + self.TILE_MARKUP) - OVERVIEW_TILES
         edge = math.isqrt(max(tiles, 1)) * processor.max_image_size["longest_edge"]
         size = {"longest_edge": min(edge, processor.size["longest_edge"])}
         return {"size": size, "return_row_col_info": True}
@@ -94,7 +98,7 @@ class InternVl(Family):
     tied = True
 
     def options(self, config: Any, processor: Any, most_tokens: int) -> dict[str, Any]:
-        tiles = (most_tokens - 2) // config.image_seq_length - 1  # one is the overview
+        tiles = (most_tokens - ENCLOSING_TOKENS) // config.image_seq_length - OVERVIEW_TILES
         most = max(1, min(tiles, processor.max_patches))
         least = min(most, processor.min_patches)
         return {"crop_to_patches": True, "min_patches": least, "max_patches": most}
@@ -108,7 +112,8 @@ class QwenVl(Family):
     language = "qwen2"
 
     def options(self, config: Any, processor: Any, most_tokens: int) -> dict[str, Any]:
-        pixels = max(most_tokens - 2, 1) * (processor.patch_size * processor.merge_size) ** 2
+        side = processor.patch_size * processor.merge_size  # of what one token stands for
+        pixels = max(most_tokens - ENCLOSING_TOKENS, 1) * side**2
         edges = ["shortest_edge", "longest_edge"]  # areas, despite their names
         return {"size": {edge: min(pixels, processor.size[edge]) for edge in edges}}
 

@@ -33,14 +33,8 @@ def with_bindings(environment: dict[str, str]) -> dict[str, str]:
 
 def time_taleloom(file: Path, threads: int, work: Work) -> tuple[float, float]:
     sizes = [f"--context={work.context}", f"--tokens={work.tokens}", f"--count={work.count}"]
-    command = [
-        sys.executable,
-        "-m",
-        "taleloom.ui.cli",
-        "bench",
-        f"--model={file}",
-        f"--threads={threads}",
-    ]
+    command = [sys.executable, "-m", "taleloom.ui.cli", "bench"]
+    command += [f"--model={file}", f"--threads={threads}"]
     output = subprocess.check_output([*command, *sizes, "--json"], env=with_bindings(ENVIRONMENT))
     rates = json.loads(output)
     return rates["prompt_tokens_per_second"], rates["tokens_per_second"]

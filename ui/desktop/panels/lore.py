@@ -112,10 +112,9 @@ class LorePanel(QWidget):
             if event.type() == QEvent.Type.Drop and isinstance(watched, QWidget):
                 self._add_to(self._target(watched, event), self.incoming.take(event.mimeData()))
             return True
-        is_key = isinstance(event, QKeyEvent) and event.type() == QEvent.Type.KeyPress
         if (
             isinstance(event, QKeyEvent)
-            and is_key
+            and event.type() == QEvent.Type.KeyPress
             and event.matches(QKeySequence.StandardKey.Paste)
         ):
             source = QGuiApplication.clipboard().mimeData()
