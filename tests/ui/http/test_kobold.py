@@ -72,6 +72,7 @@ def test_every_field_reaches_its_setting(api):
         seed=2**64 - 1, presence_penalty=0.3, frequency_penalty=0.4, dry_multiplier=0.6, dry_base=2,
         dry_allowed_length=3, dry_range=0, dry_breaker=("\n",), xtc_probability=0.2,
         xtc_threshold=0.3, ban=("sea",), stop=("You:",), bias=("[7]=-100",),
+        keep_spelling=False,
     )  # fmt: skip
 
 
