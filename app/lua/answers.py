@@ -142,13 +142,13 @@ class Answers:
             raise TaleloomError(f"there is no output {int(sequence)}")
         self._write(RESTART, int(sequence))
 
-    def _about_lend_row(self, row: int) -> None:
+    def _about_lend_rows(self, first: int) -> None:
         assert self._script.process
-        self._script.process.row[:] = self._logits().turn.logits[row]
+        self._script.process.lend(self._logits().turn.logits[first:])
 
     def _about_set_row(self, row: int) -> None:
         assert self._script.process
-        self._logits().set_row(row, self._script.process.row)
+        self._logits().set_row(row, self._script.process.rows[0])
 
     def _about_generated(self) -> list[list[int]]:
         return self._edits.turn.generated if self._edits else self._turn.generated

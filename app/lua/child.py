@@ -24,6 +24,8 @@ GRACE_SECONDS = 30  # past a hook's limit; by then Taleloom itself must have die
 class Child:
     def __init__(self, shared: mmap.mmap, memory_bytes: int) -> None:
         self._shared, self._memory_bytes = shared, memory_bytes
+        self._cells = memoryview(shared)[wire.PLACE_BYTES :].cast("f")
+        self._width = len(self._cells) // wire.SHARED_ROWS
         self._pieces: list[bytes] | None = None
         self._deadline = float("inf")
         self._lua = lua54.LuaRuntime(
@@ -34,9 +36,10 @@ class Child:
             attribute_filter=_refuse_attribute,
             max_memory=memory_bytes,
         )
-        offered = [self.ask, self.decode, self.read_row, self.write_row, self.note_place]
-        offered += [self.lift_memory_limit]
+        offered = [self.ask, self.tell, self.decode, self.read_cell, self.read_row, self.write_row]
+        offered += [self.note_place, self.lift_memory_limit]
         runtime = self._lua.table_from({f.__name__.encode(): f for f in offered})
+        runtime[b"SHARED_ROWS"] = wire.SHARED_ROWS
         for part in PARTS:
             source = (RUNTIME / f"{part}.lua").read_bytes()
             self._lua.execute(source, runtime, name=b"=taleloom")
@@ -59,6 +62,11 @@ class Child:
         answered, answer = self._exchange(*map(self._from_lua, question))
         return answered, self._to_lua(answer)
 
+    def tell(self, *news: object) -> tuple[bool, None]:
+        """Waits for no answer, since waking the other process costs more than most hooks do."""
+        wire.queue(sys.stdout.buffer, "tell", list(map(self._from_lua, news)))
+        return True, None
+
     def decode(self, ids: Any) -> tuple[bool, bytes]:
         if self._pieces is None:
             answered, answer = self._exchange("pieces")
@@ -70,11 +78,15 @@ class Child:
         data = b"".join([pieces[id_] for id_ in wanted if 0 <= id_ < len(pieces)])
         return True, data.decode("utf-8", "replace").encode()
 
-    def read_row(self) -> tuple[bool, bytes]:
-        return True, self._shared[wire.PLACE_BYTES :]
+    def read_cell(self, slot: int, column: int) -> tuple[bool, float]:
+        return True, self._cells[slot * self._width + column]
+
+    def read_row(self, slot: int) -> tuple[bool, bytes]:
+        return True, self._cells[slot * self._width :][: self._width].tobytes()
 
     def write_row(self, data: bytes) -> tuple[bool, None]:
-        self._shared[wire.PLACE_BYTES :] = data
+        """Into the first slot."""
+        self._cells[: self._width] = memoryview(data).cast("f")
         return True, None
 
     def note_place(self, place: bytes) -> tuple[bool, None]:

@@ -3,12 +3,15 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from taleloom.app.generation.request import Turn
 from taleloom.app.generation.samplers import keep_top_k
+from taleloom.app.lua import wire
 from taleloom.backends.errors import TaleloomError
 from taleloom.backends.model import Floats
+
+CELL = np.dtype([("id", np.int64), ("value", np.float32)])
 
 
 class LogitEdits:
@@ -30,16 +33,15 @@ class LogitEdits:
             turn.logits[row, ids] = values
         turn.generated, turn.halt, turn.stopped_rows = self._saved
 
-    def set_cells(self, row: int, ids: ArrayLike, values: ArrayLike) -> None:
-        cells = np.array(ids, np.intp)
-        with np.errstate(over="ignore"):
-            new = _numbers(np.array(values, np.float32), row, cells)
-        if row not in self._saved_rows:
-            self._saved_cells.append((row, cells, self.turn.logits[row, cells]))
-        self.turn.logits[row, cells] = new
+    def set_cells(self, row: int, packed: str) -> None:
+        """The runtime has checked them."""
+        cells = np.frombuffer(wire.as_bytes(packed), CELL)
+        self._set(row, cells["id"], cells["value"])
 
     def set_row(self, row: int, values: Floats) -> None:
-        self._writable(row)[:] = _numbers(values, row)
+        if (invalid := np.flatnonzero(np.isnan(values))).size:
+            raise TaleloomError(f"kobold.logits[{row + 1}][{invalid[0] + 1}] is NaN, not a number")
+        self._writable(row)[:] = values
 
     def set_generated(self, row: int, tokens: list[int]) -> None:
         changed = (
@@ -55,9 +57,10 @@ class LogitEdits:
         cells = self._cells(ids)
         for index in self._chosen(row):
             old = self.turn.logits[index, cells].astype(np.float64)
-            with np.errstate(invalid="ignore"):
-                new = np.nan_to_num(old + amount, nan=-np.inf, posinf=np.inf, neginf=-np.inf)
-            self.set_cells(index, cells, new)
+            with np.errstate(invalid="ignore", over="ignore"):
+                new = (old + amount).astype(np.float32)
+            new[np.isnan(new)] = -np.inf  # a ban outweighs an endless bias
+            self._set(index, cells, new)
 
     def allow_only(self, ids: list[int], row: Any) -> None:
         for index in self._chosen(row):
@@ -75,6 +78,12 @@ class LogitEdits:
 
     def stop_row(self, row: Any) -> None:
         self.turn.stopped_rows.update(self._chosen(row))
+
+    def _set(self, row: int, cells: NDArray[np.intp], values: Floats) -> None:
+        logits = self.turn.logits[row]
+        if row not in self._saved_rows:
+            self._saved_cells.append((row, cells, logits[cells]))
+        logits[cells] = values
 
     def _keep(self, row: int, cells: NDArray[np.intp]) -> None:
         logits = self._writable(row)
@@ -106,10 +115,3 @@ def _positive(value: Any, what: str) -> int:
     if type(value) not in (int, float) or not value >= 1 or value % 1 != 0:
         raise TaleloomError(f"{what} must be a whole number from 1")
     return int(value)
-
-
-def _numbers(values: Floats, row: int, cells: NDArray[np.intp] | None = None) -> Floats:
-    if (invalid := np.flatnonzero(np.isnan(values))).size:
-        cell = invalid[0] if cells is None else cells[invalid[0]]
-        raise TaleloomError(f"kobold.logits[{row + 1}][{cell + 1}] is NaN, not a number")
-    return values

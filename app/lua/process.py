@@ -39,12 +39,13 @@ class InterruptedScriptError(ScriptError):
 class ScriptProcess:
     def __init__(self, name: str, row_width: int, memory_bytes: int) -> None:
         self._name = name
-        size = wire.PLACE_BYTES + row_width * np.dtype(np.float32).itemsize
+        size = wire.PLACE_BYTES + wire.SHARED_ROWS * row_width * np.dtype(np.float32).itemsize
         try:
             self._child, self._shared = _spawn(size, memory_bytes)
         except OSError as error:
             raise ScriptError(f"{name}: its process cannot start ({error.strerror})") from error
-        self.row: Floats = np.frombuffer(self._shared, np.float32, offset=wire.PLACE_BYTES)
+        cells = np.frombuffer(self._shared, np.float32, offset=wire.PLACE_BYTES)
+        self.rows: Floats = cells.reshape(wire.SHARED_ROWS, row_width)
         self._watch = _Watch(self._child)
         self.close = weakref.finalize(self, _end, self._child, self._watch)
         self._started = False
@@ -52,6 +53,10 @@ class ScriptProcess:
     @property
     def pid(self) -> int:
         return self._child.pid
+
+    def lend(self, logits: Floats) -> None:
+        """Shares as many of the first rows as there is room for."""
+        self.rows[: len(logits)] = logits[: wire.SHARED_ROWS]
 
     def call(
         self, order: dict[str, Any], seconds: float, stopped: Callable[[], bool], answer: Answer
@@ -87,6 +92,9 @@ class ScriptProcess:
                 kind, content = wire.receive(self._child.stdout)
                 if kind == "done":
                     return dict(content)
+                if kind == "tell":
+                    answer(content)
+                    continue
                 try:
                     reply = True, answer(content)
                 except TaleloomError as error:

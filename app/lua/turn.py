@@ -128,6 +128,9 @@ class ScriptedTurn:
             order = self._order(hook, edits) | (self._start(script) if hook == "load" else {})
             assert script.process
             start, answers = time.perf_counter(), Answers(self, script, edits)
+            if edits and script.has.get("read_logits"):  # it will again, and need not ask
+                script.process.lend(edits.turn.logits)
+                order["lent"] = True
             # A core's time includes that of the scripts that it calls.
             seconds = self.host.settings.hook_seconds * (1 + script.is_core * len(self.userscripts))
             script.has = script.process.call(order, seconds, self._stopped, answers)

@@ -1,19 +1,24 @@
-"""How Taleloom and a script's process talk: lines of JSON, and one shared row of logits."""
+"""How Taleloom and a script's process talk: lines of JSON, and shared rows of logits."""
 
 import json
 from typing import IO, Any
 
 MAX_MESSAGE_BYTES = 64 * 2**20
 PLACE_BYTES = 4096  # the shared memory begins with the file and line that the script has reached
+SHARED_ROWS = 8  # which follow that
 
 
 def send(pipe: IO[bytes], *message: object) -> None:
-    """Raises `OverflowError`, and sends nothing, if it is too long."""
+    queue(pipe, *message)
+    pipe.flush()
+
+
+def queue(pipe: IO[bytes], *message: object) -> None:
+    """It goes with the next that is sent. Raises `OverflowError` if it is too long."""
     line = json.dumps(message).encode() + b"\n"
     if len(line) > MAX_MESSAGE_BYTES:
         raise OverflowError
     pipe.write(line)
-    pipe.flush()
 
 
 def receive(pipe: IO[bytes]) -> list[Any]:
@@ -21,7 +26,7 @@ def receive(pipe: IO[bytes]) -> list[Any]:
     line = pipe.readline(MAX_MESSAGE_BYTES)
     if not line.endswith(b"\n"):
         raise EOFError
-    message: list[Any] = json.loads(line)
+    message: list[Any] = json.loads(line.decode())
     return message
 
 

@@ -39,7 +39,7 @@ local function guarded(call)
         return answer
     end
 end
-for _, name in ipairs({ "ask", "decode", "read_row", "write_row", "note_place" }) do
+for _, name in ipairs({ "ask", "tell", "decode", "read_cell", "read_row", "write_row", "note_place" }) do
     R[name] = guarded(R[name])
 end
 

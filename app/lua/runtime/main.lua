@@ -43,6 +43,7 @@ local function carry_out(order)
     return {
         genmod = unknown or script.genmod ~= nil,
         rewrites = unknown or script.genmod ~= nil or script.outmod ~= nil,
+        read_logits = R.give_back_logits(),
         config_open = R.is_config_open(0),
     }
 end

@@ -202,6 +202,37 @@ def test_later_scripts_see_writes_at_once_and_a_kept_row_keeps_its_values(stage)
     assert stage.story.text == "Once first second"
 
 
+@pytest.mark.parametrize("count", [1, 3, 19])
+@pytest.mark.parametrize("collector", ["generational", "incremental", "stop"])
+def test_kept_rows_hold_the_models_logits_of_their_own_token(stage, count, collector):
+    """The first script copies cells at once; the second reads them from kept rows at the end."""
+    stage.set(count=count, temperature=2, seed=1)
+    cells = "for _, row in ipairs(kobold.logits) do print(row[3], row[40]) end"
+    stage.hooks(genmod=cells)
+    stage.hooks(
+        f"collectgarbage('{collector}') local kept = {{}}",
+        genmod="table.move(kobold.logits, 1, kobold.logits_rows, #kept + 1, kept)",
+        outmod=cells.replace("kobold.logits", "kept"),
+    )
+    stage.turn("Once ")
+    at_once, later = stage.printed[: 4 * count], stage.printed[4 * count :]
+    assert later == at_once
+    assert len(set(at_once)) > 2 * count
+
+
+@pytest.mark.parametrize("count", [2, 11])
+def test_swapped_rows_and_a_bias_before_the_first_read_reach_the_next_script(stage, count):
+    stage.set(count=count)
+    stage.hooks(genmod="for i, row in ipairs(kobold.logits) do row[1], row[2] = i, 0 end")
+    stage.hooks(
+        genmod="""taleloom.bias(1, 7) local rows = kobold.logits same(rows[1][2], 7.0)
+            rows[1], rows[#rows] = rows[#rows], rows[1]"""
+    )
+    stage.hooks(genmod="for _, row in ipairs(kobold.logits) do print(row[1] + row[2]) end")
+    stage.turn("Once ")
+    assert stage.printed == [f"{i + 7}.0" for i in [count, *range(2, count), 1]] * 4
+
+
 @pytest.mark.parametrize(("at", "halt"), [(2, ""), (3, ""), (2, "kobold.halt_generation()")])
 def test_an_edit_to_generated_reaches_the_model_and_the_story(stage, at, halt):
     stage.set(count=2)
