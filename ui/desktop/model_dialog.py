@@ -46,7 +46,7 @@ BRANCH_WIDTH = 220
 
 
 class ModelDialog(QDialog):
-    """Stays open while the model loads, and after a refusal."""
+    """Stays open after a refusal, and while the model loads unless the writer would rather type."""
 
     def __init__(self, parent: QWidget, worker: Worker, running: Running) -> None:
         super().__init__(parent)
@@ -63,6 +63,9 @@ class ModelDialog(QDialog):
         self.banner, self._stage, self._bar = Banner(), plain_label(wrap=True), ProgressBar()
         self._buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
         self.stop_button = self._buttons.addButton("Stop", QDialogButtonBox.ButtonRole.ActionRole)
+        self.leave_button = self._buttons.addButton(
+            "Type Meanwhile", QDialogButtonBox.ButtonRole.ActionRole
+        )
         self.open_button = self._buttons.addButton("Open", QDialogButtonBox.ButtonRole.AcceptRole)
         self._choices = QWidget()
         self._lay_out()
@@ -108,6 +111,7 @@ class ModelDialog(QDialog):
         self._buttons.accepted.connect(self._open)
         self._buttons.rejected.connect(self.reject)
         self.stop_button.clicked.connect(self._worker.stop)
+        self.leave_button.clicked.connect(self.accept)
         self.rejected.connect(self._worker.stop)
         self._worker.progressed.connect(self._show_progress)
         self._worker.failed.connect(self.banner.show_error)
@@ -212,8 +216,8 @@ class ModelDialog(QDialog):
         idle = not self._worker.busy
         self._choices.setEnabled(idle)
         self.open_button.setEnabled(idle)
-        self.stop_button.setVisible(not idle)
-        self._stage.setVisible(not idle)
+        for widget in [self.stop_button, self.leave_button, self._stage]:
+            widget.setVisible(not idle)
         self._stage.clear()
         self._bar.hide()
         if idle and not self.result():

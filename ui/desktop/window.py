@@ -204,6 +204,7 @@ class Window(QMainWindow):
         self.worker.loaded.connect(self._show_reason)
         self.worker.loaded.connect(self.sidebar.settings.show_model)
         self.worker.failed.connect(self._show_failure)
+        self.worker.returned.connect(self._show_copy)
         self.worker.wrote.connect(self.marks.refresh)
         self.scripts.failed.connect(self.banner.show_error)
         self.pen.model_needed.connect(self.choose_model)
@@ -270,6 +271,10 @@ class Window(QMainWindow):
     def _show_reason(self, loaded: LoadedModel) -> None:
         if not self.banner.shows_error:
             self.banner.show_note(loaded.plan.reason)
+
+    def _show_copy(self, result: object) -> None:
+        if not self.dialog and isinstance(result, Path):
+            self.banner.show_note(f"The quantised copy is in {result}. Open Model lists it.")
 
     def _show_failure(self, message: str) -> None:
         if not self.dialog:

@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import threading
 import weakref
 from pathlib import Path
 
@@ -87,6 +88,27 @@ def test_a_branch_is_downloaded_stopped_and_resumed(hub, studio, llama, tmp_path
     studio.wait()
     assert (serving.model.name, serving.model.plan.checkpoint.format) == ("tales/tiny@4bit", "gptq")
     assert [start > 0 for start in hub.starts] == [False, True]
+
+
+@pytest.mark.parametrize("sound", [True, False])
+def test_the_writer_types_while_a_model_downloads(hub, studio, tmp_path, sound):
+    folder = tiny.plain(tmp_path / "plain").folder
+    if not sound:
+        (folder / "model.safetensors").write_bytes(b"ruin" * 64)
+    hub.publish("tales/tiny", folder)
+    window, dialog, typed = studio.window, library(studio), threading.Event()
+    window.worker.progressed.connect(lambda: typed.wait(), Qt.ConnectionType.DirectConnection)
+    studio.type("tales/tiny", dialog.name)
+    dialog.open_button.click()
+    dialog.leave_button.click()
+    studio.type("Odile waited.")
+    was_waiting = window.worker.busy and not window.dialog
+    typed.set()
+    studio.wait()
+    assert was_waiting
+    assert window.desk.story.text == "Odile waited."
+    assert (window.worker.model.name == "tales/tiny") == sound
+    assert window.banner.shows_error != sound
 
 
 def test_a_server_takes_a_key_and_is_listed_next_time(hub, studio, monkeypatch):
