@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from urllib.parse import unquote, urlsplit
 
 from taleloom.backends.errors import TaleloomError
+from taleloom.backends.keys import recall_key, remember_key
 
 KEY_VARIABLE = "TALELOOM_SERVER_KEY"
-KEYRING_SERVICE = "taleloom"
 KEY = re.compile(r"[!-~]{1,4096}")
 API_SUFFIX = re.compile(r"(/v1(/completions|/chat/completions|/models)?)?/*$")
 # The model library spells the colon as the @ of a branch.
@@ -60,26 +60,15 @@ def key_from_environment() -> str | None:
 
 
 def kept_key(root: str) -> str | None:
-    import keyring
-
-    try:
-        key = _typed_keys.get(root) or keyring.get_password(KEYRING_SERVICE, root)
-    except Exception:  # each system's keyring fails in its own way
-        return None
+    key = _typed_keys.get(root) or recall_key(root)
     return _checked(key) if key else None
 
 
 def keep_key(address: str, key: str) -> bool:
     """False if there is no keyring to store it in. It then lasts as long as this process."""
-    import keyring
-
     root = Address.parse(address).root
     _typed_keys[root] = _checked(key)
-    try:
-        keyring.set_password(KEYRING_SERVICE, root, _typed_keys[root])
-    except Exception:
-        return False
-    return True
+    return remember_key(root, _typed_keys[root])
 
 
 def _checked(key: str) -> str:

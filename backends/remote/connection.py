@@ -18,6 +18,7 @@ from urllib.parse import urlsplit
 
 import httpx2 as httpx
 
+from taleloom.backends import keys
 from taleloom.backends.errors import TaleloomError
 from taleloom.backends.progress import Progress, ignore_progress
 from taleloom.backends.remote import address
@@ -164,7 +165,7 @@ class Connection:
         if status in UNAUTHORISED:
             return TaleloomError(
                 f"{self.root} {'refuses the key' if self._key else 'needs a key'}. Put one in "
-                f"{address.KEY_VARIABLE}, or run: keyring set {address.KEYRING_SERVICE} {self.root}"
+                f"{address.KEY_VARIABLE}, or run: keyring set {keys.SERVICE} {self.root}"
             )
         if status in BUSY:
             return TaleloomError(f"{self.root} is still busy ({status}: {said}). Try again later.")

@@ -1,7 +1,6 @@
 """The switch that serves the window's model to other programs, and its settings."""
 
 import secrets
-from contextlib import suppress
 from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Any, cast
 
@@ -19,7 +18,7 @@ from PySide6.QtWidgets import (
 from taleloom.app.context.excerpt import excerpt_of
 from taleloom.app.preferences import recall, remember
 from taleloom.backends.errors import TaleloomError
-from taleloom.backends.remote.address import KEYRING_SERVICE, kept_key
+from taleloom.backends.keys import recall_key, remember_key
 from taleloom.ui.desktop.panels.form import Form
 from taleloom.ui.desktop.widgets import plain_label
 from taleloom.ui.http.settings import Serving
@@ -94,7 +93,7 @@ class ServerSwitch(QObject):
         """A key that was set and is lost is replaced, so that the server never opens without."""
         if not self._serving:
             stored = recall("server", dict[str, Any]())
-            key = (kept_key(KEYRING_NAME) or "") if stored.get("key") else ""
+            key = (recall_key(KEYRING_NAME) or "") if stored.get("key") else ""
             if stored.get("key") and not key:
                 key = secrets.token_urlsafe(18)
                 self._window.banner.show_note(
@@ -107,7 +106,7 @@ class ServerSwitch(QObject):
         changed, self._serving = serving != self._serving, serving
         remember("server", asdict(serving) | {"key": bool(serving.key)})
         if serving.key:
-            _keep_key(serving.key)
+            remember_key(KEYRING_NAME, serving.key)  # failing that, it lasts as long as the window
         if self.server and changed:
             self.turn(True)
 
@@ -143,10 +142,3 @@ class SettingsDialog(QDialog):
             self.form.banner.show_error(str(error))
         else:
             self.accept()
-
-
-def _keep_key(key: str) -> None:
-    import keyring
-
-    with suppress(Exception):  # with no keyring, the key lasts as long as the window
-        keyring.set_password(KEYRING_SERVICE, KEYRING_NAME, key)
