@@ -55,6 +55,12 @@ class Group:
     def from_stored(cls, stored: dict[str, Any]) -> Self:
         return cls().with_stored(stored)
 
+    @classmethod
+    def nearest(cls, name: str, value: Any) -> Any:
+        """The number in that setting's range."""
+        least, most = cls.__dataclass_fields__[name].metadata["within"]
+        return min(max(value, least), most)
+
     def with_field(self, name: str, value: Any) -> Self:
         return replace(self, **{name: value})
 

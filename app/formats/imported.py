@@ -16,8 +16,6 @@ from taleloom.backends.errors import TaleloomError
 MAX_PASSAGES, MAX_CHARACTERS = 500_000, 50_000_000
 MAX_PICTURES = 5000
 LISTED, LISTED_LENGTH = 12, 60  # how many names a warning gives, and how much of each
-PRIORITIES = 10_000
-DEEPEST_NOTE = 100
 
 
 @dataclass
@@ -96,7 +94,7 @@ class Imported:
                 f"it holds more than the limit of {MAX_LORE_ENTRIES:,} lore entries."
             )
         try:
-            entry = LoreEntry(priority=max(-PRIORITIES, min(priority, PRIORITIES)), **values)
+            entry = LoreEntry(priority=LoreEntry.nearest("priority", priority), **values)
         except TaleloomError as error:
             raise TaleloomError(f"lore entry {len(self.lore) + 1} is too long. {error}") from error
         if entry.text or entry.keys or entry.secondary_keys or entry.name:
@@ -108,7 +106,7 @@ class Imported:
         if template:
             self.notes["note_template"] = template
         if depth is not None:
-            self.notes["note_depth"] = max(1, min(depth, DEEPEST_NOTE))
+            self.notes["note_depth"] = Notes.nearest("note_depth", depth)
 
     def set_setting(self, name: str, value: object) -> None:
         """One that Taleloom would refuse is kept aside."""

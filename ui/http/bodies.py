@@ -16,7 +16,7 @@ SAMPLER_IDS = [
     ["repetition"],
 ]  # fmt: skip
 REPETITION_ID = 6
-RANGES = {field.name: field.metadata["within"] for field in fields(Writing)}
+NUMBERS = {field.name for field in fields(Writing) if field.metadata["within"]}
 
 
 def _whole_characters(value: Any) -> Any:
@@ -128,7 +128,7 @@ class Sampling(Body):
         """A number past Taleloom's own range is brought into it."""
         penalties = [self.rep_pen, self.repetition_penalty, self.repeat_penalty]
         numbers: dict[str, Any] = {
-            name: getattr(self, name) for name in type(self).model_fields if RANGES.get(name)
+            name: getattr(self, name) for name in type(self).model_fields if name in NUMBERS
         } | {
             "tokens": tokens,
             "count": self.n,
@@ -143,18 +143,14 @@ class Sampling(Body):
             tokenizer.eos_ids if self.ban_eos_token else [], -MAX_BIAS
         )
         return Writing(
-            **{name: _within(value, *RANGES[name]) for name, value in numbers.items()},
+            **{name: Writing.nearest(name, value) for name, value in numbers.items()},
             ending="cut",
             keep_spelling=False,
             seed=None if self.sampler_seed == -1 else self.sampler_seed,
             use_default_badwordids=self.use_default_badwordsids and self.ban_eos_token is not False,
             stop=tuple(filter(None, self.stop)),
             ban=tuple(filter(None, self.banned_tokens)),
-            bias=tuple(f"[{id_}]={_within(v, -MAX_BIAS, MAX_BIAS)}" for id_, v in bias.items()),
+            bias=tuple(f"[{id_}]={min(max(v, -MAX_BIAS), MAX_BIAS)}" for id_, v in bias.items()),
             sampler_order=tuple(name for id_ in dict.fromkeys(ids) for name in SAMPLER_IDS[id_]),
             dry_breaker=tuple(filter(None, self.dry_sequence_breakers)),
         )
-
-
-def _within(value: Any, least: float, most: float) -> Any:
-    return min(max(value, least), most)
