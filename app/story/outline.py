@@ -25,6 +25,10 @@ class Chapter:
     end: int
     words: int
 
+    @property
+    def label(self) -> str:
+        return self.title or "Opening"
+
 
 class Outline:
     def __init__(self) -> None:

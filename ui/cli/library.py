@@ -32,7 +32,7 @@ def library(
         path = stories.duplicate(path)
     elif path and restore:
         if restore > len(made := list(stories.backups(path))):
-            raise TaleloomError(f"{path} has {len(made)} backups.")
+            raise TaleloomError(f"{path} has no backup {restore}; it has {len(made)}.")
         path = stories.restore(path, made[restore - 1])
     listed = {
         str(p): [*map(str, stories.backups(p))] for p in ([path] if path else stories.all_stories())

@@ -19,5 +19,5 @@ def outline(path: StoryArgument, as_json: JsonFlag = False) -> None:
         report({"chapters": [*map(asdict, chapters)], "words": words}, as_json)
         return
     for chapter in chapters:
-        print(f"{chapter.words:9,}  {chapter.title}")
+        print(f"{chapter.words:9,}  {chapter.label}")
     print(f"{words:9,}  words in all")

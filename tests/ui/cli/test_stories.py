@@ -87,9 +87,10 @@ def test_the_library_and_the_outline(cli, tale):
     (copy,) = cli.json("library", tale, "--duplicate")["stories"]
     (renamed,) = cli.json("library", copy["path"], "--rename", "Ember")["stories"]
     tale.write_bytes(b"ruin")
-    assert "has 1 backups" in cli.refusal("library", tale, "--restore", 2)
+    assert "no backup 2; it has 1." in cli.refusal("library", tale, "--restore", 2)
     (restored,) = cli.json("library", tale, "--restore", 1)["stories"]
     assert [cli.json("outline", story["path"])["words"] for story in [renamed, restored]] == [4, 4]
+    assert cli.run("outline", restored["path"])[1].split()[:2] == ["4", "Opening"]
 
 
 def test_presets(cli, tale):

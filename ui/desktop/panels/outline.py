@@ -38,7 +38,7 @@ class OutlinePanel(QWidget):
         self.counted.emit(sum(chapter.words for chapter in chapters))
         if not self.isVisible():
             return
-        rows = [(chapter.title or "Opening", chapter.words) for chapter in chapters]
+        rows = [(chapter.label, chapter.words) for chapter in chapters]
         if len(rows) != len(self._rows):
             self.tree.clear()
             self.tree.addTopLevelItems([QTreeWidgetItem() for _ in rows])
