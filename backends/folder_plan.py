@@ -1,6 +1,6 @@
 """Chooses among the three backends that run a model's folder."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from taleloom.backends.checkpoint.kinds import Checkpoint
 from taleloom.backends.errors import TaleloomError
@@ -16,6 +16,7 @@ from taleloom.backends.transformers import support
 from taleloom.backends.vision.families import family_of
 
 FLOAT32_SHARE = 0.5  # of main memory, past which transformers computes in bfloat16
+EXPANDED_WEIGHTS = 2**24  # up to so many, expanding GPTQ layers for each pass is quick enough
 
 
 def plan_folder(checkpoint: Checkpoint, wishes: Wishes, hardware: Hardware) -> Plan:
@@ -84,12 +85,26 @@ class _Case:
         on_gpu, precision = self.fits_gpu, self._precision()
         memory = self._transformers_bytes(precision)
         notes = notes + cache_notes(self.wishes, precision)
+        if on_kernels := not on_gpu and self._suits_kernels():
+            notes.append(f"Its GPTQ layers use the native engine's {abi.chosen_kernels()} kernels.")
         reason = self._reason(
             f"in transformers on the {'GPU' if on_gpu else 'CPU'}",
             obstacle or "the native engine runs only on a CPU",
             notes if on_gpu else notes + self._cpu_notes(memory),
         )
-        return self.plan("transformers", precision, "cuda" if on_gpu else "cpu", memory, reason)
+        plan = self.plan("transformers", precision, "cuda" if on_gpu else "cpu", memory, reason)
+        return replace(plan, on_kernels=on_kernels)
+
+    def _suits_kernels(self) -> bool:
+        """Whoever asks for transformers or for accuracy gets no rounding of activations."""
+        weights = sum(layer.inputs * layer.outputs for layer in self.checkpoint.layers.values())
+        if weights <= EXPANDED_WEIGHTS or self.wishes.backend or self.wishes.accuracy:
+            return False
+        try:
+            abi.library()
+        except TaleloomError:
+            return False
+        return True
 
     def _precision(self) -> str:
         if self.wishes.kv_cache in ("f16", "f32"):

@@ -37,6 +37,7 @@ class Plan:
     memory_bytes: int  # the weights and one full context
     reason: str
     gpu_layers: int = 0  # of a GGUF model
+    on_kernels: bool = False  # transformers leaves the GPTQ layers to the native engine's kernels
 
 
 def context_limit(checkpoint: Checkpoint, wishes: Wishes, known: int | None = None) -> int:

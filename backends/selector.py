@@ -72,6 +72,7 @@ def load(plan: Plan, progress: Progress = ignore_progress) -> Model:
         plan.checkpoint,
         precision=plan.kv_cache,
         device=plan.device,
+        on_kernels=plan.on_kernels,
         context_limit=plan.context_limit,
         threads=plan.threads,
         progress=progress,

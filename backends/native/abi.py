@@ -73,6 +73,9 @@ def library() -> ctypes.CDLL:
         (engine.tl_create, c_void_p, [ctypes.POINTER(Model), c_int32, c_int32]),
         (engine.tl_forward, None, [c_void_p, ctypes.POINTER(Batch)]),
         (engine.tl_destroy, None, [c_void_p]),
+        (engine.tl_create_multiplier, c_void_p, [c_int32] * 3),
+        (engine.tl_multiply, None, [c_void_p, ctypes.POINTER(Matrix), c_void_p, c_int32, c_void_p]),
+        (engine.tl_destroy_multiplier, None, [c_void_p]),
     ]
     for function, result, arguments in signatures:
         function.restype, function.argtypes = result, arguments

@@ -60,7 +60,7 @@ class NativeModel(PrefixKeeper):
         description = abi.Model(
             layers=self._layers,
             final_norm=abi.address(self._arrays[FINAL_NORM]),
-            head=weights.matrix(HEAD, self._arrays),
+            head=weights.linears[HEAD].described(HEAD, self._arrays),
             pages=abi.address(self.pool.memory),
             layer_count=shape.layers,
             heads=shape.heads,

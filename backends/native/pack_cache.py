@@ -32,7 +32,7 @@ ABANDONED_SECONDS = 3600
 Packer = Callable[[], Iterable[tuple[str, NDArray[Any]]]]
 
 
-def packed_arrays(checkpoint: Checkpoint, pack: Packer) -> Arrays:
+def packed_arrays(checkpoint: Checkpoint, pack: Packer, part: str = "all") -> Arrays:
     """From the cache if it is current, else packed now. Without room on disk, kept in memory."""
     files = checkpoint.weight_files
     source = files[0].parent.resolve() / files[0].name
@@ -40,6 +40,7 @@ def packed_arrays(checkpoint: Checkpoint, pack: Packer) -> Arrays:
     fingerprint = _digest(
         [
             LAYOUT_VERSION,
+            part,
             checkpoint.config,
             checkpoint.zeros.name,
             [layer.group_size for layer in checkpoint.layers.values()],

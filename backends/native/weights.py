@@ -1,18 +1,17 @@
 """Finds, checks and packs the tensors of a Llama-family checkpoint."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from taleloom.backends.checkpoint.detect import Checkpoint
-from taleloom.backends.checkpoint.gptq import GptqLayer
 from taleloom.backends.checkpoint.tensors import FLOAT_TYPES, Tensor
 from taleloom.backends.errors import TaleloomError
 from taleloom.backends.native import abi, matrix
 from taleloom.backends.native.architecture import Architecture
+from taleloom.backends.native.linear import Linear, all_finite, pack_linears
 from taleloom.backends.progress import Progress
 
 HEAD = "head"
@@ -26,20 +25,6 @@ PREFIXES = [
     "language_model.model.",
     "language_model.",
 ]
-
-
-@dataclass(frozen=True)
-class Linear:
-    weights: GptqLayer | Tensor
-    bias: Tensor | None
-    inputs: int
-    outputs: int
-
-    @property
-    def packed_bytes(self) -> int:
-        if isinstance(self.weights, GptqLayer):
-            return matrix.packed_bytes(self.weights.groups, self.outputs, self.weights.bits)
-        return matrix.packed_bytes(matrix.plain_groups(self.inputs), self.outputs, 8)
 
 
 class Weights:
@@ -85,23 +70,11 @@ class Weights:
         return sum(linear.packed_bytes for linear in self.linears.values())
 
     def pack(self, progress: Progress) -> Iterator[tuple[str, NDArray[Any]]]:
-        """The engine's arrays, made one matrix at a time. Its rounding would hide a NaN."""
-        for name, array in self._arrays(progress):
-            if array.dtype.kind == "f" and not np.isfinite(array).all():
-                raise TaleloomError(f"{self._checkpoint.folder} has weights that are not numbers.")
-            yield name, array
+        """The engine's arrays, made one matrix at a time."""
+        yield from pack_linears(self._checkpoint, self.linears, progress)
+        yield from all_finite(self._checkpoint, self._vectors())
 
-    def _arrays(self, progress: Progress) -> Iterator[tuple[str, NDArray[Any]]]:
-        total, done = self.packed_bytes, 0
-        for name, linear in self.linears.items():
-            progress("Packing the weights (first load only)", done, total)
-            if isinstance(linear.weights, GptqLayer):
-                weights = linear.weights.read(self._checkpoint.zeros)
-            else:
-                weights = matrix.round_plain(linear.weights)
-            arrays = matrix.pack_matrix(weights, linear.bias.read() if linear.bias else None)
-            yield from ((f"{name}.{part}", array) for part, array in arrays.items())
-            done += linear.packed_bytes
+    def _vectors(self) -> Iterator[tuple[str, NDArray[Any]]]:
         for name, norm in self.norms.items():
             yield name, norm.read().astype(np.float32)
         # Qwen2's key biases reach the hundreds, and would take up the whole range of an 8-bit
@@ -118,28 +91,13 @@ class Weights:
         layers = (abi.Layer * shape.layers)()
         for index, layer in enumerate(layers):
             for part in shape.matrices():
-                setattr(layer, part, self.matrix(f"{index}.{part}", arrays))
+                name = f"{index}.{part}"
+                setattr(layer, part, self.linears[name].described(name, arrays))
             for part in shape.norms():
                 setattr(layer, part, abi.address(arrays[f"{index}.{part}"]))
             layer.window, layer.rotary = shape.windows[index], shape.rotated[index]
             layer.key_centre = abi.address(arrays.get(f"{index}.key_centre"))
         return layers
-
-    def matrix(self, name: str, arrays: matrix.Arrays) -> abi.Matrix:
-        linear, scales = self.linears[name], arrays[f"{name}.scales"]
-        bits = matrix.stored_bits(getattr(linear.weights, "bits", 8))
-        segments = scales.shape[1]
-        inputs_with_padding = arrays[f"{name}.codes"].shape[1] * 32 // bits
-        parts = ["codes", "scales", "zeros", "order", "bias"]
-        return abi.Matrix(
-            **{part: abi.address(arrays.get(f"{name}.{part}")) for part in parts},
-            inputs=linear.inputs,
-            outputs=linear.outputs,
-            segments=segments,
-            segment_blocks=inputs_with_padding // segments // matrix.BLOCK,
-            bits=bits,
-            scale_bytes=scales.itemsize,
-        )
 
     def _linear(self, name: str, inputs: int, outputs: int, biased: bool = False) -> Linear:
         has_bias = biased or f"{name}.bias" in self._checkpoint.tensors

@@ -12,6 +12,7 @@ from transformers import DynamicCache
 from taleloom.backends.checkpoint.detect import Checkpoint
 from taleloom.backends.errors import TaleloomError
 from taleloom.backends.model import Feed, Floats, Sequence
+from taleloom.backends.native.multiplier import Multiplier
 from taleloom.backends.prefixes import PrefixKeeper
 from taleloom.backends.progress import Progress, ignore_progress
 from taleloom.backends.tokenizer import Tokenizer
@@ -34,12 +35,14 @@ class TransformersModel(PrefixKeeper):
         device: str,
         context_limit: int,
         threads: int,
+        on_kernels: bool = False,
         progress: Progress = ignore_progress,
     ) -> None:
         super().__init__(IDLE_SEQUENCES)
         torch.set_num_threads(threads)
         self.tokenizer = Tokenizer(checkpoint.folder)
-        self.network = load_network(checkpoint, DTYPES[precision], progress)
+        multiplier = Multiplier(checkpoint, threads, progress) if on_kernels else None
+        self.network = load_network(checkpoint, DTYPES[precision], multiplier, progress)
         try:
             self.network.to(device)
         except torch.OutOfMemoryError as error:
@@ -48,7 +51,7 @@ class TransformersModel(PrefixKeeper):
         self.context_limit = context_limit
         self.vocabulary_size: int = config.vocab_size
         self.chunk_tokens = CHUNK_TOKENS[device]
-        self.kernels = f"torch-{device}"
+        self.kernels = multiplier.kernels if multiplier else f"torch-{device}"
         self._device = device
         self._arguments = inspect.signature(self.network.forward).parameters
         self._cache_argument = next((a for a in CACHE_ARGUMENTS if a in self._arguments), None)

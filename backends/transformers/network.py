@@ -13,8 +13,10 @@ from transformers.pytorch_utils import Conv1D
 from taleloom.backends.checkpoint.detect import Checkpoint
 from taleloom.backends.checkpoint.gptq import PARTS
 from taleloom.backends.errors import Cancelled, TaleloomError
+from taleloom.backends.native.multiplier import Multiplier
 from taleloom.backends.progress import Progress
 from taleloom.backends.transformers.gptq_linear import GptqLinear
+from taleloom.backends.transformers.kernel_linear import KernelLinear
 from taleloom.backends.transformers.support import causal_classes
 
 # Modules that transformers has renamed since the checkpoints were written.
@@ -94,7 +96,9 @@ class _Vacancy(torch.nn.Module):
         self.weight = torch.empty(1, 1, device="meta")  # some parents initialise their children
 
 
-def load_network(checkpoint: Checkpoint, dtype: torch.dtype, progress: Progress) -> Any:
+def load_network(
+    checkpoint: Checkpoint, dtype: torch.dtype, multiplier: Multiplier | None, progress: Progress
+) -> Any:
     with explained(checkpoint):
         network_class, config = network_class_and_config(checkpoint)
         places: dict[str, str] = {}
@@ -125,7 +129,13 @@ def load_network(checkpoint: Checkpoint, dtype: torch.dtype, progress: Progress)
     for done, (stored, place) in enumerate(places.items()):
         progress("Loading the model", done, len(places))
         bias = checkpoint.tensors.get(f"{stored}.bias")
-        network.set_submodule(place, GptqLinear(checkpoint.layers[stored], checkpoint.zeros, bias))
+        layer = checkpoint.layers[stored]
+        network.set_submodule(
+            place,
+            KernelLinear(multiplier, stored, dtype)
+            if multiplier
+            else GptqLinear(layer, checkpoint.zeros, bias),
+        )
     return network.eval()
 
 

@@ -77,6 +77,7 @@ def _seconds_to_first_output(command: Command) -> float:
 class Taleloom:
     model: Path
     threads: int
+    options: tuple[str, ...] = ("--backend=native",)
 
     def time(self, work: Work) -> Result:
         sizes = [f"--context={work.context}", f"--tokens={work.tokens}", f"--count={work.count}"]
@@ -93,14 +94,7 @@ class Taleloom:
 
     def _command(self, name: str) -> Command:
         program = Path(sys.executable).with_name("taleloom")
-        return [
-            program,
-            name,
-            "--model",
-            self.model,
-            f"--threads={self.threads}",
-            "--backend=native",
-        ]
+        return [program, name, "--model", self.model, f"--threads={self.threads}", *self.options]
 
 
 @dataclass(frozen=True)

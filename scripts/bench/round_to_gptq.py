@@ -34,7 +34,7 @@ def main(source: str, out: str, group_size: str) -> None:
     with tempfile.TemporaryDirectory(dir=Path(out).parent) as work:
         parts = []
         for name, tensor in checkpoint.tensors.items():
-            if name.endswith("_proj.weight"):
+            if ".layers." in name and len(tensor.shape) == 2:
                 parts.append(Path(work) / name)
                 layer = {name.removesuffix(".weight"): rounded(tensor, recipe.group_size)}
                 write_layers(parts[-1], layer, recipe)

@@ -130,6 +130,15 @@ def test_gptqmodel_loads_ours_and_finds_it_as_good(
     assert ours <= 1.03 * own
 
 
+def test_gpt2_loses_nothing_on_the_engines_kernels(cli, book, shared, tmp_path, record_property):
+    calibration = ["--calibration", shared / "books/moby-dick.txt"]
+    cli.json("quantize", "distilbert/distilgpt2", tmp_path / "ours", *calibration)
+    assert "kernels" in cli.json("inspect", tmp_path / "ours")["reason"]
+    fast, exact = (score(cli, book, tmp_path / "ours", *flags) for flags in [[], ["--accuracy"]])
+    record_property("perplexity", {"kernels": fast, "float32": exact})
+    assert fast == pytest.approx(exact, rel=0.01)
+
+
 def test_our_defaults_are_no_worse_than_q4_0(cli, book, gptqmodel, ids, tmp_path, record_property):
     windows = 8
     cli.json("quantize", STARTER, tmp_path / "ours")

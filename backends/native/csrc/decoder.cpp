@@ -5,12 +5,8 @@
 
 namespace taleloom {
 
-constexpr int kRowsPerTask = 8;  // eight Blocks fill whole cache lines
 constexpr int kTilesPerThread = 2;
 constexpr int kStridePadding = 16;  // keeps rows of scores from falling into the same cache sets
-
-static int panels(const tl_matrix& matrix) { return ceil_div(matrix.outputs, kPanel); }
-static int blocks(const tl_matrix& matrix) { return matrix.segments * matrix.segment_blocks; }
 
 static int most_blocks(const tl_model& model) {
   int most = blocks(model.head);

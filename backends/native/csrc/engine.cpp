@@ -3,6 +3,7 @@
 #include <exception>
 
 #include "decoder.h"
+#include "multiplier.h"
 
 using namespace taleloom;
 
@@ -28,3 +29,18 @@ void tl_forward(void* engine, const tl_batch* batch) {
 }
 
 void tl_destroy(void* engine) { delete static_cast<Decoder*>(engine); }
+
+void* tl_create_multiplier(int32_t most_blocks, int32_t kernel_index, int32_t threads) {
+  try {
+    return new Multiplier(most_blocks, *usable_kernels(kernel_index), threads);
+  } catch (const std::exception&) {
+    return nullptr;
+  }
+}
+
+void tl_multiply(void* multiplier, const tl_matrix* matrix, const float* x, int32_t rows,
+                 float* y) {
+  static_cast<Multiplier*>(multiplier)->multiply(*matrix, x, rows, y);
+}
+
+void tl_destroy_multiplier(void* multiplier) { delete static_cast<Multiplier*>(multiplier); }

@@ -65,3 +65,10 @@ TL_EXPORT int64_t tl_page_bytes(int32_t layers, int32_t kv_heads, int32_t head_d
 TL_EXPORT void* tl_create(const tl_model* model, int32_t kernel_index, int32_t threads);
 TL_EXPORT void tl_forward(void* engine, const tl_batch* batch);
 TL_EXPORT void tl_destroy(void* engine);
+
+// For matrices of up to `most_blocks` blocks of inputs. Null if memory or threads run out.
+TL_EXPORT void* tl_create_multiplier(int32_t most_blocks, int32_t kernel_index, int32_t threads);
+// x is [rows][inputs], and y [rows][outputs].
+TL_EXPORT void tl_multiply(void* multiplier, const tl_matrix* matrix, const float* x, int32_t rows,
+                           float* y);
+TL_EXPORT void tl_destroy_multiplier(void* multiplier);

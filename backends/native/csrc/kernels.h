@@ -22,6 +22,13 @@ static constexpr int ceil_div(int a, int b) { return (a + b - 1) / b; }
 static constexpr int lesser(int a, int b) { return a < b ? a : b; }
 static constexpr int greater(int a, int b) { return a > b ? a : b; }
 
+static constexpr int panels(const tl_matrix& matrix) { return ceil_div(matrix.outputs, kPanel); }
+static constexpr int blocks(const tl_matrix& matrix) {
+  return matrix.segments * matrix.segment_blocks;
+}
+
+constexpr int kRowsPerTask = 8;  // that a thread rounds: eight Blocks fill whole cache lines
+
 // 32 activations of one row. A matrix's input is laid out as [block][row].
 struct Block {
   int8_t codes[kBlock];

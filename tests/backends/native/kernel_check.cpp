@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "decoder.h"
+#include "multiplier.h"
 
 using namespace taleloom;
 using Floats = std::vector<float>;
@@ -141,6 +142,16 @@ static void check_linear() {
   const int row = between(0, rows - 1);
   expect("product of a row alone", matrix.times(*tested, &x[row * inputs], 1),
          Floats(together.begin() + row * outputs, together.begin() + (row + 1) * outputs), 0);
+}
+
+static void check_multiplier() {
+  const int inputs = between(1, 200), outputs = between(1, 150), rows = between(1, 300);
+  const Matrix matrix(inputs, outputs);
+  const Floats x = noise(size_t(rows) * inputs);
+  Floats y(size_t(rows) * outputs);
+  Multiplier(blocks(matrix.view), *tested, between(1, 5))
+      .multiply(matrix.view, x.data(), rows, y.data());
+  expect("product on threads", y, matrix.times(*tested, x.data(), rows), 0);
 }
 
 static void check_rowwise() {
@@ -277,6 +288,7 @@ int main(int, char** arguments) {
       check_rowwise();
       check_attention();
       if (seed % 4 == 0) check_forward();
+      if (seed % 8 == 1) check_multiplier();
     }
     printf("%s passed\n", kernels->name);
   }

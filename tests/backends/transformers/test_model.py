@@ -2,8 +2,10 @@ import pytest
 import torch
 from transformers import Gemma3Config, Gemma3ForConditionalGeneration
 
+from taleloom.backends import folder_plan
 from taleloom.backends.checkpoint.detect import read_checkpoint
 from taleloom.backends.errors import TaleloomError
+from taleloom.backends.native.abi import usable_kernels
 from taleloom.backends.transformers.model import TransformersModel
 from taleloom.backends.transformers.support import causal_classes
 from tests.support import tiny
@@ -15,6 +17,51 @@ from tests.support.tiny import FAMILIES, assert_runs_right, error, logits_of, op
 def test_each_family_is_chosen_and_right(tmp_path, make, kind):
     model = make(tmp_path, kind, **FAMILIES[kind])
     assert error(logits_of(open_model(tmp_path)), model.logits()) < 1e-3
+
+
+@pytest.fixture
+def any_size(monkeypatch):
+    monkeypatch.setattr(folder_plan, "EXPANDED_WEIGHTS", 0)
+
+
+@pytest.mark.parametrize("kind", FAMILIES)
+def test_each_family_on_the_engines_kernels(tmp_path, any_size, kind):
+    reference = tiny.gptq(tmp_path, kind, **FAMILIES[kind])
+    model = open_model(tmp_path)
+    assert model.kernels == usable_kernels()[0]
+    assert error(logits_of(model), reference.logits()) < tiny.TOLERANCE["native"]
+
+
+@pytest.mark.parametrize("kernels", usable_kernels())
+@pytest.mark.parametrize(
+    ("bits", "group", "cache"), [(3, 48, "f32"), (4, -1, "f16"), (8, 32, None)]
+)
+def test_long_prompts_on_each_kernel_set(
+    tmp_path, any_size, monkeypatch, kernels, bits, group, cache
+):
+    monkeypatch.setenv("TALELOOM_KERNELS", kernels)
+    reference = tiny.gptq(tmp_path, "gpt2", bits=bits, group=group, act_order=True, head=True)
+    tokens = [token * 7 % 400 for token in range(301)]
+    for _ in ["packed", "from the cache"]:
+        got = logits_of(open_model(tmp_path, kv_cache=cache), tokens)
+        assert error(got, reference.logits(tokens)) < tiny.TOLERANCE["native"]
+
+
+@pytest.mark.parametrize("wishes", [{"accuracy": True}, {"backend": "transformers"}])
+def test_exact_arithmetic_can_be_asked_for(tmp_path, any_size, wishes):
+    reference = tiny.gptq(tmp_path, "gpt2")
+    assert error(logits_of(open_model(tmp_path, **wishes)), reference.logits()) < 1e-4
+
+
+@pytest.mark.parametrize(
+    ("change", "said"),
+    [(lambda bias: bias[:8].clone(), "does not fit"), (lambda bias: bias / 0, "not numbers")],
+)
+def test_the_kernels_are_given_no_unsound_bias(tmp_path, any_size, change, said):
+    model, name = tiny.gptq(tmp_path, "gpt2"), "transformer.h.0.mlp.c_fc.bias"
+    model.save(model.tensors() | {name: change(model.tensors()[name])})
+    with pytest.raises(TaleloomError, match=said):
+        open_model(tmp_path)
 
 
 @pytest.mark.parametrize("kind", ["gpt_neox", "gpt2"])
