@@ -17,7 +17,7 @@ NO_TELEMETRY = {"CI": "true", "HF_HUB_DISABLE_TELEMETRY": "1"}  # OpenVINO sends
 
 def run(*command: str | Path, **environment: str) -> None:
     subprocess.run(
-        command, check=True, stdout=sys.stderr, env=os.environ | NO_TELEMETRY | environment
+        command, check=True, stdout=sys.__stderr__, env=os.environ | NO_TELEMETRY | environment
     )
 
 

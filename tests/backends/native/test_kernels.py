@@ -56,6 +56,7 @@ def test_the_windows_build_under_wine(tmp_path, monkeypatch):
 
 @on_x86
 @pytest.mark.skipif(not Path("/usr/include/simde").exists(), reason="needs SIMDe")
+@pytest.mark.full
 def test_avx512_through_simde(tmp_path):
     if "avx512" in abi.usable_kernels():
         pytest.skip("this machine runs the real thing")
