@@ -34,7 +34,8 @@ for model in islice(cycle(sys.argv[2:]), int(sys.argv[1]) + 1):
     window.dialog.open_button.click()
     wait()
     application.sendPostedEvents(None, QEvent.Type.DeferredDelete)
-    window.editor.insertPlainText(" The ferry left.")
+    window.editor.selectAll()  # a growing story would take more of the cache each time
+    window.editor.insertPlainText("The ferry left.")
     window.write()
     wait()
     assert window.worker.model.name == model
