@@ -22,7 +22,7 @@ DTYPES = {"f32": torch.float32, "f16": torch.float16, "bf16": torch.bfloat16}
 CHUNK_TOKENS = {"cpu": 256, "cuda": 1024}
 IDLE_SEQUENCES = 2  # each holds a whole cache of its own
 ATTENTION_LAYERS = {"full_attention", "sliding_attention", "chunked_attention"}
-CACHE_ARGUMENTS = ["past_key_values", "cache_params", "state"]
+CACHE_ARGUMENTS = ["cache", "past_key_values", "cache_params", "state"]
 OUT_OF_MEMORY = "The GPU ran out of memory. Lower the context limit, or use the native backend."
 
 
@@ -57,7 +57,7 @@ class TransformersModel(PrefixKeeper):
         self._cache_argument = next((a for a in CACHE_ARGUMENTS if a in self._arguments), None)
         # A recurrent state cannot be cut back, so such a model reads again after a rewind.
         self._rewindable = (
-            self._cache_argument == "past_key_values"
+            self._cache_argument in ("cache", "past_key_values")
             and not getattr(self.network, "_is_stateful", False)
             and set(getattr(config, "layer_types", None) or []) <= ATTENTION_LAYERS
         )

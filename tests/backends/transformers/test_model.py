@@ -5,6 +5,7 @@ from transformers import Gemma3Config, Gemma3ForConditionalGeneration
 from taleloom.backends import folder_plan
 from taleloom.backends.checkpoint.detect import read_checkpoint
 from taleloom.backends.errors import TaleloomError
+from taleloom.backends.model import Feed, Prompt
 from taleloom.backends.native.abi import usable_kernels
 from taleloom.backends.transformers.model import TransformersModel
 from taleloom.backends.transformers.support import causal_classes
@@ -17,6 +18,22 @@ from tests.support.tiny import FAMILIES, assert_runs_right, error, logits_of, op
 def test_each_family_is_chosen_and_right(tmp_path, make, kind):
     model = make(tmp_path, kind, **FAMILIES[kind])
     assert error(logits_of(open_model(tmp_path)), model.logits()) < 1e-3
+
+
+@pytest.mark.parametrize("kind", [*FAMILIES, "mamba"])
+def test_only_new_tokens_are_read(tmp_path, kind):
+    reference = tiny.plain(tmp_path, kind, **FAMILIES.get(kind, {}))
+    model, read = open_model(tmp_path), []
+    model.network.register_forward_pre_hook(lambda _, given: read.append(given[0].shape[1]))
+    first = model.open(Prompt([]))
+    model.step([Feed(first, tiny.TOKENS)])
+    second = model.fork(first)
+    model.step([Feed(first, [5]), Feed(second, [6])])
+    model.rewind(second, 30)
+    logits = model.step([Feed(first, [7]), Feed(second, [8, 9])])
+    assert read == [len(tiny.TOKENS), 1, 1, 1, 32 if kind == "mamba" else 2]
+    for row, sequence in zip(logits, [first, second], strict=True):
+        assert error(row, reference.logits(sequence.tokens)[-1]) < 1e-3
 
 
 @pytest.fixture
