@@ -17,8 +17,8 @@ def test_the_settings_page_is_current():
 def test_every_command_and_flag_is_in_the_manual(cli):
     manual = "".join(path.read_text() for path in PAGES)
     for command in COMMANDS:
-        assert f"taleloom {command.__name__}" in manual
-        flags = re.findall(r"^  (--[a-z-]+)", cli.run(command.__name__, "--help")[1], re.MULTILINE)
+        assert f"taleloom {command}" in manual
+        flags = re.findall(r"^  (--[a-z-]+)", cli.run(command, "--help")[1], re.MULTILINE)
         assert flags
         assert [flag for flag in flags if flag not in manual] == []
 

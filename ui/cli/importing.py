@@ -30,6 +30,3 @@ def import_(
         report({"title": imported.title or None} | {key: result[key] for key in keys}, as_json)
     else:
         print(summary(result), *result["warnings"], sep="\n")
-
-
-import_.__name__ = "import"

@@ -3,67 +3,21 @@
 import io
 import os
 import sys
+from importlib import import_module
 from pathlib import Path
 
 import typer
 
 from taleloom.app.story.file import SUFFIX
 from taleloom.backends.errors import TaleloomError
-from taleloom.ui.cli.bench import bench
-from taleloom.ui.cli.context import context
-from taleloom.ui.cli.describe import describe
-from taleloom.ui.cli.export import export
-from taleloom.ui.cli.history import history
-from taleloom.ui.cli.importing import import_
-from taleloom.ui.cli.inspect import inspect
-from taleloom.ui.cli.library import library
-from taleloom.ui.cli.lore import lore
-from taleloom.ui.cli.notes import notes
-from taleloom.ui.cli.options import Command
-from taleloom.ui.cli.outline import outline
-from taleloom.ui.cli.preset import preset
-from taleloom.ui.cli.quantize import quantize
-from taleloom.ui.cli.revise import revise
-from taleloom.ui.cli.score import score
-from taleloom.ui.cli.scripts import scripts
-from taleloom.ui.cli.serve import serve
-from taleloom.ui.cli.shortcut import shortcut
-from taleloom.ui.cli.window import window
-from taleloom.ui.cli.write import write
 
 EXPECTED_FAILURE = 2
-COMMANDS: list[Command] = [
-    window,
-    write,
-    revise,
-    describe,
-    context,
-    notes,
-    lore,
-    scripts,
-    history,
-    outline,
-    library,
-    preset,
-    import_,
-    export,
-    inspect,
-    quantize,
-    score,
-    bench,
-    shortcut,
-    serve,
-]
-
-app = typer.Typer(
-    help="Write fiction with a language model that runs on your own computer.",
-    add_completion=False,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-for command in COMMANDS:
-    app.command()(command)
+COMMANDS = [
+    "window", "write", "revise", "describe", "context", "notes", "lore", "scripts", "history",
+    "outline", "library", "preset", "import", "export", "inspect", "quantize", "score", "bench",
+    "shortcut", "serve",
+]  # fmt: skip
+RENAMED = {"import": ("importing", "import_")}  # any other is a module and function of its name
 
 
 def main(arguments: list[str] | None = None) -> int:
@@ -72,7 +26,8 @@ def main(arguments: list[str] | None = None) -> int:
             stream.reconfigure(encoding="utf-8", errors="replace")
     arguments = sys.argv[1:] if arguments is None else arguments
     if not arguments or _is_for_the_window(arguments[0]):
-        arguments = [window.__name__, *arguments]
+        arguments = ["window", *arguments]
+    app = _app(arguments[:1] if arguments[0] in COMMANDS else COMMANDS)
     try:
         return app(arguments, prog_name="taleloom", standalone_mode=False) or 0
     except TaleloomError as error:
@@ -85,9 +40,25 @@ def main(arguments: list[str] | None = None) -> int:
         return _fail("There is not enough memory.")
 
 
+def _app(names: list[str]) -> typer.Typer:
+    """Importing and declaring every command would delay the one that is wanted."""
+    app = typer.Typer(
+        help="Write fiction with a language model that runs on your own computer.",
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    app.callback()(lambda: None)  # so that a lone command is still called by its name
+    for name in names:
+        module, function = RENAMED.get(name, (name, name))
+        app.command(name)(getattr(import_module(f"taleloom.ui.cli.{module}"), function))
+    return app
+
+
 def _is_for_the_window(first: str) -> bool:
     """Anything else is a command, or a slip that should not become a story file."""
-    if first in {"-h", "--help", *(command.__name__ for command in COMMANDS)}:
+    if first in {"-h", "--help", *COMMANDS}:
         return False
     is_file = os.path.isfile(first) or os.path.isfile(Path(first, "story.json"))
     return first.startswith("-") or Path(first).suffix.lower() == SUFFIX or is_file

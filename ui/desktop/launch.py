@@ -1,5 +1,6 @@
 """Starts Qt, or says what it lacks."""
 
+import gc
 import os
 import signal
 import sys
@@ -30,8 +31,12 @@ def launch(story_path: Path | None, model: str | None, running: Running) -> None
         from PySide6.QtWidgets import QApplication
     except ImportError as error:
         raise TaleloomError(f"Qt lacks a system library ({error}). {INSTALL_QT}") from error
+    gc.disable()  # nothing that is imported is garbage, now or later
     from taleloom.ui.desktop.report_dialog import announce
     from taleloom.ui.desktop.window import Window
+
+    gc.freeze()
+    gc.enable()
 
     heard: list[str] = []
 
