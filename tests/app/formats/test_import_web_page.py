@@ -45,3 +45,14 @@ def test_what_lies_beside_a_page(imported, tmp_path):
     assert len(marks_in(story.text)) == 1
     assert "../b.png" in story.warnings
     assert (title_of(story), story.stored(EXPORT_CHOICES)) == ("Salt", {"author": "Ann Orme"})
+
+
+@pytest.mark.parametrize("own_name", ["book.html", "my%20book.html", "old-name.html"])
+def test_a_footnote_whose_links_name_the_pages_own_file(imported, own_name):
+    page = (
+        f'<p>It rained<a id="r" href="{own_name}#n">1</a></p>'
+        f'<p id="n"><a href="{own_name}#r">1</a> All day.</p>'
+    )
+    story = imported(page.encode(), "book.html")
+    assert story.text == "It rained"
+    assert comments(story) == [("rained", "Footnote: All day.")]

@@ -1,5 +1,6 @@
 """Reads a manuscript that is one HTML file."""
 
+from collections import Counter
 from functools import cache, partial
 from urllib.parse import unquote
 from xml.etree.ElementTree import Element
@@ -27,7 +28,7 @@ def read(text: str, beside: Files, imported: Imported) -> None:
     take_author([meta.get("content", "") for meta in authors], imported)
     page_tag = root.find(".//html")
     imported.language = attribute(page_tag, "lang") or attribute(page_tag, "xml:lang")
-    notes, placed = find_notes({"page": root})
+    notes, placed = find_notes({_own_name(root): root})
 
     picture = cache(partial(picture_at, beside, imported))
 
@@ -47,6 +48,14 @@ def read(text: str, beside: Files, imported: Imported) -> None:
     imported.keep("footnotes", [read_note(note).whole for note in unread])
     page.asides.report()
     imported.set_text(assembled(document))
+
+
+def _own_name(root: Element) -> str:
+    """Gives the file name by which a page links to places in itself. It may have been renamed."""
+    ids = {element.get("id") or element.get("name") for element in root.iter()}
+    addresses = (link.get("href", "").partition("#") for link in root.iter("a"))
+    names = Counter(unquote(name) for name, _, id_ in addresses if name and unquote(id_) in ids)
+    return max(names, key=names.__getitem__, default="page")
 
 
 def _sheets(root: Element, beside: Files, imported: Imported) -> Sheets:
