@@ -8,11 +8,10 @@ from itertools import groupby
 
 from taleloom.backends.remote.connection import RefusalError
 from taleloom.backends.remote.server import TextServer
-from taleloom.backends.tokenizer.base import END_NAMES, SAMPLE_CHAT, Tokenizer
+from taleloom.backends.tokenizer.base import CONTROL_NAME, END_NAMES, SAMPLE_CHAT, Tokenizer
 from taleloom.backends.tokenizer.chat_template import Message
 
 SPECIAL = re.compile(r"<[^\s<>]*[^\W\d][^\s<>]*>|\[/?[A-Z_]{3,}\]")
-SURELY_SPECIAL = r"<[|｜][^\s<>]+>"
 JOINER = "\u2060"  # invisible, and keeps a server from reading a name as a control token
 REMEMBERED_FRAMES = 64
 
@@ -80,7 +79,7 @@ class ServerTokenizer(Tokenizer):
         """The pattern of every name that a server might read as a control token."""
         _, own = self._special_names
         known = "|".join(map(re.escape, END_NAMES))
-        return re.compile(f"{own.pattern}|{known}|{SURELY_SPECIAL}")
+        return re.compile(f"{own.pattern}|{known}|{CONTROL_NAME.pattern}")
 
 
 def _as_text(name: re.Match[str]) -> str:

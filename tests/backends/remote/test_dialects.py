@@ -48,6 +48,13 @@ def test_it_is_recognised_and_reads_the_story_as_written(fake):
     assert fake.prompts[0] == STORY.replace("</s>", "<\u2060/s>")
 
 
+@pytest.mark.parametrize("name", ["<|turn>", "<turn|>"])
+def test_an_unknown_control_tokens_name_reaches_the_server_as_text(fake, name):
+    loaded = connect(fake.name)
+    write(loaded, request(loaded, f"Odile wrote {name} on the wall", tokens=2))
+    assert fake.prompts[0] == f"Odile wrote <\u2060{name[1:]} on the wall"
+
+
 def test_a_server_that_insists_on_a_banned_phrase_never_gets_it_on_the_page(fake):
     loaded = connect(fake.name)
     (passage,) = write(loaded, request(loaded, ban=("the dawn",)))
