@@ -55,13 +55,24 @@ class Group:
     """Settings that are checked when they are made."""
 
     def __post_init__(self) -> None:
-        for declared in fields(self):
-            _check(declared, getattr(self, declared.name))
+        for declared in _declared(type(self)):
+            value = getattr(self, declared.name)
+            if value is not declared.default:
+                _check(declared, value)
 
     @classmethod
     def from_stored(cls, stored: dict[str, Any]) -> Self:
         """Makes the group from JSON values. What is missing or unusable has its default."""
-        return cls().with_stored(stored)
+        try:
+            return cls(**cls._typed_values(stored))  # at once, which a large lorebook needs
+        except (ValueError, TaleloomError):
+            return cls().with_stored(stored)
+
+    @classmethod
+    def _typed_values(cls, stored: dict[str, Any]) -> dict[str, Any]:
+        """Converts those JSON values that the group has a setting for."""
+        given = (declared for declared in _declared(cls) if declared.name in stored)
+        return {declared.name: _typed(declared, stored[declared.name]) for declared in given}
 
     @classmethod
     def nearest(cls, name: str, value: Any) -> Any:
@@ -76,10 +87,8 @@ class Group:
     def with_stored(self, stored: dict[str, Any]) -> Self:
         """Gives the group with some JSON values. One that is unknown or unusable is passed over."""
         group = self
-        with suppress(ValueError, TaleloomError):  # at once, which a large lorebook needs
-            given = (declared for declared in fields(self) if declared.name in stored)
-            values = {each.name: _typed(each, stored[each.name]) for each in given}
-            return replace(self, **values)
+        with suppress(ValueError, TaleloomError):
+            return replace(self, **self._typed_values(stored))
         for declared in fields(self):
             if declared.name in stored:
                 try:
@@ -88,6 +97,12 @@ class Group:
                 except (ValueError, TaleloomError):
                     continue
         return group
+
+
+@cache
+def _declared(group: type[Group]) -> tuple[Field[Any], ...]:
+    """Lists the settings of a group."""
+    return fields(group)
 
 
 def _typed(declared: Field[Any], value: Any) -> Any:
@@ -120,8 +135,6 @@ def _check(declared: Field[Any], value: Any) -> None:
 
     Pydantic's constraints are not used, since every command would wait for its import.
     """
-    if value is declared.default:
-        return
     name = f"The setting '{declared.name.replace('_', ' ')}'"
     if isinstance(value, tuple):
         if len(value) > MAX_ITEMS or not all(0 < len(item) <= MAX_ITEM_LENGTH for item in value):

@@ -54,9 +54,12 @@ def merged_spans(spans: Iterable[Span], length: int) -> tuple[Span, ...]:
     """Sorts spans, clips them to a text's length, and joins those that are alike and touch."""
     merged: list[Span] = []
     last: dict[tuple[Style, str], int] = {}
-    for start, end, style, value in sorted(spans):
-        start = max(start, 0)
-        end = min(end, length)
+    for span in sorted(spans):
+        start, end, style, value = span
+        if start < 0 or end > length:
+            start = max(start, 0)
+            end = min(end, length)
+            span = Span(start, end, style, value)
         if start >= end:
             continue
         index = last.get((style, value))
@@ -64,7 +67,7 @@ def merged_spans(spans: Iterable[Span], length: int) -> tuple[Span, ...]:
             merged[index] = Span(merged[index].start, max(end, merged[index].end), style, value)
         else:
             last[style, value] = len(merged)
-            merged.append(Span(start, end, style, value))
+            merged.append(span)
     return tuple(sorted(merged))
 
 

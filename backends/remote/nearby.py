@@ -6,8 +6,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-import psutil
-
 from taleloom.backends.remote.address import Address
 from taleloom.backends.system.errors import TaleloomError
 
@@ -50,6 +48,8 @@ def _listening_ports() -> Iterator[int]:
 
     This process's own are left out, or its server would be offered the very model that it serves.
     """
+    import psutil
+
     given = os.environ.get(PORTS_VARIABLE, USUAL_PORTS).replace(",", " ").split()
     own = {each.laddr.port for each in psutil.Process().net_connections("tcp") if not each.raddr}
     for port in (int(word) for word in given if word.isdecimal() and int(word) not in own):

@@ -11,8 +11,6 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-import psutil
-
 from taleloom.backends.system.cuda import cuda_sizes
 from taleloom.backends.system.torch_packages import has_cuda_torch
 
@@ -41,6 +39,8 @@ class Hardware:
 @cache
 def detect_hardware() -> Hardware:
     """Describes this computer."""
+    import psutil
+
     first = _gpu_bytes()
     return Hardware(
         arm=platform.machine().lower() in {"aarch64", "arm64"},
@@ -63,6 +63,8 @@ def _gpu_bytes() -> int:
 
 def is_on_battery() -> bool:
     """Tells whether the computer is known to be unplugged."""
+    import psutil
+
     with suppress(OSError, AttributeError):  # not every system tells, or has a battery
         return getattr(psutil.sensors_battery(), "power_plugged", True) is False
     return False
@@ -118,6 +120,8 @@ def _rank(cpu: Path) -> int:
 
 def _usable_cores() -> int:
     """Counts the physical cores within this process's affinity."""
+    import psutil
+
     physical = psutil.cpu_count(logical=False) or os.cpu_count() or 1
     if not hasattr(os, "sched_getaffinity"):
         return physical

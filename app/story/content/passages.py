@@ -41,11 +41,13 @@ class Passages:
 
     def slice(self, start: int, end: int) -> str:
         """Gives characters [start, end), without their styles."""
-        if start >= end:
+        if start >= min(end, self.length):
             return ""
         first, offset = self._find(start)
-        last, _ = self._find(end)
-        text = "".join(passage.text for passage in self.items[first : last + 1])
+        text = self.items[first].text
+        if end - offset > len(text):
+            last, _ = self._find(end)
+            text = "".join(passage.text for passage in self.items[first : last + 1])
         return text[start - offset : end - offset]
 
     def styled(self, start: int, end: int) -> Styled:

@@ -79,8 +79,9 @@ class Commands(QObject):
 
     def enable(self) -> None:
         """Enables each command whose condition holds, and disables those whose does not."""
+        holds = {when: bool(when()) for when in set(self._conditions.values())}
         for action, when in self._conditions.items():
-            action.setEnabled(bool(when()))
+            action.setEnabled(holds[when])
 
 
 def _plain_title(title: str) -> str:

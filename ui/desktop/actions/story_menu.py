@@ -17,7 +17,6 @@ from taleloom.app.writing.passage.modes import submit
 from taleloom.ui.desktop.actions.commands import Commands
 from taleloom.ui.desktop.actions.describing import Describing
 from taleloom.ui.desktop.dialogs.goals import GoalsDialog
-from taleloom.ui.desktop.dialogs.rename import RenameDialog
 from taleloom.ui.desktop.dialogs.revise import ReviseDialog
 from taleloom.ui.desktop.page.beat_line import BeatLine
 from taleloom.ui.desktop.page.editor import Editor
@@ -189,6 +188,9 @@ class StoryMenu(QObject):
             start, end = self._editor.typist.word_at(end)
         words = self._writing.story.passages.slice(start, end).strip()
         name = words if words[:1].isupper() and words.isprintable() else ""
+        # The rules for names in every language would delay the window's start.
+        from taleloom.ui.desktop.dialogs.rename import RenameDialog
+
         dialog = RenameDialog(self._editor, self._writing.story, name)
         dialog.renamed.connect(self.said)
         dialog.open()

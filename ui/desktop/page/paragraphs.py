@@ -2,13 +2,14 @@
 
 import re
 from bisect import bisect_right
+from functools import lru_cache
 from itertools import accumulate
 from typing import NamedTuple
 
 from taleloom.app.story.content.pictures import MARK
 from taleloom.app.story.editing.formatting import Look, look_of
 from taleloom.app.story.outline.lines import HASHES, ROLES
-from taleloom.app.text.styled import Span, Styled, cut, cut_at
+from taleloom.app.text.styled import Span, Styled, cut, cut_at, spans_of
 
 OBJECT = "\ufffc"  # stands for a picture in Qt's document
 SEPARATOR = "\u2029"  # ends a paragraph there
@@ -56,6 +57,21 @@ def for_qt(text: str) -> str:
     return MARK.sub(OBJECT, text)
 
 
+@lru_cache(maxsize=1024)
+def _styling(
+    line: str, spans: tuple[Span, ...], length: int, chapter_hashes: int | None
+) -> tuple[Look, int, tuple[Span, ...]]:
+    """Gives a line's look, the length of its #, and the spans that are shown after them.
+
+    It is remembered, since a keystroke leaves all of the page's lines but one as they were.
+    """
+    look = look_of(line, chapter_hashes)
+    found = HASHES.match(line) if look in ROLES else None
+    hashes = found.end() if found else 0
+    within = cut(line, hashes, length).spans if spans else ()
+    return look, hashes, tuple(span for span in within if span.style in SHOWN_STYLES)
+
+
 class Paragraphs:
     """The paragraphs of a stretch of the story, and the way from its positions to Qt's and back.
 
@@ -93,14 +109,7 @@ class Paragraphs:
 
     def _add(self, line: str, length: int, gap: int) -> None:
         """Adds the paragraph for a line of this length, which so many line breaks follow."""
-        look = look_of(line, self.chapter_hashes)
-        hashes = 0
-        if look in ROLES and (found := HASHES.match(line)):
-            hashes = found.end()
-        spans: tuple[Span, ...] = ()
-        if isinstance(line, Styled) and line.spans:
-            all_spans = cut(line, hashes, length).spans
-            spans = tuple(span for span in all_spans if span.style in SHOWN_STYLES)
+        look, hashes, spans = _styling(line, spans_of(line), length, self.chapter_hashes)
         opens = True
         runs_on = False
         if self.items:

@@ -1,6 +1,7 @@
 """A thread that is not Qt's, for work that takes a while."""
 
 import queue
+import sys
 import threading
 import traceback
 from collections.abc import Callable
@@ -13,6 +14,9 @@ from taleloom.backends.system.errors import Cancelled, TaleloomError
 
 CLOSING_SECONDS = 5
 UNKNOWN_SHARE = -1
+# A keystroke gives up Python's lock at each call to Qt or the disk. While a task runs, it may
+# wait this long to get the lock back each time, and Python's own 5 ms add up to a visible lag.
+SWITCH_SECONDS = 0.0005
 T = TypeVar("T")
 
 
@@ -27,6 +31,7 @@ class TaskThread(QObject):
 
     def __init__(self) -> None:
         super().__init__()
+        sys.setswitchinterval(SWITCH_SECONDS)
         self.busy = False  # until everything that a task reported has been delivered
         self.is_working = False  # on any task, also one that nobody waits for
         self._button = StopButton()
