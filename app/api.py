@@ -22,7 +22,14 @@ from taleloom.app.story.derived.pointing import find_span, numbered_entry
 from taleloom.app.story.story import Story
 from taleloom.app.turn import commands
 from taleloom.app.turn.runner import Runner
-from taleloom.app.turn.scenes import USUAL_WORDS, BeatSource, SceneWriter, check_length, keep_beats
+from taleloom.app.turn.scenes import (
+    USUAL_WORDS,
+    BeatSource,
+    SceneWriter,
+    check_length,
+    keep_beats,
+    redraft_beat,
+)
 from taleloom.app.turn.turn import Events, Finished, Turn
 from taleloom.app.writing.directing.beats import checked_beat
 from taleloom.app.writing.passage.modes import submit
@@ -125,7 +132,7 @@ def revise(
         story, chosen, how, commands.selection_of(story, first, last), instruction
     )
     with _running(model, story) as runner:
-        return _texts(runner.run(command))
+        return _texts(runner.revise(command))
 
 
 def summarise(
@@ -146,12 +153,20 @@ def draft(
     *,
     beats: list[str] | None = None,
     words: int = USUAL_WORDS,
+    again: int | None = None,
     **settings: Any,
 ) -> list[str]:
-    """Drafts an entry of the outline, such as 3 or "3.2", and gives the text of each passage."""
+    """Drafts an entry of the outline, such as 3 or "3.2", and gives the text of each passage.
+
+    With `again`, only the beat with that number is written anew.
+    """
     check_length(words)
     chosen = replace(story.settings, **settings)
     found = numbered_entry(story, str(entry))
+    if again is not None:
+        command = redraft_beat(story, chosen, found, again)
+        with _running(model, story) as runner:
+            return _texts(runner.run(command))
 
     def ask(request: Request) -> str:
         """Gives the model's answer to a request."""
@@ -161,7 +176,7 @@ def draft(
     scene = SceneWriter(story, found, planned, words)
     keep_beats(story, found, scene.beats)
     with _running(model, story) as runner:
-        return list(runner.draft(scene, chosen))
+        return list(runner.run_series(scene, chosen))
 
 
 def export(

@@ -10,7 +10,7 @@ from taleloom.app.context.budget import Budget, Chosen
 from taleloom.app.context.excerpt import Excerpt, Layout
 from taleloom.app.context.framing import Chat
 from taleloom.app.context.parts import Kind, Part
-from taleloom.app.context.placement import place_insertions
+from taleloom.app.context.placement import last_words, place_insertions
 from taleloom.app.context.prompt_encoder import PromptEncoder
 from taleloom.app.story.content.pictures import marks_in, without_marks
 
@@ -36,10 +36,10 @@ class Context:
         """The texts of all the parts, joined."""
         return "".join(part.text for part in self.parts)
 
-    def tokens_of(self, kind: Kind) -> range:
-        """Gives the range of tokens from the first part of a kind to the last."""
+    def tokens_of(self, *kinds: Kind) -> range:
+        """Gives the range of tokens from the first part of these kinds to the last."""
         edges = [0, *accumulate(part.tokens for part in self.parts)]
-        found = [index for index, part in enumerate(self.parts) if part.kind == kind]
+        found = [index for index, part in enumerate(self.parts) if part.kind in kinds]
         return range(edges[found[0]], edges[found[-1] + 1]) if found else range(0)
 
 
@@ -114,6 +114,8 @@ class Assembler:
         last = max(split, self.near) if chosen.recalled or chosen.directions else split
         if chosen.directions and not self._in_chat:  # they head the paragraph
             last = max(last, self._text.rfind("\n") + 1)
+        elif self._excerpt.plan:
+            last = max(last, last_words(self._text))
         is_cut = start + self._excerpt.offset > 0
         why = "The story, as far back as fits." if is_cut else "The story from its beginning."
         older = Part("story", self._text[start:split], why)

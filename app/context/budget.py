@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field, replace
 
 from taleloom.app.context import sources
+from taleloom.app.context.directions import directions
 from taleloom.app.context.excerpt import Excerpt
 from taleloom.app.context.parts import Part, RecallQuery
 from taleloom.app.context.prompt_encoder import PromptEncoder
@@ -13,6 +14,12 @@ STORY_SHARE = 1 / 3  # of what memory leaves, which nothing else may take
 LEAST_STORY_TOKENS = 8
 SYNOPSES_SHARE = 0.15  # of the budget, at most
 RECALL_SHARE = 0.25  # likewise
+REQUIRED = {
+    "memory": "Memory",
+    "following": "The following text",
+    "plan": "The scene's plan",
+    "beat": "The beat",
+}
 
 
 @dataclass
@@ -50,7 +57,7 @@ class Budget:
         excerpt = self._excerpt
         chosen = self.chosen
         memory = [self._require(self._as_line(part)) for part in sources.memory(excerpt)]
-        for part in sources.directions(excerpt, self.in_chat):
+        for part in directions(excerpt, self.in_chat):
             counted = self._counted(part) if self.in_chat else self._as_line(part)
             chosen.directions.append(self._require(counted))
         # A byte is never more than one token.
@@ -104,7 +111,7 @@ class Budget:
     def _require(self, part: Part) -> Part:
         """Takes room for a counted part that must be read, or raises if there is too little."""
         if part.tokens + LEAST_STORY_TOKENS > self._room:
-            name = {"memory": "Memory", "beat": "The beat"}.get(part.kind, "The following text")
+            name = REQUIRED[part.kind]
             is_estimate = part.tokens > 2 * self.tokens
             size = f"about {part.tokens:,}" if is_estimate else f"{part.tokens:,}"
             raise TaleloomError(

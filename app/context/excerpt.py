@@ -7,6 +7,7 @@ from taleloom.app.context.lore import fired
 from taleloom.app.context.parts import PartSource
 from taleloom.app.context.reading import Shifts, as_read, text_before
 from taleloom.app.context.recalled import Recall
+from taleloom.app.context.scene_plan import ScenePlan
 from taleloom.app.context.story_so_far import StorySoFar
 from taleloom.app.saving.keys import (
     ANCHORS,
@@ -21,6 +22,7 @@ from taleloom.app.settings.groups import LoreEntry, Notes
 from taleloom.app.story.content.inheriting import open_emphasis
 from taleloom.app.story.content.pictures import marks_in
 from taleloom.app.story.derived.fingerprints import ReadableBook
+from taleloom.app.story.derived.own_words import OwnWords
 from taleloom.app.story.derived.withholding import Asked, is_withheld, withheld
 from taleloom.app.story.outline.entries import entry_at
 from taleloom.app.story.outline.left_out_guard import has_cards
@@ -59,7 +61,12 @@ class Excerpt:
     shifts: Shifts = field(default_factory=Shifts)  # by asterisks and by scenes left out
     beat: str = ""  # what is to happen next
     following: str = ""  # the text that a bridge leads into
+    plan: ScenePlan | None = None  # of the scene that the beat is one of
+    open_quotes: int = 0  # so many are closed by the text after the place of writing
     point_of_view: str = ""
+    # Only the writer's own commands have these, and never another program's prompt.
+    own_words: OwnWords | None = field(default=None, repr=False, compare=False)
+    voice_id: str = ""  # under which the story's voice is learnt
     is_fiction: bool = False  # it is a story's; a bare prompt may be anything
     recall: PartSource | None = field(default=None, repr=False, compare=False)
     synopses: PartSource | None = field(default=None, repr=False, compare=False)

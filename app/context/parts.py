@@ -6,7 +6,7 @@ from typing import Literal, Protocol
 
 Kind = Literal[
     "start", "framing", "premise", "style", "memory", "synopsis", "lore", "story", "recall",
-    "authors_note", "point_of_view", "following", "beat", "picture",
+    "authors_note", "point_of_view", "following", "plan", "beat", "picture",
 ]  # fmt: skip
 
 

@@ -4,7 +4,6 @@ from taleloom.app.context.excerpt import Excerpt
 from taleloom.app.context.lore import fired
 from taleloom.app.context.parts import Part
 from taleloom.app.language import prompts
-from taleloom.app.language.english.narration import person_of, tense_of
 from taleloom.app.story.outline.lines import HEADING
 from taleloom.app.text.prose import joins
 
@@ -45,7 +44,7 @@ def near_the_end(excerpt: Excerpt) -> list[Part]:
     """Gives the point of view and the author's note, which are read near the end of the story."""
     notes = excerpt.notes
     parts = []
-    if name := excerpt.point_of_view.strip():
+    if (name := excerpt.point_of_view.strip()) and not excerpt.plan:  # which names it itself
         text = prompts.POINT_OF_VIEW.format(name=name)
         parts.append(Part("point_of_view", text, "From the scene's card."))
     if notes.authors_note.strip():
@@ -62,48 +61,11 @@ def lore(excerpt: Excerpt) -> list[tuple[Part, bool]]:
     while start and joins(text[start - 1], text[start]):
         start -= 1
     story = text[start:] if excerpt.scan_story else ""
-    others = "\n".join(filter(None, [excerpt.also_scanned, excerpt.beat, excerpt.following]))
+    texts = [excerpt.also_scanned, excerpt.beat, excerpt.following]
+    if excerpt.plan:  # whoever is in the scene is known from its first beat on
+        texts += [excerpt.point_of_view, *excerpt.plan.texts]
+    others = "\n".join(filter(None, texts))
     return [
         (Part("lore", entry.text, f"{entry.title}: {reason}."), entry.constant)
         for entry, reason in fired(excerpt.lore, f"{story}\n{others}")
     ]
-
-
-def directions(excerpt: Excerpt, in_chat: bool) -> list[Part]:
-    """Gives the bridge and the beat: as the writer's message in a chat, or to head the passage."""
-    parts = []
-    if excerpt.following:
-        text = _bridge_text(excerpt, in_chat)
-        parts.append(Part("following", text, "The text that the passage is to lead into."))
-    if excerpt.beat:
-        parts.append(Part("beat", _beat_text(excerpt, in_chat), "What is to happen next."))
-    return parts
-
-
-def _bridge_text(excerpt: Excerpt, in_chat: bool) -> str:
-    """Words the request to lead into the text that follows."""
-    if in_chat:
-        return prompts.CHAT_BRIDGE.format(following=excerpt.following, go_on=_go_on(excerpt))
-    template = prompts.PLAIN_BRIDGE_BEFORE_BEAT if excerpt.beat else prompts.PLAIN_BRIDGE
-    return template.format(following=excerpt.following)
-
-
-def _beat_text(excerpt: Excerpt, in_chat: bool) -> str:
-    """Words the request to tell the beat."""
-    if not in_chat:
-        return prompts.PLAIN_BEAT.format(beat=excerpt.beat)
-    is_present = tense_of(excerpt.text) == "present"
-    template = prompts.CHAT_BEAT_IN_PRESENT if is_present else prompts.CHAT_BEAT
-    go_on = "" if excerpt.following else _go_on(excerpt)
-    return template.format(go_on=go_on, beat=excerpt.beat)
-
-
-def _go_on(excerpt: Excerpt) -> str:
-    """Words the request to keep the story's voice, with its person and tense if those show."""
-    person = person_of(excerpt.text)
-    tense = tense_of(excerpt.text)
-    if person and tense:
-        return prompts.GO_ON_IN_PERSON_AND_TENSE.format(person=person, tense=tense)
-    if person:
-        return prompts.GO_ON_IN_PERSON.format(person=person)
-    return prompts.GO_ON_IN_TENSE.format(tense=tense) if tense else prompts.GO_ON

@@ -7,8 +7,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import NDArray
 
-from taleloom.app.generation.request import Request
-from taleloom.app.settings.groups import GenerationSettings
+from taleloom.app.generation.request import Ban, Request
 from taleloom.app.text.prose import lower
 from taleloom.backends.interface.model import AnyModel
 from taleloom.backends.tokenizer.base import Tokenizer
@@ -16,21 +15,22 @@ from taleloom.backends.tokenizer.base import Tokenizer
 _WITHIN_A_WORD: WeakKeyDictionary[Tokenizer, NDArray[np.intp]] = WeakKeyDictionary()
 
 
-def banned_ids(
-    model: AnyModel, settings: GenerationSettings, is_answer: bool = False
-) -> NDArray[np.intp]:
+def banned_ids(model: AnyModel, request: Request) -> NDArray[np.intp]:
     """Lists the tokens that may be written nowhere in a passage.
 
     An answer may hold no control token but one that ends the model's turn or begins another.
     """
     tokenizer = model.tokenizer
+    settings = request.settings
     # Where one token is both BOS and EOS, sampling it can only mean the end.
     banned = [*(tokenizer.bos_ids - tokenizer.eos_ids), *tokenizer.suppressed_ids]
     banned += range(len(tokenizer.pieces), model.vocabulary_size)
     if settings.use_default_badwordids:
         banned += [*tokenizer.end_ids, *tokenizer.special_ids, *tokenizer.thought_ids]
         banned += tokenizer.ids_containing("[]\r")
-    if is_answer:
+    if request.banned_signs:
+        banned += tokenizer.ids_containing(request.banned_signs)
+    if request.is_answer:
         banned += tokenizer.control_ids - tokenizer.end_ids - tokenizer.turn_ids
         banned += tokenizer.thought_ids
     if settings.single_line:
@@ -63,14 +63,6 @@ class PhraseBans:
         self._sorted = sorted(lowered)
         self._longest = max(map(len, lowered), default=0)
 
-    @classmethod
-    def of(cls, request: Request) -> "PhraseBans | None":
-        """Gives a request's banned phrases and openings, or None if it has none."""
-        phrases = request.settings.ban
-        opening = request.banned_opening
-        is_any = phrases or opening or request.preambles
-        return cls(phrases, opening, *request.preambles) if is_any else None
-
     def find(self, text: str, checked: int) -> int | None:
         """Finds where the first banned phrase begins, given that `checked` characters hold none."""
         words = text.lstrip()
@@ -91,3 +83,31 @@ class PhraseBans:
             if "".join(self._sorted[following : following + 1]).startswith(tail[offset:]):
                 return start + offset
         return len(text)
+
+
+class Bans:
+    """All that one request's passages may not hold."""
+
+    def __init__(self, request: Request) -> None:
+        self._strict: list[Ban] = list(request.bans)
+        self._slips = request.slips
+        if request.settings.ban or request.banned_opening or request.preambles:
+            phrases = request.settings.ban
+            self._strict.append(PhraseBans(phrases, request.banned_opening, *request.preambles))
+
+    def __bool__(self) -> bool:
+        return bool(self._strict or self._slips)
+
+    def find(self, text: str, checked: int) -> int | None:
+        """Finds where the first banned thing begins, given that `checked` characters hold none."""
+        places = (ban.find(text, checked) for ban in self._strict)
+        return min((place for place in places if place is not None), default=None)
+
+    def find_slip(self, text: str, checked: int) -> int | None:
+        """Finds where the first slip begins, after `checked` characters."""
+        return self._slips.find(text, checked) if self._slips else None
+
+    def find_opening(self, text: str) -> int:
+        """Finds from where on the text could still be taken back, or gives its length."""
+        bans = [*self._strict, self._slips] if self._slips else self._strict
+        return min(ban.find_opening(text) for ban in bans)

@@ -1,13 +1,15 @@
 """One continuous batch that several threads share: the window and every client of the server."""
 
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Protocol
 
-from taleloom.app.generation.request import Completion, Event, Request
+from taleloom.app.generation.pace import Pace, Timing
+from taleloom.app.generation.request import Completion, Event, Request, Written
 from taleloom.app.generation.stoppers import StopButton
 from taleloom.backends.system.errors import TaleloomError
 
@@ -62,6 +64,7 @@ class Ticket:
     events: deque[Event] = field(default_factory=deque)
     failure: BaseException | None = None
     done: bool = False
+    timing: Timing = field(default_factory=Timing)
 
     def end(self, failure: BaseException | None) -> None:
         """Marks the request as done. Only the first call counts."""
@@ -77,6 +80,7 @@ class Batch:
     """
 
     def __init__(self, stepper: Stepper) -> None:
+        self.pace = Pace()
         self._stepper = stepper
         self._tickets: list[Ticket] = []
         self._taken = False
@@ -192,10 +196,21 @@ class Batch:
                 ticket.end(error)
         owners = {id(ticket.request): ticket for ticket in tickets}
         for event in self._stepper.step():
-            owners[id(event.request)].events.append(event)
+            owner = owners[id(event.request)]
+            owner.events.append(event)
+            if isinstance(event, Written) and owner.timing.first_word is None:
+                owner.timing.first_word = time.perf_counter()
         for ticket in tickets:
             if ticket.work and ticket.work.finished:
                 ticket.end(ticket.work.failure or _missing_answer(ticket.work))
+                self._note_pace(ticket, ticket.work)
+
+    def _note_pace(self, ticket: Ticket, work: Work) -> None:
+        """Times a finished request, unless it had to give way to others."""
+        if not ticket.request.in_background:
+            read = len(ticket.request.prompt.tokens) - work.reused_tokens
+            written = max((len(passage.tokens) for passage in work.passages), default=0)
+            self.pace.note(ticket.timing, read, written)
 
     def _give_back(self) -> None:
         """Drops the tickets that are done, and lets another thread have the model."""

@@ -22,9 +22,10 @@ class Contrast:
     As in a job, the prompt is read once, into a trunk, and then forked.
     """
 
-    def __init__(self, model: Model, guidance: Guidance) -> None:
+    def __init__(self, model: Model, guidance: Guidance, unguided: int = 0) -> None:
         self._model = model
         self._guidance = guidance
+        self._unguided = unguided
         self._prompt = guidance.contrast.tokens
         self._shared = max(0, len(self._prompt) - MOST_TOKENS - 1)  # whatever healing backs over
         self._trunk: Sequence | None = None
@@ -40,7 +41,7 @@ class Contrast:
 
     def is_needed(self, passage: Completion) -> bool:
         """Tells whether guidance still applies to a passage."""
-        return self._guidance.is_needed(passage.text)
+        return passage.index >= self._unguided and self._guidance.is_needed(passage.text)
 
     def feeds(self, rows: list[tuple[Completion, int]], budget: int) -> list[Feed]:
         """Lists what the model must read next, within a budget of tokens.

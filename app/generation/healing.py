@@ -65,7 +65,7 @@ def tokens_with_logits(ways: list[Boundary]) -> int:
 
 def settled_prompt(model: Model, request: Request) -> list[int]:
     """Gives the prompt's tokens that no healing backs over, which can be read ahead of time."""
-    ways = boundaries_for(model, request, banned_ids(model, request.settings))
+    ways = boundaries_for(model, request, banned_ids(model, request))
     return request.prompt.tokens[: -tokens_with_logits(ways)]
 
 

@@ -6,7 +6,7 @@ from itertools import zip_longest
 import numpy as np
 
 from taleloom.app.generation.alternative import Alternative
-from taleloom.app.generation.bans import PhraseBans
+from taleloom.app.generation.bans import Bans
 from taleloom.app.generation.contrast import Contrast
 from taleloom.app.generation.healing import MOST_TOKENS, Healing, boundaries_for, tokens_with_logits
 from taleloom.app.generation.request import Event, Finish, HookStep, Reading, Request, padded_rows
@@ -40,9 +40,11 @@ class Job:
         self._rows = [Alternative(model, request, i) for i in range(request.settings.count)]
         self.passages = [row.passage for row in self._rows]
         self._sampler = TokenSampler(model, request)
-        self._bans = PhraseBans.of(request)
+        self._bans = Bans(request)
         self._trunk: Sequence | None = None
-        self._contrast = Contrast(model, request.guidance) if request.guidance else None
+        self._contrast: Contrast | None = None
+        if request.guidance:
+            self._contrast = Contrast(model, request.guidance, request.unguided)
         self._set_prompt(request.prompt)
         # The ways to heal the prompt's end, until each row has chosen one.
         self._boundaries = boundaries_for(model, request, self._sampler.banned)
@@ -279,7 +281,9 @@ class Job:
         written = row.tokens
         logits[row.refused.get(len(written), [])] = -np.inf
         prompt = self._prompt_array[: row.start]
-        token, odds = self._sampler.choose(logits, prompt, written, row.chance_at(len(written)))
+        may_end = bool(self.request.may_end and self.request.may_end(row.passage.text))
+        chance = row.chance_at(len(written))
+        token, odds = self._sampler.choose(logits, prompt, written, chance, may_end=may_end)
         if token is None:
             return "banned"
         if self._speculation:
@@ -289,7 +293,7 @@ class Job:
         row.stream.add(token, odds)
         return None
 
-    def _backtrack(self, bans: PhraseBans, finishes: list[Finish | None]) -> list[Finish | None]:
+    def _backtrack(self, bans: Bans, finishes: list[Finish | None]) -> list[Finish | None]:
         """Takes back banned phrases, and refuses the first token of each at that position."""
         live = self._live
         lengths = []

@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
 from taleloom.app.generation.probabilities import TokenProbabilities
+from taleloom.app.generation.quotations import Quotations
 from taleloom.app.settings.groups import GenerationSettings
-from taleloom.backends.interface.model import Floats, Prompt
+from taleloom.backends.interface.model import AnyModel, Floats, Prompt
 from taleloom.backends.system.errors import TaleloomError
 
 Finish = Literal["length", "eos", "stop", "line", "stopped", "halted", "banned", "full"]
@@ -77,6 +78,26 @@ class Guidance(Protocol):
         """Changes `logits` in place, given those after the other prompt."""
 
 
+class Ban(Protocol):
+    """Finds what a passage may not hold. The passage is written again from where that begins."""
+
+    def find(self, text: str, checked: int) -> int | None:
+        """Finds where the first such thing begins, given that `checked` characters hold none."""
+
+    def find_opening(self, text: str) -> int:
+        """Finds from where on the text could still become such a thing, or gives its length."""
+
+
+class Voice(Protocol):
+    """Moves a model's choice of words towards a writer's."""
+
+    def correct(self, logits: Floats, last_token: int) -> None:
+        """Changes the logits that follow a token, in place."""
+
+    def strongest(self, model: AnyModel) -> dict[int, float]:
+        """Gives the largest changes as biases of a server's tokens, the largest first."""
+
+
 @dataclass(frozen=True)
 class Syntax:
     """What a whole passage must be, in another program's notation."""
@@ -102,9 +123,18 @@ class Request:
         False  # to an instruction: it ends with the model's turn, and may not be empty
     )
     guidance: Guidance | None = None
+    unguided: int = 0  # so many of the first alternatives do without the guidance
     grammar: str | Syntax = ""  # a text is a regular expression; a server is held to neither
     quoted: range = range(0)  # tokens of the prompt that a passage may begin by repeating
+    unpenalised: range = range(0)  # tokens of the prompt, after those, that it may repeat freely
     preambles: tuple[str, ...] = ()  # more that a passage may not begin with
+    banned_signs: str = ""  # no token with one of these characters is written
+    bans: tuple[Ban, ...] = ()  # besides the phrases of the settings
+    slips: Ban | None = None  # it gives way if the model insists
+    quotations: Quotations | None = None  # with these, a passage closes its speech
+    may_end: Callable[[str], bool] | None = None  # whether a text may be followed by a banned EOS
+    voice_id: str = ""  # of the story whose voice it is to have, if that has been learnt
+    voice: Voice | None = None
     in_background: bool = False  # it goes on only while no other request does
     reads_only: bool = False  # the prompt goes into the cache, and nothing is written
 

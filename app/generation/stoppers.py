@@ -3,8 +3,9 @@
 import re
 import threading
 
+from taleloom.app.generation.quotations import Quotations
 from taleloom.app.generation.request import Completion, Stopper, Verdict
-from taleloom.app.settings.groups import GenerationSettings
+from taleloom.app.settings.groups import GenerationSettings, finishing_tokens
 from taleloom.app.text.prose import possible_ends, sentence_ends
 
 LINE_BREAK = re.compile("[\n\r\x85\u2028\u2029]")
@@ -16,25 +17,38 @@ def stop_at_length(tokens: int) -> Stopper:
     return lambda passage: Verdict("length") if len(passage.tokens) >= tokens else None
 
 
-def stop_after_sentence(tokens: int) -> Stopper:
+def stop_after_sentence(tokens: int, quotations: Quotations | None = None) -> Stopper:
     """Makes a stopper that runs on past so many tokens to the first end of a sentence.
 
-    It takes a token or a word more to be sure of that end.
+    It takes a token or a word more to be sure of that end. With `quotations`, it passes over the
+    ends that lie within speech.
     """
 
     def stopper(passage: Completion) -> Verdict | None:
         """Ends the passage at the first sentence end past the wanted length."""
         if len(passage.tokens) <= tokens:
             return None
-        enough = len(passage.text[: passage.ends[tokens - 1]].rstrip())
-        for end, odds in possible_ends(passage.text, max(0, enough - LOOK_BACK)):
-            if end >= enough and odds == "certain":
+        text = passage.text
+        enough = len(text[: passage.ends[tokens - 1]].rstrip())
+        within_speech = None
+        for end, odds in possible_ends(text, max(0, enough - LOOK_BACK)):
+            if end < enough:
+                continue
+            if odds != "certain":  # a last » may yet turn out to open the next sentence
+                return Verdict(keep=len(text[:end].rstrip("»›").rstrip()))
+            is_in_speech = quotations and quotations.left_open(text[:end])
+            if not is_in_speech or text[end:].lstrip(" ").startswith("\n"):
                 return Verdict("length", keep=end)
-            if end >= enough:  # a last » may yet turn out to open the next sentence
-                return Verdict(keep=len(passage.text[:end].rstrip("»›").rstrip()))
-        return None
+            within_speech = end
+        return None if within_speech is None else _in_long_speech(passage, tokens, within_speech)
 
     return stopper
+
+
+def _in_long_speech(passage: Completion, tokens: int, last_end: int) -> Verdict:
+    """Holds back what follows a speech's last whole sentence, and ends there if room runs out."""
+    is_out_of_room = len(passage.tokens) >= tokens + finishing_tokens(tokens)
+    return Verdict("length" if is_out_of_room else None, keep=last_end)
 
 
 def trim_unfinished(tokens: int) -> Stopper:
@@ -96,12 +110,15 @@ class StopButton:
         return Verdict("stopped") if self.pressed else None
 
 
-def stoppers_for(settings: GenerationSettings) -> list[Stopper]:
+def stoppers_for(
+    settings: GenerationSettings, quotations: Quotations | None = None
+) -> list[Stopper]:
     """Lists the stoppers that the settings imply. The first to end a passage gives the reason."""
     stoppers = [stop_at_text(text) for text in settings.stop]
     if settings.single_line:
         stoppers.append(stop_at_line_break)
-    if settings.ending != "cut":
-        ending = stop_after_sentence if settings.ending == "finish" else trim_unfinished
-        stoppers.append(ending(settings.tokens))
+    if settings.ending == "finish":
+        stoppers.append(stop_after_sentence(settings.tokens, quotations))
+    elif settings.ending == "trim":
+        stoppers.append(trim_unfinished(settings.tokens))
     return [*stoppers, stop_at_length(settings.most_tokens)]

@@ -3,12 +3,18 @@
 import codecs
 from bisect import bisect_left, bisect_right
 
-from taleloom.app.generation.bans import PhraseBans
+from taleloom.app.generation.bans import Bans
 from taleloom.app.generation.probabilities import Odds, TokenProbabilities
 from taleloom.app.generation.request import Completion, Finish, Request, Written
 from taleloom.app.generation.stoppers import stoppers_for
 from taleloom.backends.tokenizer.base import CONTROL_NAME, Tokenizer
 from taleloom.backends.tokenizer.chat_template import THOUGHTS
+
+# A passage may have so many slips written again, and one more for every so many of its tokens.
+REWRITES = 4
+TOKENS_A_REWRITE = 40
+# After any other end, the writer or a script has stopped the passage just there.
+CLOSES_SPEECH: set[Finish | None] = {"length", "eos", "line", "banned", "full"}
 
 
 class TextStream:
@@ -24,11 +30,12 @@ class TextStream:
         self._answered = False
         self._pieces = tokenizer.pieces
         self._special = tokenizer.special_ids
-        self._stoppers = [*stoppers_for(request.settings), *request.stoppers]
+        self._stoppers = [*stoppers_for(request.settings, request.quotations), *request.stoppers]
         self._decoder = codecs.getincrementaldecoder("utf-8")(errors="ignore")
         self._unfinished: list[bytes] = []  # what the decoder held before each token
         self._considered: list[TokenProbabilities] = []
         self._shown = self._shown_tokens = 0
+        self._rewrites = 0
 
     def add(self, token: int, odds: Odds | None = None) -> None:
         """Adds a token, with whatever characters its bytes complete."""
@@ -88,12 +95,19 @@ class TextStream:
         if touches_shown:
             self._shown = self._start_of(shown_tokens)
 
-    def first_banned(self, bans: PhraseBans) -> int | None:
-        """Finds the first token of a banned phrase that can still be taken back."""
-        found = bans.find(self.passage.text, self._shown)
-        return None if found is None else max(self._token_at(found), self.settled_tokens)
+    def first_banned(self, bans: Bans) -> int | None:
+        """Finds the first token of a banned phrase or a slip that can still be taken back."""
+        passage = self.passage
+        found = bans.find(passage.text, self._shown)
+        if found is None and self._rewrites < REWRITES + len(passage.tokens) // TOKENS_A_REWRITE:
+            found = bans.find_slip(passage.text, self._shown)
+            self._rewrites += found is not None
+        if found is None:
+            return None
+        first = max(self._token_at(found), self.settled_tokens)
+        return first if first < len(passage.tokens) else None
 
-    def safe_tokens(self, bans: PhraseBans) -> int:
+    def safe_tokens(self, bans: Bans) -> int:
         """Counts the tokens that no banned phrase can reach back into."""
         return self._token_at(bans.find_opening(self.passage.text))
 
@@ -123,6 +137,10 @@ class TextStream:
         if passage.finish and end < len(passage.text):
             self.rewind(self.settled_tokens)
             passage.text = passage.text[:end]
+        if passage.finish in CLOSES_SPEECH and self._request.quotations:
+            closing = self._request.quotations.closing(passage.text)
+            passage.text += closing
+            text += closing
         if not text and not passage.finish:
             return []
         first = self._shown_tokens

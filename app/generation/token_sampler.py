@@ -32,7 +32,8 @@ class TokenSampler:
     def __init__(self, model: Model, request: Request) -> None:
         self._request = request
         self._pieces = model.tokenizer.pieces
-        self.banned = banned_ids(model, request.settings, is_answer=request.is_answer)
+        self.banned = banned_ids(model, request)
+        self._end_ids = [id_ for id_ in model.tokenizer.end_ids if id_ < model.vocabulary_size]
         self._banned_first = ids_within_a_word(model) if request.space_typed else None
         self._bias = PhraseBias(request.settings, model.tokenizer, model.vocabulary_size)
         self._quoted = _only_quoted(request, model)
@@ -43,13 +44,22 @@ class TokenSampler:
             self._grammar = Grammar(model.tokenizer, request.grammar)
 
     def choose(
-        self, logits: Floats, prompt: History, written: list[int], chance: Callable[[], float]
+        self,
+        logits: Floats,
+        prompt: History,
+        written: list[int],
+        chance: Callable[[], float],
+        *,
+        may_end: bool = False,
     ) -> tuple[int | None, Odds | None]:
         """Samples the next token, or None if all are banned, with the odds if they are wanted.
 
-        It uses up `logits`.
+        It uses up `logits`. If the passage `may_end`, the default bans spare EOS.
         """
+        of_ends = logits[self._end_ids]
         self._ban(logits, written)
+        if may_end:
+            logits[self._end_ids] = of_ends
         odds = Odds(logits, self._pieces) if self._request.explained else None
         drawn = self._draw(logits, prompt, written, chance)
         return drawn.token if drawn else None, odds
@@ -76,11 +86,15 @@ class TokenSampler:
         """Applies the biases and penalties, and samples. Inside a word, nothing is penalised."""
         settings = self._request.settings
         quoted = self._request.quoted
+        if spared := self._request.unpenalised:
+            prompt = np.concatenate([prompt[: spared.start], prompt[spared.stop :]])
         if quoted and len(written) < QUOTED_TOKENS:
             prompt = np.concatenate([prompt[: quoted.start], prompt[quoted.stop :]])
             logits[self._quoted] += QUOTED_BOOST
         history = np.concatenate([prompt, np.array(written, np.intp)])
         self._bias.apply(logits, history)
+        if self._request.voice and len(history):
+            self._request.voice.correct(logits, int(history[-1]))
         if settings.keep_spelling and is_inside_a_word(logits, history, self._pieces):
             return draw(logits, history[:0], settings, chance)
         penalise_written(logits, written, settings)

@@ -53,28 +53,55 @@ GO_ON_IN_PERSON_AND_TENSE = (
 # The message for a bridge.
 CHAT_BRIDGE = (
     "A later passage reads:\n\n{following}\n\n"
-    "{go_on} Write what comes just before that passage, and lead up to it."
+    "{go_on} Write what comes just before that passage, and lead up to it. "
+    "Stop before anything in it happens."
 )
 # The message for a beat, by the story's tense. After a bridge's message, `go_on` is empty.
 CHAT_BEAT = "{go_on} Tell how this happened next: {beat}"
 CHAT_BEAT_IN_PRESENT = "{go_on} Tell how this happens next: {beat}"
 
-# In plain framing, these head the paragraph: for a bridge, for one that has a beat, and for a beat.
+# A beat of a draft is read after its scene's plan, which has a line for each of these.
+SCENE = "The scene: {synopsis}"
+SCENE_NARRATOR = "{name} is the narrator, so write “I” wherever the plan speaks of {name}."
+SCENE_POINT_OF_VIEW = "It is seen through the eyes of {name}."
+BEATS_OF_SCENE = "Its events, in order:"
+BEAT_DONE = "{number}. {beat} (written)"
+BEAT_NOT_DONE = "{number}. {beat}"
+# Before the plan, when one beat is written again in the middle of its scene.
+AFTER_THE_BEAT = "The text after your passage is written already, and reads:\n\n{following}\n\n"
+# In chat framing, the request follows, for a new beat or for one that an earlier passage has begun.
+SCENE_BEAT = (
+    "{go_on} Write only event {number}, in about {words} words, with what is said and done. "
+    "{ending}\n\nEvent {number}: {beat}"
+)
+SCENE_BEAT_BEGUN = (
+    "{go_on} Event {number} is under way. Write about {words} more words of it, with what is said "
+    "and done, and repeat nothing. {ending}\n\nEvent {number}: {beat}"
+)
+# Its `ending`: for a beat that others follow, for the last, and for one that takes more passages.
+BEAT_STOPS = "Stop as soon as it has happened, for the scene goes on."
+BEAT_ENDS_SCENE = "The scene ends with it: close on a deed or a spoken line, with no moral."
+BEAT_RUNS_ON = "Take your time and do not finish it, for more will follow."
+
+# In plain framing, these head the paragraph: for a bridge, for one that has a beat, for a beat,
+# and for a beat of a draft.
 PLAIN_BRIDGE = "A later passage reads: {following}\n\nWhat leads up to it:\n\n"
 PLAIN_BRIDGE_BEFORE_BEAT = "A later passage reads: {following}\n\n"
 PLAIN_BEAT = "Summary of the next passage: {beat}\n\nThe passage in full:\n\n"
+PLAIN_SCENE_BEAT = "Event {number}: {beat}\n\nThat event in full, in about {words} words:\n\n"
 
 # Guidance reads the story again, with the first of these that fits in the place of the beat.
 EMPTY_BEATS = ("I look about, and something happens.", "Something happens.")
 # A passage for a beat or a bridge may not begin with these.
 PASSAGE_PREAMBLES = (
     "Sure", "Certainly", "Of course!", "Here is the", "Here's", "Here’s", "Title", "Chapter",
-    "CHAPTER", "#", "**", "(", "Note:", "In this scene", "In this chapter", "Summary",
+    "CHAPTER", "#", "**", "(", "Note:", "In this scene", "In this chapter", "Summary", "Event ",
 )  # fmt: skip
 # It ends where a line begins with one of these.
 PASSAGE_AFTERWORDS = (
     "Chapter ", "CHAPTER ", "#", "**", "* * *", "---", "The End", "THE END", "(Note", "Note:",
     "The moral", "To be continued", "Summary of", "A later passage", "What leads up",
+    "Event ", "The scene:",
 )  # fmt: skip
 
 
@@ -150,18 +177,42 @@ REVISION_AFTERWORDS = (
 # The first section of every proposal: the premise, memory, and lore that the rest mentions.
 TITLE_OF_NOVEL = "The novel"
 # No item of a proposal may have these, which begin a title that says nothing.
-PROPOSAL_BANS = ('"Scene', '"Chapter', '"Introduction', '"Title')
+PROPOSAL_BANS = ('"Scene', '"Chapter', '"Part', '"Introduction', '"Title')
 
-# For scene cards, in a book that is still empty and in one that is not.
+# For the parts, the chapters or the scenes of some stretch: `what` is one of the next three.
+PLAN = (
+    "{sections}{task} Write a numbered list. Give each a short title in quotes, a colon, and {what}"
+)
+PLAN_OF_PART = "two sentences that say how things stand at its start and at its end."
+PLAN_OF_CHAPTER = "one or two sentences that say who does what, and what changes."
+PLAN_OF_SCENE = "one sentence that says who does what, and where."
+PLAN_HEADING = "The plan:"
+# Its `task`, where `items` is the word for those that are planned, and `whole` for what they fill.
+PLAN_BOOK = (
+    "Plan this whole novel of {words:,} words in {count} {items}. Each takes the story one step "
+    "further, and only the last resolves it."
+)
+PLAN_REST = (
+    "Plan the rest of this novel in {count} more {items}. Each takes the story one step further, "
+    "and only the last resolves it."
+)
+PLAN_WITHIN = (
+    "Break that {whole} into {count} {items}. They tell only what that {whole} tells, in smaller "
+    "steps, and the last ends where it ends."
+)
 FIRST_SCENES = (
-    "{sections}Plan the first {count} scenes of this novel, as a numbered list. Give each a short "
-    "title in quotes, a colon, and one sentence that says who does what, and where."
+    "This novel will have about {total} scenes. Plan only the first {count}, which take place "
+    "close together. They set the story going, and nothing is found out or resolved yet."
 )
 NEXT_SCENES = (
-    "{sections}Plan the next {count} scenes of this novel, as a numbered list. Give each a short "
-    "title in quotes, a colon, and one sentence that says who does what, and where."
+    "This novel will have about {total} scenes. Plan only the next {count}, from scene {first} on. "
+    "Each is one small step on from the one before."
 )
-SCENES_HEADING = "The scenes:"
+PLURALS = {"part": "parts", "chapter": "chapters", "scene": "scenes"}
+TITLE_OF_WHOLE = "The {whole} to plan"
+TITLE_OF_EARLIER = "What has happened before it"
+TITLE_OF_LATER = "What happens only after it, and must be left out"
+TITLE_OF_PLANNED = "What it has so far, to go on from"
 TITLE_OF_SYNOPSES = "The story so far"
 TITLE_OF_TEXT_SO_FAR = "The text so far"  # where there are no synopses
 
@@ -190,11 +241,18 @@ TITLE_OF_TEXT = "The text"
 
 # For the writer's question, with each of the passages that a search for it has found.
 QUESTION = (
-    "Passages of a novel:\n\n{passages}Question: {question}\n"
-    "Answer from those passages alone, in one or two sentences. "
-    "If they do not hold the answer, say so."
+    "{sections}Passages of a novel:\n\n{passages}Question: {question}\n"
+    "Answer from {sources} alone, {length}. If they do not hold the answer, say so."
 )
 QUESTION_PASSAGE = "{passage}\n\n"
+QUESTION_SOURCES = "those passages"
+QUESTION_LENGTH = "in one or two sentences"
+# These stand in their places for a model that has the time and the room for more.
+FULL_QUESTION_PASSAGE = "[From {chapter}]\n{passage}\n\n"
+FULL_QUESTION_SOURCES = "those passages and notes"
+FULL_QUESTION_LENGTH = "as fully as the question needs, and name the chapters that you rely on"
+TITLE_OF_NOTES = "The writer's notes"
+OPENING = "the opening"  # as a chapter's name
 QUESTION_HEADING = "Answer:"
 # The answer may not begin with these.
 ANSWER_PREAMBLES = ("Based on", "According to", "Sure")
@@ -205,9 +263,10 @@ ANSWER_PREAMBLES = ("Based on", "According to", "Sure")
 
 # For a card's synopsis, from its text or from the synopses of what is in it.
 SYNOPSIS = (
-    "{text}\n\n"
-    "Say in one or two plain sentences what happens in that part of the novel, and to whom."
+    "{text}\n\nSay in {length} plain sentences what happens in that part of the novel, and to whom."
 )
+SYNOPSIS_LENGTH = "one or two"
+FULL_SYNOPSIS_LENGTH = "two to four"  # for a model that has the time for more
 SYNOPSIS_HEADING = "What happens, in two sentences:"
 # A synopsis tells what happens, and may not speak of the text.
 SYNOPSIS_BANS = ("the passage", "this passage", "the novel", "this part", "that part", "the text")

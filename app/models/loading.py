@@ -1,15 +1,17 @@
 """Opens the model that a writer names."""
 
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 from taleloom.app.generation.batch import Batch
 from taleloom.app.generation.remote.rules import ignored_settings
 from taleloom.app.generation.remote.stepper import RemoteStepper
+from taleloom.app.generation.request import Request
 from taleloom.app.generation.scheduler import Scheduler
 from taleloom.app.generation.speculation.speculator import Speculator
 from taleloom.app.models import privacy
+from taleloom.app.models.abilities import follows_plans
 from taleloom.app.models.drafters import drafter_for
 from taleloom.app.models.other_programs import ollama_model
 from taleloom.app.models.places import MOST_RECENT, recent_models
@@ -27,6 +29,8 @@ from taleloom.backends.selector.choice import load_or_fall_back, select
 from taleloom.backends.system.errors import TaleloomError
 from taleloom.backends.system.progress import Progress, ignore_progress
 
+NEEDS_NO_GUIDANCE = "Beat guidance has no effect: this model is large enough to follow a beat."
+
 
 @dataclass(frozen=True)
 class LoadedModel:
@@ -39,6 +43,7 @@ class LoadedModel:
     drafter: Drafter | None = None
     speculator: Speculator | None = field(init=False)
     batch: Batch = field(init=False)  # all writing goes through it
+    follows_plans: bool = field(init=False)
 
     def __post_init__(self) -> None:
         model = self.model
@@ -48,6 +53,7 @@ class LoadedModel:
         )
         object.__setattr__(self, "speculator", speculator)
         object.__setattr__(self, "batch", Batch(stepper))
+        object.__setattr__(self, "follows_plans", follows_plans(self.plan))
 
     @property
     def server(self) -> Capabilities | None:
@@ -62,7 +68,13 @@ class LoadedModel:
     @property
     def ignored_settings(self) -> dict[str, str]:
         """The names of the writing settings that have no effect on it, each with the reason."""
-        return ignored_settings(self.server) if self.server else {}
+        if self.server:
+            return ignored_settings(self.server)
+        return {"beat_guidance": NEEDS_NO_GUIDANCE} if self.follows_plans else {}
+
+    def as_needed(self, request: Request) -> Request:
+        """Gives a request without its guidance, if the model follows a beat without any."""
+        return replace(request, guidance=None) if self.follows_plans else request
 
     def ignored(self, settings: GenerationSettings) -> list[str]:
         """Says, for each setting that the writer changed in vain, why it has no effect."""

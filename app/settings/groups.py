@@ -40,6 +40,11 @@ def setting(
     return field(default=default, metadata={"about": about, "within": within, **more})
 
 
+def finishing_tokens(tokens: int) -> int:
+    """Gives how far a passage of so many tokens may run over, to finish its sentence."""
+    return min(tokens, FINISHING_TOKENS)
+
+
 def split_commas(text: str) -> tuple[str, ...]:
     """Splits a list that is declared with `commas`. Those within a /pattern/ part nothing."""
     return tuple(filter(None, map(str.strip, _LISTED.findall(text))))
@@ -188,6 +193,10 @@ class GenerationSettings(Group):
     recall: bool = setting(
         True, "The model reads synopses, and earlier passages that bear on what is being written."
     )
+    voice: bool = setting(True, "Write nearer to your own words, once they are learnt.")
+    voice_strength: float = setting(
+        1.0, "How far the learnt voice moves the choice of words; 1 is as measured.", (0, 3)
+    )
     beat_guidance: float = setting(
         2.0,
         "How hard a passage is steered towards its beat; 0 only tells the model.",
@@ -206,7 +215,9 @@ class GenerationSettings(Group):
 
     stop: tuple[str, ...] = setting((), "End a passage before this text.", section="Phrases")
     ban: tuple[str, ...] = setting((), "Never write this, in any case or spelling in tokens.")
-    ban_worn_phrases: bool = setting(False, "Also ban your list of worn phrases.")
+    ban_worn_phrases: bool = setting(
+        True, "Ban the list of worn phrases, but for those that you use yourself."
+    )
     bias: tuple[str, ...] = setting((), "PHRASE=SCORE makes a phrase more or less likely.")
 
     temperature: float = setting(
@@ -270,7 +281,7 @@ class GenerationSettings(Group):
     @property
     def most_tokens(self) -> int:
         """The room that a passage needs."""
-        return self.tokens + (min(self.tokens, FINISHING_TOKENS) if self.ending == "finish" else 0)
+        return self.tokens + (finishing_tokens(self.tokens) if self.ending == "finish" else 0)
 
     def biases(self) -> list[tuple[str, float]]:
         """Gives each biased phrase with its score, or refuses one that is misspelled."""

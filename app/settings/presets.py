@@ -12,7 +12,7 @@ from taleloom.backends.system.errors import TaleloomError
 NOT_IN_A_PRESET = {
     "tokens", "count", "ending", "seed", "single_line", "use_default_badwordids",
     "stop", "ban", "bias", "keep_spelling", "picture_tokens", "framing", "recall",
-    "ban_worn_phrases", "beat_guidance",
+    "ban_worn_phrases", "beat_guidance", "voice", "voice_strength",
 }  # fmt: skip
 BUILT_IN: dict[str, dict[str, Any]] = {
     "Balanced": {},

@@ -66,7 +66,7 @@ class IdleWork:
         if expected.retry and not interrupted() and not is_on_battery():
             with suppress(TaleloomError):
                 retry = replace(request_for(loaded, expected.retry)[0], explained=True)
-                self.ahead.write(loaded.batch, retry, interrupted)
+                self.ahead.write(loaded.batch, loaded.as_needed(retry), interrupted)
         if time.monotonic() - self._saved_at >= SAVING_SECONDS:
             self.save(interrupted)
         if not is_cut_near:

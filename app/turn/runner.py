@@ -5,16 +5,16 @@ from contextlib import closing
 from dataclasses import replace
 
 from taleloom.app.context.excerpt import excerpt_of
-from taleloom.app.generation.request import Written
+from taleloom.app.generation.request import Completion, Written
 from taleloom.app.lua.library import enabled
 from taleloom.app.recall.meaning import bring_up_to_date
 from taleloom.app.settings.groups import GenerationSettings
 from taleloom.app.story.story import Story
 from taleloom.app.turn import commands
-from taleloom.app.turn.commands import Command
-from taleloom.app.turn.scenes import SceneWriter
+from taleloom.app.turn.commands import Command, Series
+from taleloom.app.turn.revising import PartsWriter, revision_parts
 from taleloom.app.turn.story_turn import StoryTurn
-from taleloom.app.turn.turn import Event, Events, Finished, Turn
+from taleloom.app.turn.turn import Event, Events, Finished, Started, Turn
 from taleloom.app.writing.passage.tasks import outgrows, put_back
 from taleloom.backends.system.errors import TaleloomError
 from taleloom.backends.system.progress import ignore_progress
@@ -72,19 +72,45 @@ class Runner:
             put_back(story, retry.retried, retry.taken_back)
             retry.end()
 
-    def draft(
+    def run_series(
         self,
-        scene: SceneWriter,
+        series: Series,
         settings: GenerationSettings,
         follow: Callable[[Events], object] = list,
     ) -> Iterator[str]:
-        """Writes a scene's passages in turn, and yields each. `follow` takes a passage's events."""
+        """Writes a series of passages, and yields each. `follow` takes a passage's events."""
         assert self._turn.loaded
-        while command := scene.next_command(settings, self._turn.loaded.model.context_limit):
+        while command := series.next_command(settings, self._turn.loaded.model.context_limit):
             passage = self._begin(command)
             follow(write_in_story(passage))
-            scene.count_in(passage.alternatives)
+            series.count_in(passage.alternatives)
             yield passage.alternatives.texts[0]
+
+    def revise(self, command: Command) -> Events:
+        """Revises a selection. A long one is revised in parts, and ends as one passage."""
+        assert self._turn.loaded
+        story = self._story
+        parts = revision_parts(story, command.task, self._turn.loaded)
+        if parts == [command.task]:
+            yield from self.run(command)
+            return
+        series = PartsWriter(story, parts)
+        after = story.length - command.task.end
+        whole = Completion(0)
+        limit = self._turn.loaded.model.context_limit
+        while part := series.next_command(command.settings, limit):
+            passage = self._begin(part)
+            for event in write_in_story(passage):
+                if isinstance(event, Finished):
+                    whole.tokens += event.passages[0].tokens
+                    whole.finish = event.passages[0].finish
+                else:
+                    yield replace(event, may_rewrite=True) if isinstance(event, Started) else event
+            series.count_in(passage.alternatives)
+            if self._turn.is_stopped():
+                break
+        whole.text = story.passages.slice(command.task.start, story.length - after)
+        yield Finished([whole])
 
     def _begin(self, command: Command) -> StoryTurn:
         """Indexes the story if recall needs that, and takes what the command reads of it."""
@@ -102,12 +128,15 @@ def write_in_story(first: StoryTurn) -> Events:
     """
     current = first
     while True:
-        if not current.snapshot:
-            current.alternatives.pick(0)
         with closing(current.alternatives), closing(current.events()) as events:
-            for event in events:
-                yield _applied(current, event)
-            current.alternatives.pick(0)
+            try:
+                for event in events:
+                    yield _applied(current, event)
+            except BaseException:
+                if not current.snapshot:  # what was written stays, but for what scripts never saw
+                    current.alternatives.pick(0)
+                raise
+            current.alternatives.pick(current.alternatives.order[0])
         if not current.restarts:
             current.keep_context()
             return

@@ -1,20 +1,26 @@
 """Drafts a scene from its card, beat by beat, to a chosen length."""
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 
+from taleloom.app.context.scene_plan import Share, beats_on, drafted_entry
 from taleloom.app.generation.request import Request
 from taleloom.app.models.loading import LoadedModel
 from taleloom.app.settings.groups import GenerationSettings
+from taleloom.app.story.content.pictures import marks_in
 from taleloom.app.story.editing.rearranging import set_card
 from taleloom.app.story.outline.entries import Entry
 from taleloom.app.story.story import Story
 from taleloom.app.text.prose import count_words
 from taleloom.app.turn.commands import Command
+from taleloom.app.writing.asking.pictures import pictures_first
 from taleloom.app.writing.asking.proposals import MOST_ITEMS, beats_of, proposed
+from taleloom.app.writing.directing.beat_ends import most_words
 from taleloom.app.writing.directing.beats import checked_beat
+from taleloom.app.writing.directing.drafted import DraftedBeat, drafted_beats
 from taleloom.app.writing.passage.alternatives import Alternatives
-from taleloom.app.writing.passage.tasks import write_directed
+from taleloom.app.writing.passage.tasks import Task, write_directed
 from taleloom.backends.system.errors import TaleloomError
 
 USUAL_WORDS = 500
@@ -22,9 +28,9 @@ LEAST_WORDS = 20
 MOST_WORDS = 10_000
 MOST_BEATS = 100
 WORDS_A_BEAT = 100
-TOKENS_A_WORD = 1.3
-OVERRUN_WORDS = 12  # that a passage takes to finish its sentence
-LEAST_TOKENS = 16  # in a passage
+LEAST_SHARE = 0.6  # of an equal one
+LEAST_SHARE_WORDS = 8
+MOST_SHARE_WORDS = 400  # of one passage
 
 
 def beats_for(words: int) -> int:
@@ -65,7 +71,8 @@ def keep_beats(story: Story, entry: Entry, beats: list[str]) -> None:
 class SceneWriter:
     """Gives the commands that draft an entry, after any text that it has.
 
-    Each beat gets an equal share of the words that are left, in one passage or more.
+    A beat is offered its share of the words that are left, and takes as many as it needs. One
+    whose share is long is written in several passages.
     """
 
     def __init__(self, story: Story, entry: Entry, beats: list[str], words: int) -> None:
@@ -77,21 +84,35 @@ class SceneWriter:
         self.words_written = 0
         self._story = story
         self._words = words
-        self._words_due = 0.0  # by the end of the beat at hand
+        self._words_due = 0  # by the end of the beat at hand
+        self._runs_on = False  # the beat at hand needs another passage
         text = story.passages.slice(entry.start, _last_to_write_in(entry).end)
         self._position = entry.start + len(text.rstrip())
 
+    @property
+    def step(self) -> str:
+        """How far it is."""
+        return f"Beat {self.beats_begun} of {len(self.beats)}"
+
+    def ending(self, is_whole: bool) -> str:
+        """Says how it has ended."""
+        if is_whole:
+            return f"The draft has {self.words_written:,} words."
+        return f"The draft stopped at beat {self.beats_begun}. Its beats are kept."
+
     def next_command(self, settings: GenerationSettings, context_limit: int) -> Command | None:
         """Gives the command for the next passage, or None when the last beat is written."""
-        beat = ""
-        if self._words_due - self.words_written < 3 * OVERRUN_WORDS or not self.beats_begun:
+        is_begun = self._runs_on
+        if not is_begun:
             if self.beats_begun == len(self.beats):
                 return None
-            beat = self._begin_beat()
-        tokens = int((self._words_due - self.words_written - OVERRUN_WORDS) * TOKENS_A_WORD)
-        tokens = min(max(tokens, LEAST_TOKENS), context_limit // 4)
-        settings = replace(settings, tokens=tokens, count=1, ending="finish", single_line=False)
-        return Command(write_directed(self._story, self._position, beat), settings)
+            self._begin_beat()
+        left = max(self._words_due - self.words_written, LEAST_SHARE_WORDS)
+        passages = math.ceil(left / min(most_words(context_limit), MOST_SHARE_WORDS))
+        self._runs_on = passages > 1
+        share = Share(self.beats_begun, left // passages, is_begun, runs_on=self._runs_on)
+        task = write_directed(self._story, self._position, self.beats[self.beats_begun - 1])
+        return Command(replace(task, share=share), replace(settings, count=1))
 
     def count_in(self, passage: Alternatives) -> None:
         """Counts a written passage, and goes on after it. One without words ends its beat."""
@@ -99,15 +120,40 @@ class SceneWriter:
         words = count_words(text)
         self.words_written += words
         self._position = passage.end - len(text) + len(text.rstrip())
-        if not words:
-            self._words_due = 0
+        self._runs_on = self._runs_on and words > 0
 
-    def _begin_beat(self) -> str:
-        """Gives the next beat its share of the words that are left, and returns it."""
+    def _begin_beat(self) -> None:
+        """Offers the next beat its share, which long beats before it can only lessen so far."""
         share = (self._words - self.words_written) / (len(self.beats) - self.beats_begun)
-        self._words_due = self.words_written + share
+        least = LEAST_SHARE * self._words / len(self.beats)
+        self._words_due = self.words_written + round(max(share, least))
         self.beats_begun += 1
-        return self.beats[self.beats_begun - 1]
+
+
+def redraft_at(story: Story, settings: GenerationSettings, position: int) -> Command:
+    """Gives the command that writes anew the drafted beat at a place, and leaves the others."""
+    for drafted in drafted_beats(story):
+        if drafted.start <= position <= drafted.end:
+            return _redraft(story, settings, drafted)
+    raise TaleloomError("Put the cursor in a beat that the model has drafted.")
+
+
+def redraft_beat(story: Story, settings: GenerationSettings, entry: Entry, number: int) -> Command:
+    """Gives the command that writes anew one beat of an entry's last draft."""
+    for drafted in reversed(drafted_beats(story)):
+        if entry.start <= drafted.start < entry.end and drafted.share.number == number:
+            return _redraft(story, settings, drafted)
+    raise TaleloomError(f"“{entry.label}” has no drafted beat {number}.")
+
+
+def _redraft(story: Story, settings: GenerationSettings, drafted: DraftedBeat) -> Command:
+    """Gives the command for a drafted beat, by the words that its card has for it now."""
+    number = drafted.share.number
+    entry = drafted_entry(story, drafted.start, drafted.beat, number)
+    beat = checked_beat(beats_on(entry)[number - 1]) if entry else drafted.beat
+    opening = pictures_first(marks_in(story.passages.slice(drafted.start, drafted.end)))
+    task = Task("write", drafted.start, drafted.end, opening, beat=beat, share=drafted.share)
+    return Command(task, replace(settings, count=1))
 
 
 def _last_to_write_in(entry: Entry) -> Entry:

@@ -66,6 +66,8 @@ class StoryTurn:
                 self.in_conflict = not applied
                 if outcome.restart:
                     self.alternatives.pick(outcome.kept_index())
+            else:
+                self.alternatives.order = [passage.index for passage in event.passages]
 
     def keep_layout(self) -> None:
         """Stores where the context was cut, so that the next one, or a retry, reads the same."""
@@ -82,7 +84,8 @@ class StoryTurn:
     @property
     def retried(self) -> TaskInput | None:
         """What a retry would ask for, if that can be written unasked."""
-        if not self.finished or self.turn.is_scripted or self.asked.task.bridges:
+        task = self.asked.task
+        if not self.finished or self.turn.is_scripted or task.bridges or task.share:
             return None
         excerpt = replace(self.asked.excerpt, layout=self.layout or self.asked.excerpt.layout)
         return replace(self.asked, excerpt=excerpt)

@@ -1,14 +1,17 @@
 """The model's half of a turn: scripts, the request and its passages. Any thread may run it."""
 
 import time
+from collections import defaultdict
 from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
+from operator import itemgetter
 from pathlib import Path
 
 from taleloom.app.context.assembly import Context
 from taleloom.app.context.excerpt import Excerpt
 from taleloom.app.generation.batch import Work
+from taleloom.app.generation.probabilities import TokenProbabilities
 from taleloom.app.generation.request import Completion, Reading, Request, Stopper, Verdict, Written
 from taleloom.app.generation.stoppers import StopButton
 from taleloom.app.lua.hooks import Outcome, scripted_turn
@@ -18,7 +21,9 @@ from taleloom.app.models.loading import LoadedModel
 from taleloom.app.settings.groups import GenerationSettings
 from taleloom.app.turn.ahead import WritingAhead
 from taleloom.app.turn.disk_cache import restore_context
+from taleloom.app.writing.directing.attempts import BARELY_TOLD, ROUNDS, Attempts
 from taleloom.app.writing.directing.bridging import CANDIDATES, ranked
+from taleloom.app.writing.passage.promise import by_promise
 from taleloom.app.writing.passage.tasks import Build, TaskInput, request_for, write_at
 from taleloom.backends.system.errors import TaleloomError
 
@@ -29,14 +34,15 @@ class Started:
 
     count: int
     context: Context | None = None
-    may_rewrite: bool = False  # scripts may yet change the text that is streamed
+    may_rewrite: bool = False  # the first alternative that is streamed may not be the one kept
+    is_unseen: bool = False  # what is written stays out of sight, until the best is chosen
     work: Work | None = None  # None if scripts leave the model nothing to write
     at: float = field(default_factory=time.perf_counter)  # when the request was ready
 
 
 @dataclass(frozen=True)
 class Finished:
-    """The turn has ended with these passages."""
+    """The turn has ended with these passages, of which the most promising is first."""
 
     passages: list[Completion]
     outcome: Outcome | None = None  # if scripts took part
@@ -51,6 +57,7 @@ class Finished:
 
 Event = Started | Reading | Written | Finished
 Events = Generator[Event, None, None]  # close it, if it is left before its end
+Considered = dict[int, list[TokenProbabilities]]  # for each alternative
 
 
 @dataclass
@@ -92,8 +99,14 @@ class Turn:
             request, context = self.build(asked.excerpt, asked.settings, limit)
         else:
             request, context = request_for(self._model, asked)
-        if asked.task.bridges and not self._model.server:
+        is_local = not self._model.server
+        is_single = request.settings.count == 1
+        if asked.task.bridges and is_local:
             yield from self._bridge(asked, request, context)
+        elif asked.task.share and is_single and not self._model.follows_plans:
+            yield from self._attempt(asked, request, context)
+        elif asked.task.kind == "write" and asked.excerpt.own_words and not is_single:
+            yield from self._order(asked, request, context)
         else:
             yield from self.answer(request, context)
 
@@ -102,18 +115,7 @@ class Turn:
         count = request.settings.count
         loaded = self._model
         many = replace(request, settings=replace(request.settings, count=max(count, CANDIDATES)))
-        hidden = replace(self, only=None, explained=False)
-        passages = list[Completion]()
-        with closing(hidden.answer(many, context)) as events:
-            for event in events:
-                if isinstance(event, Started):
-                    yield replace(event, count=count, may_rewrite=True)
-                elif isinstance(event, Finished):
-                    passages = event.passages
-                elif isinstance(event, Reading):
-                    yield event
-                else:
-                    yield Written(request, index=0, text="", finish=None, considered=[])
+        passages, _ = yield from replace(self, explained=False)._unseen(many, context, count)
         is_inline = not (asked.task.opening or asked.excerpt.text.endswith("\n"))
         gap = " " if is_inline and not asked.task.closing else "\n\n"
         with loaded.batch.alone():
@@ -122,6 +124,51 @@ class Turn:
             passage.text = passage.text.rstrip()
             yield Written(request, passage.index, passage.text, passage.finish, [])
         yield Finished(best)
+
+    def _attempt(self, asked: TaskInput, request: Request, context: Context | None) -> Events:
+        """Tries a beat of a draft several ways out of sight, and shows the one that tells it."""
+        attempts = Attempts(request, asked.excerpt)
+        scored = []
+        for round_ in range(ROUNDS):
+            passages, considered = yield from self._unseen(attempts.request(round_), context, 1)
+            scored += [(attempts.score(each), each, considered[each.index]) for each in passages]
+            score, best, tokens = max(scored, key=itemgetter(0))
+            if score >= BARELY_TOLD or self.is_stopped():
+                break
+        yield Written(request, 0, best.text, best.finish, tokens)
+        yield Finished([replace(best, index=0)])
+
+    def _unseen(
+        self, request: Request, context: Context | None, count: int
+    ) -> Generator[Event, None, tuple[list[Completion], Considered]]:
+        """Writes a request's passages out of sight, for a writer who expects so many."""
+        considered: Considered = defaultdict(list)
+        with closing(replace(self, only=None).answer(request, context)) as events:
+            for event in events:
+                if isinstance(event, Started):
+                    yield replace(event, count=count, may_rewrite=True, is_unseen=True)
+                elif isinstance(event, Finished):
+                    passages = event.passages
+                elif isinstance(event, Reading):
+                    yield event
+                else:
+                    considered[event.index] += event.considered
+                    yield Written(request, index=0, text="", finish=None, considered=[])
+        return passages, considered
+
+    def _order(self, asked: TaskInput, request: Request, context: Context | None) -> Events:
+        """Writes several alternatives in sight, and ends with them in the order of promise."""
+        considered: Considered = defaultdict(list)
+        with closing(self.answer(request, context)) as events:
+            for event in events:
+                if isinstance(event, Started):
+                    yield replace(event, may_rewrite=True)
+                elif isinstance(event, Finished):
+                    yield Finished(by_promise(asked.excerpt, event.passages, considered))
+                else:
+                    if isinstance(event, Written):
+                        considered[event.index] += event.considered
+                    yield event
 
     def continue_prompt(self, excerpt: Excerpt, settings: GenerationSettings) -> Events:
         """Continues a prompt that belongs to no story, with the scripts if there are any."""
@@ -176,7 +223,7 @@ class Turn:
     ) -> Generator[Event, None, list[Completion]]:
         """Has the batch write a request, or takes it over if it was written ahead."""
         own: list[Stopper] = [*self.stoppers, self.button, self._unpicked]
-        request = replace(request, explained=self.explained)
+        request = replace(self._model.as_needed(request), explained=self.explained)
         batch = self._model.batch
         ticket = self.ahead.take(batch, request, own) if self.ahead else None
         if not ticket:

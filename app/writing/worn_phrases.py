@@ -1,11 +1,26 @@
-"""The writer's list of phrases that models wear out. One switch bans them all."""
+"""The list of phrases that models wear out. Those that the writer uses are not banned.
 
-from dataclasses import replace
+In a phrase, X, Y, Z or … stands for a few words of the same clause, as in “not X, but Y”.
+"""
 
+import re
+from dataclasses import dataclass, replace
+from functools import cache, lru_cache
+
+from taleloom.app.generation.request import Request
 from taleloom.app.language.english.worn_phrases import WORN_PHRASES
 from taleloom.app.settings import preferences
 from taleloom.app.settings.groups import MAX_ITEM_LENGTH, MAX_ITEMS, GenerationSettings
+from taleloom.app.story.derived.own_words import OwnWords
+from taleloom.app.text.prose import lower
 from taleloom.backends.system.errors import TaleloomError
+
+LONGEST_GAP = 48  # characters
+MOST_GAPS = 2  # in a phrase, between its words
+_PLACEHOLDER = re.compile(r"\b[XYZ]\b|…|\.\.\.")
+_GAP = rf"[^.,;:!?\n—–\"“”]{{1,{LONGEST_GAP}}}"
+_PAUSES = ",;:.—–"
+_PAUSE = re.compile(f" ?[{_PAUSES}] ?")
 
 
 def worn_phrases() -> list[str]:
@@ -20,15 +35,108 @@ def keep_worn_phrases(lines: str) -> None:
     """Saves a list of phrases, one to a line. It is refused if it could not serve as bans."""
     phrases = tuple(line.strip() for line in lines.splitlines() if line.strip())
     checked = GenerationSettings(ban=phrases).ban
+    for phrase in checked:
+        if not 0 < len(_parts_of(phrase)) <= MOST_GAPS + 1:
+            raise TaleloomError(f"“{phrase}” needs words, with up to {MOST_GAPS} gaps between.")
     if not preferences.WORN_PHRASES.set(list(dict.fromkeys(checked))):
         raise TaleloomError("The list cannot be saved: the settings folder cannot be written.")
 
 
-def with_worn_phrases_banned(settings: GenerationSettings) -> GenerationSettings:
-    """Adds the worn phrases to the bans, with either apostrophe, if the settings ask for that."""
+@dataclass(frozen=True)
+class WornPattern:
+    """The ban on a phrase with gaps. Only its last words are taken back, so the sense stands."""
+
+    before: re.Pattern[str]  # all that leads up to the last words, at the end of a text
+    last_words: str
+
+    def find(self, text: str, checked: int) -> int | None:
+        """Finds where the phrase's last words begin, given that `checked` characters hold none."""
+        start = max(0, checked - len(self.last_words))
+        tail = _folded(text[start:])
+        place = -1
+        while (place := tail.find(self.last_words, place + 1)) >= 0:
+            after = tail[place + len(self.last_words) :]
+            if after and not after[0].isalnum() and self._leads_up(text, start + place):
+                return start + place
+        return None
+
+    def find_opening(self, text: str) -> int:
+        """Finds from where on the text could still become the last words, or gives its length."""
+        start = max(0, len(text) - len(self.last_words))
+        tail = _folded(text[start:])
+        for offset in range(len(tail)):
+            if self.last_words.startswith(tail[offset:]) and self._leads_up(text, start + offset):
+                return start + offset
+        return len(text)
+
+    def _leads_up(self, text: str, place: int) -> bool:
+        """Tells whether all but the phrase's last words stand before a place."""
+        reach = max(0, place - len(self.before.pattern) - MOST_GAPS * LONGEST_GAP)
+        return bool(self.before.search(_folded(text[reach:place])))
+
+
+def with_worn_phrases_banned(request: Request, own_words: OwnWords | None) -> Request:
+    """Bans the worn phrases that the writer does not use, if the settings ask for that."""
+    settings = request.settings
     if not settings.ban_worn_phrases:
-        return settings
-    bans = list(settings.ban)
-    for phrase in worn_phrases():
-        bans += [phrase.replace("'", "’"), phrase.replace("’", "'")]
-    return replace(settings, ban=tuple(dict.fromkeys(bans))[:MAX_ITEMS])
+        return request
+    listed = tuple(worn_phrases())
+    pieces = own_words.pieces() if own_words else ()
+    used = {phrase for _, piece in pieces for phrase in _used_in(piece, listed)}
+    phrases = list(settings.ban)
+    patterns = list(request.bans)
+    for phrase in listed:
+        if phrase in used:
+            continue
+        if pattern := _pattern_of(phrase):
+            patterns.append(pattern)
+            continue
+        for words in _parts_of(phrase)[:1]:
+            phrases += [words.replace("'", "’"), words]
+    settings = replace(settings, ban=tuple(dict.fromkeys(phrases))[:MAX_ITEMS])
+    return replace(request, settings=settings, bans=tuple(patterns))
+
+
+@lru_cache(maxsize=8192)
+def _used_in(text: str, phrases: tuple[str, ...]) -> list[str]:
+    """Lists the phrases that a text has. It is remembered, so a long book is searched once."""
+    folded = _folded(text)
+    found = (phrase for phrase in phrases if all(part in folded for part in _words_of(phrase)))
+    return [
+        phrase
+        for phrase in found
+        if not (pattern := _pattern_of(phrase)) or pattern.find(text, 0) is not None
+    ]
+
+
+def _folded(text: str) -> str:
+    """Gives a text in small letters and with straight apostrophes, every character in its place."""
+    return lower(text).replace("’", "'")
+
+
+@cache
+def _parts_of(phrase: str) -> list[str]:
+    """Cuts a phrase at its gaps. A gap at either end says nothing, and is dropped."""
+    parts = (_folded(part).strip() for part in _PLACEHOLDER.split(phrase))
+    return [part for part in parts if part.strip(_PAUSES)]
+
+
+@cache
+def _words_of(phrase: str) -> list[str]:
+    """Lists the runs of words that a text must have to hold a phrase."""
+    return [part.strip(_PAUSES + " ") for part in _parts_of(phrase)]
+
+
+@cache
+def _pattern_of(phrase: str) -> WornPattern | None:
+    """Makes the ban for a phrase with gaps, in which any pause stands for any other."""
+    parts = _parts_of(phrase)
+    if not 1 < len(parts) <= MOST_GAPS + 1:
+        return None
+    expressions = []
+    for part in parts:
+        is_after_pause = part[0] in _PAUSES
+        expressions.append(_PAUSE.pattern if is_after_pause else " ")
+        expressions.append(re.escape(part.lstrip(_PAUSES + " ")) + " " + _GAP)
+    before = r"\b" + "".join(expressions[1:-1]) + r"\Z"
+    return WornPattern(re.compile(before), parts[-1].lstrip(_PAUSES + " "))

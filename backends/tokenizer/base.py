@@ -140,9 +140,9 @@ class Tokenizer(ABC):
         return self._is_token(token) and token in self._sample_frame
 
     def ids_containing(self, characters: str) -> list[int]:
-        """Lists the tokens whose text holds any of these ASCII characters."""
+        """Lists the tokens whose text holds any of these characters whole."""
         if characters not in self._containing:
-            search = re.compile(b"[" + re.escape(characters.encode("ascii")) + b"]").search
+            search = re.compile(b"|".join(re.escape(each.encode()) for each in characters)).search
             self._containing[characters] = [
                 id_ for id_, piece in enumerate(self.pieces) if search(piece)
             ]

@@ -25,6 +25,7 @@ def chosen_settings(
     settings = story.settings if story else GenerationSettings()
     if raw:
         settings = replace(settings, **GenerationSettings.switched_off(), framing="plain")
+        settings = replace(settings, ban_worn_phrases=False, voice=False)
     return replace(with_preset(settings, preset) if preset else settings, **given)
 
 

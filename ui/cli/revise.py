@@ -7,8 +7,8 @@ from typer import Option
 
 from taleloom.app.settings.groups import GenerationSettings
 from taleloom.app.turn import commands
-from taleloom.app.turn.runner import write_in_story
-from taleloom.app.turn.story_turn import StoryTurn
+from taleloom.app.turn.revising import revision_parts
+from taleloom.app.turn.runner import Runner
 from taleloom.app.turn.turn import Turn
 from taleloom.app.writing.passage import tasks
 from taleloom.backends.system.errors import TaleloomError
@@ -26,7 +26,7 @@ from taleloom.ui.cli.stories import StoryArgument, editing
 
 
 @load_flags
-@setting_flags("writing", GenerationSettings, only=["count", "seed", "temperature"])
+@setting_flags("writing", GenerationSettings, only=["count", "seed", "temperature", "voice"])
 def revise(
     loading: Given,
     writing: Given,
@@ -56,7 +56,8 @@ def revise(
             report({"memory": story.notes.memory}, as_json)
         else:
             command = commands.revise(story, settings, how, selection, instruction=instruction)
-            revising = StoryTurn(turn, story, command)
-            tasks.request_for(loaded, revising.asked)  # a refusal comes alone
+            first_part, *_ = revision_parts(story, command.task, loaded)
+            asked = tasks.task_input(story, first_part, settings, loaded.model.context_limit)
+            tasks.request_for(loaded, asked)  # a refusal comes alone
             warn_if_weak(loaded)
-            Printer(turn, as_json).show(write_in_story(revising))
+            Printer(turn, as_json).show(Runner(story, turn).revise(command))

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import closing
-from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
@@ -13,6 +12,7 @@ from taleloom.app.recall.index import index_of
 from taleloom.app.story.content.pictures import marks_named
 from taleloom.app.story.derived.withholding import withheld
 from taleloom.app.story.files.library import open_to_read
+from taleloom.app.story.story import Story
 from taleloom.ui.cli.indexing import index_with_progress
 from taleloom.ui.cli.options import JsonFlag, typed_text
 from taleloom.ui.cli.output import report
@@ -28,18 +28,19 @@ def search(
     as_json: JsonFlag = False,
 ) -> None:
     """Find passages by their words and their meaning, the best first."""
-    found = found_in(path, typed_text(query), words_only)
+    query = typed_text(query)
+    finding.check_query(query)
+    with closing(open_to_read(path)) as story:
+        found = found_in(story, query, words_only)
     report({"results": results(found)}, as_json, list(listed(found)) or ["Nothing was found."])
 
 
-def found_in(path: Path, query: str, words_only: bool, for_model: bool = False) -> list[Found]:
-    """Searches the story at a path. For a model, it passes over what is left out."""
-    finding.check_query(query)
-    with closing(open_to_read(path)) as story:
-        if not words_only:
-            index_with_progress(story)
-        unread = withheld(story) if for_model else []
-        return finding.search(index_of(story), tuple(story.passages.items), query, unread)
+def found_in(story: Story, query: str, words_only: bool, for_model: bool = False) -> list[Found]:
+    """Searches a story. For a model, it passes over what is left out."""
+    if not words_only:
+        index_with_progress(story)
+    unread = withheld(story) if for_model else []
+    return finding.search(index_of(story), tuple(story.passages.items), query, unread)
 
 
 def results(found: list[Found]) -> list[dict[str, Any]]:

@@ -192,6 +192,7 @@ class Sampling(Body):
             ending="cut",
             framing="plain",  # a client frames its own prompt
             keep_spelling=False,
+            ban_worn_phrases=False,
             seed=None if self.sampler_seed == -1 else self.sampler_seed,
             use_default_badwordids=self.use_default_badwordsids and self.ban_eos_token is not False,
             stop=tuple(filter(None, self.stop)),

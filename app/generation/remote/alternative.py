@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterator
 from itertools import pairwise
 
-from taleloom.app.generation.bans import PhraseBans
+from taleloom.app.generation.bans import Bans
 from taleloom.app.generation.probabilities import TokenProbabilities
 from taleloom.app.generation.remote.rules import Rules
 from taleloom.app.generation.request import Finish, Request, Written
@@ -52,7 +52,7 @@ class Alternative:
         self.passage = self._stream.passage
         self.read = self.reused = 0
         self._chance = request.random_for(index)
-        self._bans = PhraseBans.of(request)
+        self._bans = Bans(request)
         self._refused: dict[int, list[int]] = {}  # by position
         self._backtracks = 0
         self._completion: Stream | None = None

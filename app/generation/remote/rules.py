@@ -14,7 +14,7 @@ from taleloom.backends.interface.server import BAN, Capabilities, CompletionRequ
 # These are applied to the server's text, or sent as `logit_bias`.
 ALWAYS_HONOURED = {
     "tokens", "count", "ending", "seed", "single_line", "use_default_badwordids",
-    "stop", "ban", "bias", "framing", "recall", "ban_worn_phrases",
+    "stop", "ban", "bias", "framing", "recall", "ban_worn_phrases", "voice", "voice_strength",
 }  # fmt: skip
 
 
@@ -22,7 +22,7 @@ def ignored_settings(server: Capabilities) -> dict[str, str]:
     """Gives the names of the settings that have no effect on a server, each with the reason."""
     honoured = set(ALWAYS_HONOURED)
     if not server.shares_tokenizer:
-        honoured.remove("bias")
+        honoured -= {"bias", "voice_strength"}
     if not server.takes_seed:
         honoured.remove("seed")
     return {
@@ -40,7 +40,10 @@ class Rules:
         settings = request.settings
         self._context_limit = model.context_limit
         self.explained = request.explained and model.server.sends_odds
-        self._banned = set(banned_ids(model, settings, is_answer=request.is_answer).tolist())
+        self._banned = set(banned_ids(model, request).tolist())
+        self._allows_eos = not settings.use_default_badwordids or request.may_end is not None
+        if request.may_end:
+            self._banned -= model.tokenizer.end_ids
         self._characters = "[]\r" if settings.use_default_badwordids else ""
         if settings.single_line:
             self._characters += "\n\r"
@@ -49,6 +52,8 @@ class Rules:
         # The lowest ids are the commonest tokens, in case the server takes only so many.
         bans = dict.fromkeys(sorted(self._banned), BAN)
         self._biases = _first_token_biases(model, settings) | bans
+        if request.voice and model.server.shares_tokenizer:
+            self._biases = self._biases | request.voice.strongest(model) | self._biases
 
     def is_banned(self, token: int | None, text: str) -> bool:
         """Tells whether a token or its text is banned, for bans that did not reach the server."""
@@ -65,7 +70,7 @@ class Rules:
             settings=self._settings,
             biases=bans | self._biases | bans,
             seed=seed,
-            allow_eos=not self._request.settings.use_default_badwordids,
+            allow_eos=self._allows_eos,
             likeliest=SHOWN if self.explained else 0,
             context_limit=self._context_limit,
             drops_thought=self._request.is_answer or self._request.settings.use_default_badwordids,

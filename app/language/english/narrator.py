@@ -7,6 +7,7 @@ import re
 
 from taleloom.app.language.english.name_clues import TITLES
 from taleloom.app.language.english.narration import SPEECH
+from taleloom.app.language.english.word_forms import COMMON_VERBS
 
 SPOKEN = re.compile(rf"{SPEECH.pattern}|(?<!\w)'.*?'(?!\w)")
 PRONOUN = re.compile(r"\b(?:s?he|his|hers?|him|himself|herself)\b", re.IGNORECASE)  # anyone's
@@ -17,6 +18,8 @@ CLAUSE_OPENING = re.compile(
 )
 ADVERBS = re.compile(r"(?:\w+ly|first|now|later|next|(?:at|in|on|by)(?: \w+){1,2})?", re.IGNORECASE)
 VERB = r"(?!(?:always|sometimes|perhaps|afterwards|was|as)\b)[a-z]*[a-rt-z]s\b"  # “he” takes it
+OWN_CLAUSE = re.compile(r"\bI (?:(?!\b(?:who|which|that|while|as)\b)[^.;:!?“\"‘])*")
+FURTHER_VERB = re.compile(rf"(?:(?<= and )|(?<= but )|(?<= then )|(?<=, )){VERB}")
 SHORTENED_VERB = r"['’]s (?:been|got|not|an?|the|\w+ing|\w+ed)\b"
 BEFORE_OTHER_NAMES = TITLES | {"the", "a", "an", "st", "de", "van", "von"}
 IRREGULAR = {"is": "am", "has": "have"}
@@ -35,7 +38,19 @@ def to_first_person(narrator: str, beat: str) -> str:
     if re.search(name + SHORTENED_VERB, beat):
         return beat
     mention = rf"{SPOKEN.pattern}|{name}(?P<owns>['’]s\b|(?<=s)['’])?(?P<verb> {VERB})?"
-    return re.sub(mention, _in_first_person, beat)
+    in_first_person = re.sub(mention, _in_first_person, beat)
+    return OWN_CLAUSE.sub(_with_verbs_agreeing, in_first_person)
+
+
+def _with_verbs_agreeing(clause: re.Match[str]) -> str:
+    """Gives a clause of “I” in which the verbs after “and” or a comma agree too."""
+
+    def agreeing(joined: re.Match[str]) -> str:
+        """Changes a word only if it is surely a verb."""
+        verb = _as_after_i(joined[0])
+        return verb if verb in COMMON_VERBS else joined[0]
+
+    return FURTHER_VERB.sub(agreeing, clause[0])
 
 
 def _name_pattern(words: list[str]) -> str:

@@ -18,6 +18,28 @@ IRREGULAR_PASTS = dict(
     swim:swam take:took teach:taught tear:tore tell:told think:thought throw:threw wake:woke
     wear:wore weep:wept win:won write:wrote""".split()  # noqa: SIM905
 )
+# Verbs of narration whose past differs from their present.
+COMMON_VERBS = (
+    *IRREGULAR_PASTS,
+    *"""ask answer call carry close cross follow glance go get laugh lean lift listen look make move
+    nod notice open pick point pour press pull push reach realise realize remember reply say shrug
+    sigh smile start stare step stop try turn wait walk want watch whisper wonder
+    """.split(),  # noqa: SIM905
+)
+_PRESENTS = {past: present for present, past in IRREGULAR_PASTS.items()} | {
+    "was": "is",
+    "am": "is",
+    "were": "are",
+    "had": "have",
+    "has": "have",
+    "said": "say",
+    "says": "say",
+    "went": "go",
+    "goes": "go",
+    "made": "make",
+    "did": "do",
+    "does": "do",
+}
 _ACCENT = re.compile("[\u0300-\u036f]")
 
 
@@ -35,6 +57,11 @@ def stem_of(word: str) -> str:
     if stem.endswith("bli"):
         stem = stemmer.stemWord(stem.removesuffix("i") + "e")
     return stem.removesuffix("i") if stem.endswith("logi") else stem
+
+
+def tenseless(word: str) -> str:
+    """Gives what a word has in common with its forms in other tenses."""
+    return stem_of(_PRESENTS.get(word.lower(), word))
 
 
 def with_past_forms(word: str) -> list[str]:

@@ -1,16 +1,35 @@
-"""The phrases that models wear out in English prose."""
+"""The phrases that models wear out in English prose. The list is model-written."""
 
 WORN_PHRASES = (
-    "a testament to", "couldn't help but", "could not help but", "barely above a whisper",
-    "shiver down", "shivers down", "shiver ran down", "chill ran down", "let out a breath",
-    "breath she didn't know", "breath he didn't know", "breath I didn't know", "a mix of fear",
-    "a mixture of fear", "the weight of the world", "hung in the air", "hung heavy in",
-    "air was thick with", "air grew thick with", "punctuated only by", "dust motes",
-    "eyes sparkled with", "eyes sparkling with", "heart pounded in", "heart pounding in",
-    "heart skipped a beat", "felt like an eternity", "seemed like an eternity", "little did",
-    "a sense of unease", "a sense of dread", "a sense of foreboding", "a sense of wonder",
-    "a newfound", "tapestry of", "symphony of", "kaleidoscope of", "casting long shadows",
-    "casting eerie shadows", "sun dipped below", "for the first time in a long time",
-    "maybe, just maybe", "was only the beginning", "was just the beginning", "whatever lay ahead",
-    "shake the feeling", "shake off the feeling",
+    # Turns of a sentence
+    "not X, but Y", "not just X but Y", "wasn't X. It was Y", "isn't X. It's Y",
+    "wasn't just X, it Y", "a testament to", "a reminder of", "a reminder that", "a stark reminder",
+    "a stark contrast", "a far cry from", "couldn't help but", "could not help but",
+    "can't help but", "cannot help but", "little did", "maybe, just maybe", "a newfound",
+    "for the first time in a long time", "was only the beginning", "was just the beginning",
+    "whatever lay ahead", "felt like an eternity", "seemed like an eternity",
+    "feels like an eternity",
+    # Feelings, named and not shown
+    "a mix of", "a mixture of", "a sense of", "a hint of", "a flicker of", "a pang of",
+    "a surge of", "a wave of", "a twinge of", "a glimmer of", "the weight of", "shake the feeling",
+    "shake off the feeling", "mind raced", "mind races", "mind racing",
+    # Bodies
+    "shiver down", "shivers down", "shiver ran", "shiver run", "chill ran", "chill run",
+    "down X spine", "let out a breath", "a deep breath", "breath she didn't know",
+    "breath he didn't know", "breath I didn't know", "heart pounded", "heart pounding",
+    "heart pounds", "heart raced", "heart races", "heart racing", "heart skip", "eyes sparkl",
+    "eyes twinkl", "eyes glint", "eyes gleam", "eyes widen", "eyes narrow", "eyes never leav",
+    "eyes filled with", "brow furrow", "smile play", "smile spread", "smile tug",
+    "expression unreadable", "expression soften", ", his eyes", ", her eyes", ", his expression",
+    ", her expression", ", his gaze", ", her gaze", "eyes flick", "gaze flick", "jaw tighten",
+    # Voices
+    "barely above a whisper", "barely a whisper", "barely audible", "voice barely", "voice low",
+    "voice steady", "voice trembling", "voice tinged", "voice laced", "voice filled with",
+    "voice dripping", "voice tight", "voice firm", ", his voice", ", her voice", ", my voice",
+    # Rooms and weather
+    "hung in the air", "hangs in the air", "hang in the air", "hanging in the air", "hung heavy",
+    "hangs heavy", "air was thick", "air is thick", "air grew thick", "air thick with",
+    "punctuated only by", "broken only by", "dust motes", "long shadows", "eerie shadows",
+    "eerie glow", "warm glow", "golden glow", "sun dipped", "sun dips", "dimly lit", "tapestry of",
+    "symphony of", "kaleidoscope of",
 )  # fmt: skip

@@ -94,18 +94,20 @@ def add(story: Story, role: Role, at: int, title: str = "") -> int:
     return at + len(lead + line + gap)
 
 
-def add_scenes(story: Story, cards: list[Card]) -> None:
-    """Adds an empty scene for each card at the end of the book.
+def add_cards(story: Story, role: Role, cards: list[Card], within: Entry | None = None) -> None:
+    """Adds an empty entry for each card, at the end of an entry or else of the book.
 
-    A book without a word gets a first chapter too.
+    For scenes, a book without a word gets a first chapter too.
     """
-    at = _end_of_book(story)
+    at = within.end if within else _end_of_book(story)
     gap = formatting.paragraph_break(story, at)
     parts = [_missing_gap(story, at, gap)]
-    if all(entry.is_left_out for entry in story.entries()):
+    if role == "scene" and all(entry.is_left_out for entry in story.entries()):
         parts += [formatting.heading(story, "Chapter 1", "chapter"), gap]
     for card in cards:
-        parts += [with_card(BREAK, "card", card), gap, gap]
+        line = _new_line(story, role, card.title)
+        on_line = card if role == "scene" else replace(card, title="")
+        parts += [with_card(line, "card", on_line), gap, gap]
     edits = [Edit(at, "", joined(parts))] if cards else []
     _carry_out(story, "add", Plan(edits, []))
 

@@ -21,6 +21,7 @@ from taleloom.backends.tokenizer.chat_template import THOUGHT_MARKS
 
 CHARACTERS_PER_TOKEN = 16  # more than any real text averages
 SPARE_TOKENS = 16
+TITLE_TOKENS = 12  # of a section
 LEAST_SIZE = 35 * 10**6  # layers times their width squared: a model of about half a billion weights
 NO_TEMPLATE = "This model only continues text, and cannot follow instructions."
 TOO_SMALL = "This model is too small to follow instructions, and may write something else."
@@ -125,6 +126,16 @@ def truncate_to_tokens(
     return _LAST_WORD.sub("", text[: starts[room]]).strip()
 
 
+def _shared_out(tokenizer: Tokenizer, texts: list[str], room: int) -> list[int]:
+    """Shares tokens out equally among texts. What a short one does not need goes to the others."""
+    needs = [tokenizer.count(text, max(room, 1)) for text in texts]
+    shares = [0] * len(texts)
+    for served, index in enumerate(sorted(range(len(texts)), key=needs.__getitem__)):
+        shares[index] = max(0, min(needs[index], room // (len(texts) - served)))
+        room -= shares[index]
+    return shares
+
+
 def stretches(tokenizer: Tokenizer, text: str, room: int) -> list[str]:
     """Cuts a text into as few parts of about equal length as have at most `room` tokens each."""
     if not text:
@@ -148,6 +159,20 @@ def sections(texts: dict[str, str]) -> str:
     """Sets texts under their titles, leaving out any that is empty."""
     return "".join(
         prompts.SECTION.format(title=title, text=text) for title, text in texts.items() if text
+    )
+
+
+def fitted_sections(
+    tokenizer: Tokenizer, texts: dict[str, str], room: int, keep_ends: set[str]
+) -> str:
+    """Sets texts under their titles within so many tokens. Those named keep their ends if cut."""
+    texts = {title: text for title, text in texts.items() if text.strip()}
+    shares = _shared_out(tokenizer, list(texts.values()), room - TITLE_TOKENS * len(texts))
+    return sections(
+        {
+            title: truncate_to_tokens(tokenizer, text, share, keep_end=title in keep_ends)
+            for (title, text), share in zip(texts.items(), shares, strict=True)
+        }
     )
 
 

@@ -6,22 +6,22 @@ from taleloom.app.context.excerpt import Excerpt
 from taleloom.app.context.framing import chat_tokens
 from taleloom.app.generation.request import Request
 from taleloom.app.language import prompts
+from taleloom.app.models.allowance import allowance_of
 from taleloom.app.models.loading import LoadedModel
 from taleloom.app.settings.groups import GenerationSettings
 from taleloom.app.story.content.pictures import without_marks
 from taleloom.app.story.notes.noting import change_notes
+from taleloom.app.story.outline.lines import markers
 from taleloom.app.story.story import Story
 from taleloom.app.writing.asking.answers import (
     ADVICE,
     CHARACTERS_PER_TOKEN,
     NO_TEMPLATE,
     background,
-    sections,
+    fitted_sections,
     stretches,
-    truncate_to_tokens,
     where_honoured,
 )
-from taleloom.app.writing.worn_phrases import with_worn_phrases_banned
 from taleloom.backends.interface.model import Prompt
 from taleloom.backends.system.errors import TaleloomError
 from taleloom.backends.tokenizer.base import Tokenizer
@@ -35,12 +35,12 @@ LONGEST_INSTRUCTION = 2000  # characters
 CUSTOM_GROWTH = 2.5
 LEAST_CUSTOM_GROWTH = 1.2  # where the context has no room for more
 CUSTOM_SPARE_TOKENS = 64
-NEAR_CHARACTERS = 1000  # before a passage, in which lore keys count
-# The most that is read for reference.
-BACKGROUND_TOKENS = 400
-STYLE_TOKENS = 60
-BEFORE_TOKENS = 160
-AFTER_TOKENS = 60
+# Characters on each side of a passage that are read even if they lie outside its scene.
+LEAST_BEFORE = 700
+LEAST_AFTER = 250
+# The most that is revised at once. A model drops or invents more, the longer the text is.
+PART_TOKENS = 1500
+PART_TOKENS_OF_SMALL = 400
 
 
 @dataclass(frozen=True)
@@ -98,12 +98,13 @@ def revision(
     room = limit - len(prompt) - tokens
     if room < 0:
         raise TaleloomError(f"That is too much to {verb} at once. Select less.")
-    if around and (reference := _reference(tokenizer, around, text, room - 2 * SPARE_TOKENS)):
+    room = min(room - 2 * SPARE_TOKENS, allowance_of(loaded).reads)
+    if around and (reference := _reference(tokenizer, around, text, room)):
         prompt, stop = _prompt(tokenizer, instruction, text, reference)
     kept_tokens = KEPT_TOKENS if kind == "shorten" else 0
     # A revision is meant to repeat much of its source, and it ends when the model is done.
     own = replace(
-        with_worn_phrases_banned(settings),
+        settings,
         tokens=tokens,
         ending="trim",
         stop=stop,
@@ -142,24 +143,33 @@ def _preambles(text: str) -> tuple[str, ...]:
     )
 
 
+def part_tokens(loaded: LoadedModel, kind: str, order: str = "") -> int:
+    """Gives the most tokens of a text that are revised in one request."""
+    instruction = INSTRUCTIONS.get(kind) or checked_instruction(order)
+    frame, _ = _prompt(loaded.model.tokenizer, instruction, "")
+    room = loaded.model.context_limit - len(frame) - 2 * SPARE_TOKENS
+    growth = LEAST_CUSTOM_GROWTH if instruction.is_custom else instruction.growth
+    most = PART_TOKENS if loaded.follows_plans else PART_TOKENS_OF_SMALL
+    return min(int(room / (1 + growth)), most)
+
+
 def _reference(tokenizer: Tokenizer, around: Excerpt, text: str, room: int) -> str:
-    """Sets out the book's background and style and the text on each side, cut to fit the room."""
-    share = min(1, room / (BACKGROUND_TOKENS + STYLE_TOKENS + BEFORE_TOKENS + AFTER_TOKENS))
-
-    def cut(whole: str, most: int, keep_end: bool = False) -> str:
-        """Shortens a text to its share of the room."""
-        return truncate_to_tokens(tokenizer, whole, int(most * share), keep_end=keep_end)
-
-    near = f"{around.text[-NEAR_CHARACTERS:]}\n{text}"
-    known = background(around.notes, around.lore, scanned=near)
-    return sections(
-        {
-            prompts.TITLE_OF_BACKGROUND: cut(known, BACKGROUND_TOKENS),
-            prompts.TITLE_OF_STYLE: cut(around.notes.style, STYLE_TOKENS),
-            prompts.TITLE_OF_TEXT_BEFORE: cut(around.text, BEFORE_TOKENS, keep_end=True),
-            prompts.TITLE_OF_TEXT_AFTER: cut(around.following, AFTER_TOKENS),
-        }
-    )
+    """Sets out the book's background and style and the rest of the scene, cut to fit the room."""
+    before = around.text
+    scene_start = max((marker.start for marker in markers(before)), default=0)
+    before = before[max(0, min(scene_start, before.rfind("\n", 0, -LEAST_BEFORE))) :]
+    after = around.following
+    if found := markers(after):
+        after = after[: max(found[0].start, after.find("\n", LEAST_AFTER))]
+    scanned = "\n".join([around.point_of_view, before, text, after])
+    texts = {
+        prompts.TITLE_OF_BACKGROUND: background(around.notes, around.lore, scanned),
+        prompts.TITLE_OF_STYLE: around.notes.style,
+        prompts.TITLE_OF_POINT_OF_VIEW: around.point_of_view,
+        prompts.TITLE_OF_TEXT_BEFORE: before,
+        prompts.TITLE_OF_TEXT_AFTER: after,
+    }
+    return fitted_sections(tokenizer, texts, room, keep_ends={prompts.TITLE_OF_TEXT_BEFORE})
 
 
 def _prompt(

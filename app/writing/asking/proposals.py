@@ -1,38 +1,39 @@
-"""Proposals: scene cards from the premise, beats from a card, and what could happen next."""
+"""Lists that the model proposes: a scene's beats from its card, and what could happen next."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from taleloom.app.context.reading import as_read, last_words_in_book, text_before
 from taleloom.app.generation.request import Request
 from taleloom.app.language import prompts
+from taleloom.app.models.allowance import allowance_of
 from taleloom.app.models.loading import LoadedModel
 from taleloom.app.settings.groups import LoreEntry, Notes
 from taleloom.app.story.derived.fingerprints import ReadableBook
 from taleloom.app.story.derived.withholding import Asked, is_withheld, withheld
-from taleloom.app.story.outline.cards import LONGEST_TITLE, Card
 from taleloom.app.story.outline.entries import Entry, all_of, entry_at
 from taleloom.app.story.story import Story
 from taleloom.app.writing.asking.answers import (
     background,
+    fitted_sections,
     instruction_request,
     items_in,
     numbered_list,
     room_beside,
-    sections,
-    truncate_to_tokens,
 )
 from taleloom.backends.system.errors import TaleloomError
 
-USUAL_CARDS = 6
 USUAL_BEATS = 5
 USUAL_NEXT = 3
 MOST_ITEMS = 12
+MOST_CARDS = 60
+# The tokens of one item, and of one by a model that has the time for more.
 CARD_TOKENS = 72
 BEAT_TOKENS = 48
-TITLE_TOKENS = 8  # of a section
+MOST_ITEM_TOKENS = 128
+LEAST_CARD_TOKENS = 32
 TEMPERATURE = 0.8
-RECENT_CHARACTERS = 2400
-MOST_READ = 900  # tokens
+RECENT_CHARACTERS = 60_000  # that are copied; the model reads what it has time and room for
+BEFORE_SCENE_CHARACTERS = 600  # for a small model, which would else plan the last scene again
 NOTHING = "The model proposed nothing. Ask again."
 
 
@@ -46,20 +47,30 @@ class Proposal:
     notes: Notes
     lore: tuple[LoreEntry, ...]
     texts: dict[str, str]  # by title; their ends matter most
+    words: dict[str, str] = field(default_factory=dict)  # for the template's other fields
     is_titled: bool = False  # each item begins with a title
+    is_within: bool = False  # it plans one stretch, so a small model must not see the whole
 
     def __post_init__(self) -> None:
-        if not 1 <= self.count <= MOST_ITEMS:
-            raise TaleloomError(f"The model can propose from 1 to {MOST_ITEMS} at a time.")
+        most = MOST_CARDS if self.is_titled else MOST_ITEMS
+        if not 1 <= self.count <= most:
+            raise TaleloomError(f"The model can propose from 1 to {most} at a time.")
 
     def request(self, loaded: LoadedModel, seed: int | None = None) -> Request:
         """Makes the request for the list."""
-        tokens = self.count * (CARD_TOKENS if self.is_titled else BEAT_TOKENS)
+        allowance = allowance_of(loaded)
+        least = CARD_TOKENS if self.is_titled else BEAT_TOKENS
+        tokens = allowance.answer(self.count * least, self.count * MOST_ITEM_TOKENS)
         tokens = min(tokens, loaded.model.context_limit // 2)
-        room = room_beside(loaded, self.template.format(sections="", count=self.count), tokens)
+        if self.count > MOST_ITEMS and tokens < self.count * LEAST_CARD_TOKENS:
+            raise TaleloomError(
+                f"There is no room for {self.count} at a time. Plan parts first, "
+                "or raise the context limit."
+            )
+        room = min(room_beside(loaded, self._message(""), tokens), allowance.reads)
         return instruction_request(
             loaded,
-            self.template.format(sections=self._sections(loaded, room), count=self.count),
+            self._message(self._sections(loaded, room)),
             self.heading,
             tokens=tokens,
             temperature=TEMPERATURE,
@@ -68,40 +79,30 @@ class Proposal:
             ban=prompts.PROPOSAL_BANS,
         )
 
+    def _message(self, sections: str) -> str:
+        """Fills the template."""
+        return self.template.format(sections=sections, count=self.count, **self.words)
+
     def _sections(self, loaded: LoadedModel, room: int) -> str:
-        """Sets out the book's background and the texts, each cut to an equal share of the room."""
-        scanned = "\n".join([self.notes.premise, *self.texts.values()])
-        texts = {prompts.TITLE_OF_NOVEL: background(self.notes, self.lore, scanned), **self.texts}
-        texts = {title: text for title, text in texts.items() if text.strip()}
-        share = min(room - TITLE_TOKENS * len(texts), MOST_READ) // len(texts)
-        for title, text in texts.items():
-            keep_end = title != prompts.TITLE_OF_NOVEL
-            texts[title] = truncate_to_tokens(
-                loaded.model.tokenizer, text, share, keep_end=keep_end
-            )
-        return sections(texts)
+        """Sets out the book's background and the texts, cut to fit the room."""
+        notes = self.notes
+        texts = dict(self.texts)
+        if self.is_within and not loaded.follows_plans:
+            # With the premise or what is to come in view, a small model runs on into it.
+            notes = replace(notes, premise="")
+            texts.pop(prompts.TITLE_OF_LATER, None)
+            before = {prompts.TITLE_OF_TEXT_BEFORE_SCENE, prompts.TITLE_OF_EARLIER}
+            for title in before & texts.keys():
+                texts[title] = last_characters(texts[title], BEFORE_SCENE_CHARACTERS)
+        scanned = "\n".join([notes.premise, *texts.values()])
+        known = {prompts.TITLE_OF_NOVEL: background(notes, self.lore, scanned)}
+        keep_ends = texts.keys() - {prompts.TITLE_OF_LATER}
+        return fitted_sections(loaded.model.tokenizer, known | texts, room, keep_ends)
 
 
-def scene_cards(story: Story, count: int = USUAL_CARDS) -> Proposal:
-    """Asks for the book's next scenes, from its premise and its synopses or last words."""
-    if not story.notes.premise.strip():
-        raise TaleloomError("Give the book a premise first, in its notes.")
-    book = ReadableBook(story)
-    in_book = (entry for entry in all_of(story.entries()) if not entry.is_left_out)
-    title = prompts.TITLE_OF_SYNOPSES
-    so_far = "\n".join(filter(None, map(book.synopsis_of, in_book)))
-    if not so_far:
-        title = prompts.TITLE_OF_TEXT_SO_FAR
-        so_far = _recent(story, story.length)
-    return Proposal(
-        template=prompts.NEXT_SCENES if so_far.strip() else prompts.FIRST_SCENES,
-        heading=prompts.SCENES_HEADING,
-        count=count,
-        notes=story.notes,
-        lore=tuple(story.lore.values()),
-        texts={title: so_far},
-        is_titled=True,
-    )
+def last_characters(text: str, most: int) -> str:
+    """Gives the end of a text, from the start of a word."""
+    return text if len(text) <= most else text[-most:].split(None, 1)[-1]
 
 
 def beats_of(story: Story, entry: Entry, count: int = USUAL_BEATS) -> Proposal:
@@ -109,20 +110,28 @@ def beats_of(story: Story, entry: Entry, count: int = USUAL_BEATS) -> Proposal:
     synopsis = ReadableBook(story).synopsis_of(entry)
     if not synopsis.strip():
         raise TaleloomError(f"Give “{entry.label}” a synopsis first, on its card.")
-    before = _recent(story, entry.start, most=RECENT_CHARACTERS // 4)
     return Proposal(
         template=prompts.BEATS,
         heading=prompts.BEATS_HEADING,
         count=count,
-        # With the premise in view, a small model runs on to the end of the book.
-        notes=replace(story.notes, premise=""),
+        notes=story.notes,
         lore=tuple(story.lore.values()),
         texts={
-            prompts.TITLE_OF_TEXT_BEFORE_SCENE: before,
+            prompts.TITLE_OF_TEXT_BEFORE_SCENE: recent_text(story, entry.start),
+            prompts.TITLE_OF_LATER: next_synopsis(story, entry),
             prompts.TITLE_OF_POINT_OF_VIEW: entry.point_of_view,
             prompts.TITLE_OF_SCENE: synopsis,
         },
+        is_within=True,
     )
+
+
+def next_synopsis(story: Story, entry: Entry) -> str:
+    """Gives the synopsis of the first entry after this one that is in the book and has one."""
+    book = ReadableBook(story)
+    later = (each for each in all_of(story.entries()) if each.start >= entry.end)
+    in_book = (each for each in later if not each.is_left_out and each is not entry)
+    return next(filter(None, map(book.synopsis_of, in_book)), "")
 
 
 def what_next(story: Story, position: int | None, count: int = USUAL_NEXT) -> Proposal:
@@ -132,7 +141,7 @@ def what_next(story: Story, position: int | None, count: int = USUAL_NEXT) -> Pr
         is_cut = is_withheld(story, story.length)
         position = last_words_in_book(story) if is_cut else story.length
     entry = None if is_withheld(story, position, asked) else entry_at(story.entries(), position)
-    recent = _recent(story, position, asked)
+    recent = recent_text(story, position, asked)
     if not (recent + story.notes.premise).strip():
         raise TaleloomError("Write a line or two first, or give the book a premise.")
     plan = entry.card.synopsis if entry else ""
@@ -146,9 +155,9 @@ def what_next(story: Story, position: int | None, count: int = USUAL_NEXT) -> Pr
     )
 
 
-def _recent(story: Story, end: int, asked: Asked = None, most: int = RECENT_CHARACTERS) -> str:
+def recent_text(story: Story, end: int, asked: Asked = None) -> str:
     """Gives the last words before a place that the model may read."""
-    start, before = text_before(story, end, most, withheld(story, asked))
+    start, before = text_before(story, end, RECENT_CHARACTERS, withheld(story, asked))
     text, _ = as_read(before)
     return text.partition(" ")[2] if start else text
 
@@ -158,11 +167,3 @@ def proposed(answer: str) -> list[str]:
     if not (items := items_in(answer)):
         raise TaleloomError(NOTHING)
     return items
-
-
-def card_of(line: str) -> Card:
-    """Makes a card of a title, a colon and a synopsis, or of a synopsis alone."""
-    title, colon, synopsis = line.partition(":")
-    if not colon or len(title) > LONGEST_TITLE or not synopsis.strip():
-        return Card(line.strip(), "Idea")
-    return Card(synopsis.strip(), "Idea", title=title.strip(' "“”'))

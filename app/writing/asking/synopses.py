@@ -6,6 +6,7 @@ from functools import cached_property
 
 from taleloom.app.generation.request import Request
 from taleloom.app.language import prompts
+from taleloom.app.models.allowance import allowance_of
 from taleloom.app.models.loading import LoadedModel
 from taleloom.app.story.content.pictures import without_marks
 from taleloom.app.story.derived.fingerprints import ReadableBook
@@ -17,11 +18,12 @@ from taleloom.backends.system.errors import Cancelled, TaleloomError
 from taleloom.backends.system.progress import Progress, ignore_progress
 
 TOKENS = 80  # of a synopsis
+FULL_TOKENS = 160  # where the model has the time
 TEMPERATURE = 0.2
 LEAST_ROOM = 176  # tokens, for the text
-MOST_READ = 1800  # tokens; a small model loses the thread of more
+MOST_READ_BY_SMALL = 1800  # tokens; it loses the thread of more
 NEAREST = 8  # entries to where a synopsis belonged, among which its own is looked for
-GRAMMAR = LETTER + "{20,600}"
+GRAMMAR = LETTER + "{20,800}"
 
 Ask = Callable[[Request], str | None]  # None if it was stopped
 
@@ -105,16 +107,21 @@ class Summariser:
 
     def _summary(self, loaded: LoadedModel, ask: Ask, text: str) -> str:
         """Summarises a text. A long one is summarised in stretches, and then the summaries are."""
-        room = min(room_beside(loaded, prompts.SYNOPSIS.format(text=""), TOKENS), MOST_READ)
+        is_full = allowance_of(loaded).writes >= FULL_TOKENS
+        tokens = FULL_TOKENS if is_full else TOKENS
+        length = prompts.FULL_SYNOPSIS_LENGTH if is_full else prompts.SYNOPSIS_LENGTH
+        room = room_beside(loaded, prompts.SYNOPSIS.format(text="", length=length), tokens)
+        if not loaded.follows_plans:  # all of the text is read either way, so time plays no part
+            room = min(room, MOST_READ_BY_SMALL)
         if room < LEAST_ROOM:
             raise TaleloomError("There is no room for a synopsis. Raise the context limit.")
         summaries = []
         for stretch in stretches(loaded.model.tokenizer, text, room):
             request = instruction_request(
                 loaded,
-                prompts.SYNOPSIS.format(text=stretch),
+                prompts.SYNOPSIS.format(text=stretch, length=length),
                 prompts.SYNOPSIS_HEADING,
-                tokens=TOKENS,
+                tokens=tokens,
                 temperature=TEMPERATURE,
                 seed=self._seed,
                 grammar=GRAMMAR,

@@ -6,15 +6,19 @@ from dataclasses import replace
 from taleloom.app.context.assembly import Context
 from taleloom.app.context.excerpt import Excerpt
 from taleloom.app.context.reading import words_after
+from taleloom.app.context.scene_plan import one_line
 from taleloom.app.generation.request import Request
 from taleloom.app.language import prompts
 from taleloom.app.settings.groups import MAX_ITEM_LENGTH, MAX_ITEMS
 from taleloom.app.story.content.pictures import without_marks
 from taleloom.app.story.derived.withholding import withheld
 from taleloom.app.story.editing import formatting
+from taleloom.app.story.outline.entries import entry_at
 from taleloom.app.story.outline.lines import markers
 from taleloom.app.story.story import Story
 from taleloom.app.text.prose import sentence_ends
+from taleloom.app.writing.directing.beat_ends import BeatEnd
+from taleloom.app.writing.directing.slips import Slips
 from taleloom.app.writing.directing.steering import Steering
 from taleloom.backends.interface.model import AnyModel
 from taleloom.backends.interface.server import ServerModel
@@ -25,7 +29,6 @@ LONGEST_BEAT = 2000
 LOOKED_AT = 2000  # characters on each side of the place
 LEAST_FOLLOWING = 150  # characters of the text that a bridge leads into
 MOST_FOLLOWING = 400
-BRIDGE_GUIDANCE = 0.25  # of a beat's: what follows is to be prepared, and not told
 COPIED_WORDS = 5  # of the following text in a row, which a bridge may not write
 
 
@@ -33,7 +36,7 @@ def checked_beat(text: str) -> str:
     """Gives a beat on one line and without pictures, or refuses one that is too long."""
     if len(text) > LONGEST_BEAT:
         raise TaleloomError(f"A beat takes up to {LONGEST_BEAT:,} characters.")
-    return " ".join(without_marks(text).split())
+    return one_line(text)
 
 
 def gaps_at(story: Story, position: int) -> tuple[str, str]:
@@ -56,10 +59,16 @@ def gaps_at(story: Story, position: int) -> tuple[str, str]:
     return opening, closing
 
 
-def text_after(story: Story, start: int, end: int) -> str:
+def scene_after(story: Story, start: int, end: int) -> str:
+    """Gives the first sentences after the range that is being written, within its scene."""
+    entry = entry_at(story.entries(), start)
+    return text_after(story, start, end, most=min(entry.end - end, LOOKED_AT) if entry else 0)
+
+
+def text_after(story: Story, start: int, end: int, most: int = LOOKED_AT) -> str:
     """Gives the first sentences after the range that is being written, without headings."""
     unread = withheld(story, (start, end))
-    text = without_marks(words_after(story, end, LOOKED_AT, unread))
+    text = without_marks(words_after(story, end, most, unread))
     for first, last, _ in reversed(markers(text)):
         text = text[:first] + text[last:]
     text = re.sub(r"\n{3,}", "\n\n", text).strip()
@@ -72,18 +81,24 @@ def text_after(story: Story, start: int, end: int) -> str:
 
 
 def directed(request: Request, model: AnyModel, excerpt: Excerpt, context: Context) -> Request:
-    """Adds guidance to a request, and bars what an assistant would put around a story."""
+    """Has a request keep to its beat or its bridge, and bars what an assistant would add."""
     stop = list(request.settings.stop)
     for afterword in prompts.PASSAGE_AFTERWORDS:
         stop += [f"\n\n{afterword}", f"\n{afterword}"]
     ban = [*request.settings.ban, *_runs_of_words(excerpt.following)]
     settings = replace(request.settings, stop=tuple(stop[:MAX_ITEMS]), ban=tuple(ban[:MAX_ITEMS]))
-    return replace(
+    request = replace(
         request,
         settings=settings,
         guidance=_steering(model, excerpt, context, settings.beat_guidance),
         preambles=prompts.PASSAGE_PREAMBLES + THOUGHT_MARKS,
+        slips=Slips(excerpt),
+        unpenalised=context.tokens_of("plan", "beat"),
     )
+    if not excerpt.plan:
+        return request
+    end = BeatEnd(excerpt.beat, excerpt.plan.share)
+    return replace(request, stoppers=[*request.stoppers, end], may_end=end.may_end)
 
 
 def _runs_of_words(text: str) -> list[str]:
@@ -96,15 +111,7 @@ def _runs_of_words(text: str) -> list[str]:
 def _steering(
     model: AnyModel, excerpt: Excerpt, context: Context, strength: float
 ) -> Steering | None:
-    """Makes the guidance towards the beat, or else the following text. A server can have none."""
-    if not strength or isinstance(model, ServerModel):
+    """Makes the guidance towards the beat. A server can have none."""
+    if not excerpt.beat or not strength or isinstance(model, ServerModel):
         return None
-    if excerpt.beat:
-        return Steering(model.tokenizer, context, kind="beat", beat=excerpt.beat, strength=strength)
-    return Steering(
-        model.tokenizer,
-        context,
-        kind="following",
-        beat=excerpt.following,
-        strength=strength * BRIDGE_GUIDANCE,
-    )
+    return Steering(model.tokenizer, context, beat=excerpt.beat, strength=strength)

@@ -1,4 +1,4 @@
-"""Steers a passage towards its beat, or the text that it leads into, by classifier-free guidance.
+"""Steers a passage towards its beat, by classifier-free guidance.
 
 The model also reads the story with a beat that says nothing. A token gains by how much likelier the
 real beat makes it. That ends once the passage holds most of the beat's words.
@@ -11,7 +11,6 @@ from itertools import accumulate
 import numpy as np
 
 from taleloom.app.context.assembly import Context
-from taleloom.app.context.parts import Kind
 from taleloom.app.language import prompts
 from taleloom.app.language.english.narration import tense_of
 from taleloom.app.language.english.word_forms import (
@@ -30,7 +29,7 @@ IMPLAUSIBLE = 6  # logits below the best token, past which a token is never chos
 # A passage of so many characters with no word of its beat may gain, and stray, so many more logits.
 DUE_CHARACTERS = 250
 URGENCY = 4
-LEFT_UNSAID = {"beat": 0.25, "following": 0.9}  # the share of the words at which steering ends
+LEFT_UNSAID = 0.25  # the share of the words at which steering ends
 MOST_WORDS = 64
 
 
@@ -38,14 +37,11 @@ class Steering:
     """The guidance of one request towards the words of its beat."""
 
     def __init__(
-        self, tokenizer: Tokenizer, context: Context, *, kind: Kind, beat: str, strength: float
+        self, tokenizer: Tokenizer, context: Context, *, beat: str, strength: float
     ) -> None:
-        """`beat` is the writer's words within the part of that kind."""
-        self.contrast = Prompt(_without_beat(tokenizer, context, kind, beat))
+        self.contrast = Prompt(_without_beat(tokenizer, context, beat))
         self._tokenizer = tokenizer
-        self._is_beat = kind == "beat"
         self._strength = strength
-        self._left_unsaid = LEFT_UNSAID[kind]
         self._determiners = {self._first_token(word) for word in DETERMINERS}
         self._words: list[re.Pattern[str]] = []  # each matches any form of a word of the beat
         self._nouns: list[tuple[int, re.Pattern[str]]] = []  # with their first tokens
@@ -64,7 +60,7 @@ class Steering:
 
     def is_needed(self, passage: str) -> bool:
         """Tells whether the passage still lacks too many of the beat's words."""
-        return bool(self._words) and self._unsaid_share(passage) >= self._left_unsaid
+        return bool(self._words) and self._unsaid_share(passage) >= LEFT_UNSAID
 
     def steer(self, passage: str, logits: Floats, contrast: Floats) -> None:
         """Changes the next token's logits in place, given its logits without the beat."""
@@ -103,8 +99,6 @@ class Steering:
 
     def _urgency(self, passage: str) -> float:
         """Gives the logits that are added for how far a passage has fallen behind its beat."""
-        if not self._is_beat:
-            return 0
         due = min(1, len(passage) / DUE_CHARACTERS)
         said = 1 - self._unsaid_share(passage)
         return URGENCY * max(0, due - said)
@@ -121,12 +115,12 @@ def _log_sum_exp(logits: Floats) -> float:
     return float(best + np.log(np.exp(logits - best).sum()))
 
 
-def _without_beat(tokenizer: Tokenizer, context: Context, kind: Kind, beat: str) -> list[int]:
+def _without_beat(tokenizer: Tokenizer, context: Context, beat: str) -> list[int]:
     """Gives the context's tokens with a beat that says nothing in the place of the real one.
 
     The tokens around it stay as they are, and the result is no longer than the context.
     """
-    part = context.tokens_of(kind)
+    part = context.tokens_of("beat")
     first = part.start
     last = part.stop
     pieces = tokenizer.spell(context.tokens[first:last])

@@ -24,6 +24,7 @@ class Alternatives:
 
     def __init__(self, story: Story, task: Task, count: int) -> None:
         self.texts: list[str] = []  # as the page has them
+        self.order: list[int] = []  # their indexes; once all are written, the best comes first
         self.picked: int | None = None
         self._story = story
         self._task = task
@@ -46,6 +47,7 @@ class Alternatives:
         """Sets the number of alternatives, which a script may change before the first word."""
         if count != len(self.texts):
             self.texts = [""] * count
+            self.order = list(range(count))
             self._steps = [None] * count
             self._typesetters = [deepcopy(self._typesetter) for _ in range(count)]
             self.picked = 0 if count == 1 else None

@@ -1,32 +1,45 @@
 """Turns what the writer asks for into requests for the generation loop."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
+from functools import partial
 from itertools import takewhile
 from typing import Any
 
 from taleloom.app.context.assembly import Context
 from taleloom.app.context.builder import build_context
-from taleloom.app.context.excerpt import Excerpt, excerpt_before
-from taleloom.app.context.reading import words_read
+from taleloom.app.context.excerpt import CHARACTERS_PER_TOKEN, Excerpt, excerpt_before
+from taleloom.app.context.reading import words_after, words_read
+from taleloom.app.context.scene_plan import Share, plan_at
+from taleloom.app.generation.quotations import LOOKED_BACK, Quotations
 from taleloom.app.generation.request import Request
 from taleloom.app.language.english.narration import person_of
 from taleloom.app.language.english.narrator import to_first_person
 from taleloom.app.models.loading import LoadedModel
-from taleloom.app.saving.keys import direction_key
+from taleloom.app.saving.keys import STORY_ID, direction_key
 from taleloom.app.settings.groups import GenerationSettings
 from taleloom.app.story.content.pictures import marks_in
+from taleloom.app.story.derived.own_words import OwnWords
 from taleloom.app.story.derived.withholding import is_withheld, kept_apart, withheld
 from taleloom.app.story.editing import formatting
 from taleloom.app.story.history.steps import Edit, Kind
 from taleloom.app.story.outline.left_out_guard import LeftOutError
 from taleloom.app.story.outline.lines import markers
 from taleloom.app.story.story import Story
+from taleloom.app.text.speech import foreign_marks, open_quotes
 from taleloom.app.text.styled import Styled
 from taleloom.app.writing.asking.instructions import revision
 from taleloom.app.writing.asking.pictures import description, last_picture, pictures_first
-from taleloom.app.writing.directing.beats import checked_beat, directed, gaps_at, text_after
+from taleloom.app.writing.directing.beat_ends import settings_for
+from taleloom.app.writing.directing.beats import (
+    checked_beat,
+    directed,
+    gaps_at,
+    scene_after,
+    text_after,
+)
 from taleloom.app.writing.passage.modes import banned_opening, mode_stops
+from taleloom.app.writing.passage.no_chapters import NoChapters
 from taleloom.app.writing.worn_phrases import with_worn_phrases_banned
 from taleloom.backends.interface.model import AnyModel, Prompt
 from taleloom.backends.system.errors import TaleloomError
@@ -56,17 +69,24 @@ class Task:
     bridges: bool = False  # it is to lead into the text that follows
     instruction: str = ""  # of a custom revision
     closing: str = ""  # what the generated text is to end with
+    share: Share | None = None  # of a draft, if its beat is one of a scene's
 
     @property
     def is_for_scripts(self) -> bool:
         """Whether scripts take part, which they do not in revising or bridging."""
-        return self.kind == "write" and not self.bridges
+        return self.kind == "write" and not self.bridges and not self.redrafts
+
+    @property
+    def redrafts(self) -> bool:
+        """Whether it writes a beat of a draft anew, in the place of the old text."""
+        return self.share is not None and self.start < self.end
 
     @property
     def direction(self) -> dict[str, Any]:
         """What a retry needs besides the step, as JSON."""
         names = ["beat", "bridges", "instruction"]
-        return {name: getattr(self, name) for name in names if getattr(self, name)}
+        direction = {name: getattr(self, name) for name in names if getattr(self, name)}
+        return direction | {"share": asdict(self.share)} if self.share else direction
 
 
 @dataclass(frozen=True)
@@ -115,7 +135,7 @@ def revise(story: Story, kind: Kind, start: int, end: int, instruction: str = ""
     return Task(kind, first, first + len(text.strip()), opening, instruction=instruction)
 
 
-def _check_replaceable(story: Story, start: int, end: int) -> None:
+def check_replaceable(story: Story, start: int, end: int) -> None:
     """Refuses a selection whose revision would lose left-out text, or carry any into the book."""
     if any(span.start < end and start < span.end for span in withheld(story, (start, end))):
         raise TaleloomError(CROSSES_LEFT_OUT)
@@ -144,13 +164,22 @@ def take_back(story: Story) -> Task | None:
             story.add_step("note", [], noted.changes)
     start, removed, inserted = step.edits[0]
     below = write_here(story, start)
-    direction = story.stored(direction_key(step.id))
-    if step.kind == "write" and direction:
-        return write_directed(story, start, **direction)
+    direction = direction_of(story, step.id)
+    if step.kind == "write" and direction and not removed:
+        share = direction.pop("share", None)
+        return replace(write_directed(story, start, **direction), share=share)
     if step.kind == "write" and not removed and below.opening and inserted[:1] == "\n":
         return below
     opening = pictures_first(marks_in(removed))
     return Task(step.kind, start, start + len(removed), opening, **direction)
+
+
+def direction_of(story: Story, step: int) -> dict[str, Any]:
+    """Gives the fields of the task that a step was written by, besides its kind and its place."""
+    direction = dict(story.stored(direction_key(step)))
+    if "share" in direction:
+        direction["share"] = Share(**direction["share"])
+    return direction
 
 
 def put_back(story: Story, retried: int, taken_back: int) -> bool:
@@ -170,21 +199,53 @@ def task_input(
 ) -> TaskInput:
     """Copies from the story all that the model is to read for a task."""
     if task.start < task.end:
-        _check_replaceable(story, task.start, task.end)
+        check_replaceable(story, task.start, task.end)
     excerpt = excerpt_before(story, task.start, context_limit, asked=(task.start, task.end))
     following = ""
-    if task.bridges or task.kind != "write":
+    if task.bridges:
         following = text_after(story, task.start, task.end)
+    elif task.kind != "write":
+        unread = withheld(story, (task.start, task.end))
+        following = words_after(story, task.end, context_limit * CHARACTERS_PER_TOKEN, unread)
+    elif task.redrafts:
+        following = scene_after(story, task.start, task.end)
     if task.bridges and not following:
         raise TaleloomError("There is no text after that place for a bridge to lead into.")
     excerpt = replace(
-        excerpt, text=excerpt.text + task.opening, beat=task.beat, following=following
+        excerpt,
+        text=excerpt.text + task.opening,
+        beat=task.beat,
+        following=following,
+        open_quotes=_quotes_closed_later(story, task),
+        own_words=OwnWords(story),
+        voice_id=story.stored(STORY_ID),
     )
+    if task.share:
+        plan = plan_at(story, task.start, task.beat, task.share, context_limit)
+        excerpt = replace(excerpt, plan=plan)
+        settings = settings_for(task.share, settings, context_limit)
     if task.beat and excerpt.point_of_view and person_of(excerpt.text) == "first":
-        beat = to_first_person(excerpt.point_of_view, task.beat)
-        excerpt = replace(excerpt, beat=beat, also_scanned=task.beat)  # the name still fires lore
+        excerpt = _told_by_narrator(excerpt)
     selected = words_read(story, task.start, task.end) if task.start < task.end else ""
     return TaskInput(task, excerpt, selected, settings)
+
+
+def _told_by_narrator(excerpt: Excerpt) -> Excerpt:
+    """Puts “I” for the narrator's name in an excerpt's beats. The name still fires lore."""
+    as_i = partial(to_first_person, excerpt.point_of_view)
+    plan = excerpt.plan
+    if plan:
+        done = tuple(map(as_i, plan.done))
+        plan = replace(plan, done=done, to_come=tuple(map(as_i, plan.to_come)))
+    return replace(excerpt, beat=as_i(excerpt.beat), plan=plan, also_scanned=excerpt.beat)
+
+
+def _quotes_closed_later(story: Story, task: Task) -> int:
+    """Counts the quotations that are open at a task's end, and that its passage is not to close."""
+    before = story.passages.slice(max(0, task.end - LOOKED_BACK), task.end)
+    after = story.passages.slice(task.end, task.end + LOOKED_BACK)
+    goes_on = task.kind != "write" or after.partition("\n")[0].strip()
+    return len(open_quotes(before.rpartition("\n")[2])) if goes_on else 0
 
 
 def continuation(
@@ -199,7 +260,6 @@ def continuation(
 
     `limit` stands in for the model's context limit.
     """
-    settings = with_worn_phrases_banned(settings)
     context = build_context(
         model.tokenizer,
         with_recall(excerpt, settings),
@@ -219,9 +279,29 @@ def continuation(
         heals=not raw and bool(excerpt.text),
         quoted=context.tokens_of("recall"),
     )
+    if excerpt.own_words and excerpt.notes.mode == "story" and not raw:
+        request = replace(
+            request,
+            bans=(NoChapters(begins_line=not _last_line(excerpt)),),
+            banned_signs=foreign_marks(excerpt.text[-LOOKED_BACK:]),
+        )
     if excerpt.beat or excerpt.following:
         request = directed(request, model, excerpt, context)
-    return request, context
+    return _as_prose(request, excerpt), context
+
+
+def _as_prose(request: Request, excerpt: Excerpt) -> Request:
+    """Has a request keep to the story's voice, shun worn phrases, and close its speech."""
+    if request.settings.voice:
+        request = replace(request, voice_id=excerpt.voice_id)
+    if request.settings.ending != "cut":
+        request = replace(request, quotations=Quotations(_last_line(excerpt), excerpt.open_quotes))
+    return with_worn_phrases_banned(request, excerpt.own_words)
+
+
+def _last_line(excerpt: Excerpt) -> str:
+    """Gives the paragraph that a passage goes on with, which is empty if it begins one."""
+    return excerpt.text[-LOOKED_BACK:].rpartition("\n")[2]
 
 
 def outgrows(tokenizer: Tokenizer, excerpt: Excerpt, room: int) -> bool:
@@ -264,4 +344,6 @@ def request_for(
         around=asked.excerpt,
         order=task.instruction,
     )
-    return request, None
+    if loaded.server and not loaded.server.continues_replies:  # a ban would end the answer
+        request = replace(request, settings=replace(request.settings, ban_worn_phrases=False))
+    return _as_prose(request, asked.excerpt), None

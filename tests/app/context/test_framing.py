@@ -8,8 +8,8 @@ import transformers
 
 from taleloom.app.generation.bans import banned_ids
 from taleloom.app.language.prompts import CONTINUE, FICTION
-from taleloom.app.settings.groups import GenerationSettings
 from tests.support import families
+from tests.support.scripted import request
 from tests.support.tiny import open_model
 
 TEXT = "The ferry turned toward the <turn|> tower"
@@ -80,5 +80,5 @@ def test_thoughts_and_suppressed_tokens_are_never_written(gemma):
     model = open_model(gemma)
     thought = {*model.tokenizer.encode("<|channel><channel|>")}
     assert len(thought) == 2
-    assert thought | {77} <= {*banned_ids(model, GenerationSettings())}
-    assert 77 in banned_ids(model, GenerationSettings(use_default_badwordids=False))
+    assert thought | {77} <= {*banned_ids(model, request())}
+    assert 77 in banned_ids(model, request(use_default_badwordids=False))

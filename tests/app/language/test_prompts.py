@@ -6,7 +6,7 @@ from taleloom.app.settings.groups import GenerationSettings, LoadSettings, LoreE
 from taleloom.app.story.editing.rearranging import set_card
 from taleloom.app.story.notes.noting import change_notes
 from taleloom.app.story.outline.cards import Card
-from taleloom.app.writing.asking import instructions, lore_proposals, proposals, questions
+from taleloom.app.writing.asking import instructions, lore_proposals, planning, proposals, questions
 from taleloom.app.writing.asking.synopses import Summariser
 from taleloom.app.writing.passage import tasks
 
@@ -46,14 +46,14 @@ def test_braces_stay_text_in_every_other_request(loaded, story):
     assert copies_in(loaded, revision) == 3  # the premise, the instruction and the passage
     (summary,) = instructions.summaries(loaded, BRACES, settings)
     assert copies_in(loaded, summary) == 1
-    question, _ = questions.question_request(loaded, BRACES, [Found(BRACES, 0, "")])
+    question, _ = questions.Question(story, BRACES, [Found(BRACES, 0, "")]).request(loaded)
     assert copies_in(loaded, question) == 2
     lore = lore_proposals.lore_request(loaded, LoreEntry(BRACES, (f"{BRACES}!",)), BRACES, seed=1)
     assert copies_in(loaded, lore) == 3
     synopses = []
     list(Summariser(story).write(loaded, lambda request: synopses.append(request) or "Said."))
     assert [copies_in(loaded, request) for request in synopses] == [1]
-    assert copies_in(loaded, proposals.scene_cards(story).request(loaded)) == 2
+    assert copies_in(loaded, planning.plan_of(story, planning.Level("scene")).request(loaded)) == 2
     assert copies_in(loaded, proposals.what_next(story, None).request(loaded)) == 2
     set_card(story, story.entries()[0], Card(BRACES))
     assert copies_in(loaded, proposals.beats_of(story, story.entries()[0]).request(loaded)) == 1

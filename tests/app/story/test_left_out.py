@@ -142,7 +142,7 @@ def test_a_chapter_that_is_typed_after_a_left_out_one_is_in_the_book(story):
 
 def test_new_cards_go_before_the_left_out_chapters_that_end_the_story(book):
     change_card(book, book.entries()[2], left_out=True)
-    rearranging.add_scenes(book, [Card("Dawn."), Card("Dusk.")])
+    rearranging.add_cards(book, "scene", [Card("Dawn."), Card("Dusk.")])
     assert [scene.card.synopsis for scene in book.entries()[0].scenes] == ["", "Dawn.", "Dusk."]
 
 

@@ -10,8 +10,9 @@ from taleloom.app.context.reading import text_in_book
 from taleloom.app.recall.marks import Mark, mark_passage
 from taleloom.app.settings.groups import LoreEntry
 from taleloom.app.story.outline.entries import Entry
-from taleloom.app.turn.scenes import keep_beats
+from taleloom.app.turn.scenes import keep_beats, redraft_at
 from taleloom.app.writing.asking.lore_proposals import from_selection
+from taleloom.app.writing.asking.planning import Level, next_level
 from taleloom.ui.desktop.actions.commands import Commands
 from taleloom.ui.desktop.dialogs.cast import CastDialog
 from taleloom.ui.desktop.dialogs.lore_proposal import LoreDialog
@@ -33,7 +34,7 @@ MARKED = {
 class BookMenu(QObject):
     """The commands that plan and draft the book, and steer what the model recalls of it."""
 
-    board_needed = Signal()  # to show new cards
+    board_needed = Signal(str)  # to show new cards, of this role
     mentions_asked = Signal(list)  # every form of a name
     said = Signal(str)
 
@@ -46,7 +47,7 @@ class BookMenu(QObject):
         self._indexer = workspace.indexer
         self._editor = editor
         self._arranger = arranger
-        workspace.scenes.going_to.connect(self._go_to)
+        workspace.series.going_to.connect(self._go_to)
         editor.moved.connect(workspace.synopses.postpone)
         arranger.draft_asked.connect(self.draft)
 
@@ -64,8 +65,10 @@ class BookMenu(QObject):
 
         menu = commands.menu("&Book")
         add = partial(commands.add, menu)
-        add("&Propose Scene Cards…", "", self.propose_cards, idle)
+        add("Pl&an the Book…", "", self.plan, idle)
+        add("&Propose Scene Cards…", "", partial(self.plan, Level("scene")), idle)
         add("&Draft This Scene…", "Ctrl+D", lambda: self.draft(self._arranger.at_cursor()), idle)
+        add("Re&try This Beat", "Ctrl+Alt+R", self.retry_beat, idle)
         menu.addSeparator()
         add("&Cast…", "", self.show_cast, idle)
         add("&Lore from the Selection…", "", self.make_lore, lambda: idle() and selected())
@@ -85,11 +88,13 @@ class BookMenu(QObject):
         switch("Write Retries &Ahead", "", writing.writes_ahead, writing.turn_writing_ahead)
         add("&Worn Phrases…", "", self.edit_worn_phrases)
 
-    def propose_cards(self) -> None:
-        """Shows the dialog in which the model proposes scene cards."""
+    def plan(self, level: Level | None = None) -> None:
+        """Shows the dialog that proposes cards, by default at the level that is due next."""
         self._writing.cancel()
-        dialog = CardsDialog(self._editor, self._opened.story, self._workspace.new_asker())
-        dialog.accepted.connect(self.board_needed)
+        story = self._opened.story
+        level = level or next_level(story, self._editor.selection[0])
+        dialog = CardsDialog(self._editor, story, self._workspace.new_asker(), level)
+        dialog.accepted.connect(lambda: self.board_needed.emit(dialog.level.role))
         dialog.open()
 
     def draft(self, entry: Entry | None) -> None:
@@ -104,7 +109,7 @@ class BookMenu(QObject):
             now = partial(self._arranger.now, entry)
             asker = self._workspace.new_asker()
             dialog = DraftDialog(
-                self._editor, story, entry=now, asker=asker, start=self._workspace.scenes.start
+                self._editor, story, entry=now, asker=asker, start=self._workspace.series.start
             )
             dialog.source.typed.connect(
                 lambda text: self._arranger.change_card(entry, synopsis=text)
@@ -117,6 +122,13 @@ class BookMenu(QObject):
 
             dialog.finished.connect(keep_lines)
             dialog.open()
+
+    def retry_beat(self) -> None:
+        """Writes the drafted beat at the cursor anew, and leaves the rest of its scene."""
+        self._writing.cancel()
+        with self._opened.banner.catching():
+            cursor, _ = self._editor.selection
+            self._writing.start(redraft_at(self._opened.story, self._writing.settings, cursor))
 
     def show_cast(self) -> None:
         """Finds the people and places in the book, and lists them in a dialog."""

@@ -54,6 +54,7 @@ class StoryMenu(QObject):
         super().__init__(editor)
         self._new_asker = workspace.new_asker
         self._writing = workspace.writing
+        self._series = workspace.series
         self._banner = workspace.banner
         self._editor = editor
         self._line = line  # for the writer's turn in a game or a chat
@@ -160,8 +161,9 @@ class StoryMenu(QObject):
         if kind == "custom" or self._beats.asker.warning:
             self._writing.cancel()
             ReviseDialog(self._editor, self._new_asker(), kind).open()
-        else:
-            self._writing.revise(kind, self._editor.selection)
+            return
+        with self._banner.catching():
+            self._series.revise(kind, self._editor.selection)
 
     def bridge(self) -> None:
         """Writes from the cursor into the text that follows."""

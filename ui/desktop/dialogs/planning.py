@@ -1,25 +1,27 @@
-"""Scene cards from the premise, and a draft from a card. The writer edits what is proposed."""
+"""Cards from the premise down, and a draft from a card. The writer edits what is proposed."""
 
 from collections.abc import Callable
 from dataclasses import replace
 
-from PySide6.QtWidgets import QSpinBox, QWidget
+from PySide6.QtWidgets import QComboBox, QSpinBox, QWidget
 
 from taleloom.app.language.english.narration import person_of
 from taleloom.app.settings import preferences
-from taleloom.app.story.editing.rearranging import add_scenes
+from taleloom.app.story.editing.arranging import change_card
 from taleloom.app.story.notes.noting import change_notes
-from taleloom.app.story.outline.entries import Entry
+from taleloom.app.story.outline.entries import Entry, all_of
 from taleloom.app.story.story import Story
 from taleloom.app.turn import scenes
-from taleloom.app.writing.asking import proposals
+from taleloom.app.writing.asking import planning, proposals
 from taleloom.app.writing.asking.answers import items_in
+from taleloom.app.writing.asking.planning import Level
 from taleloom.ui.desktop.dialogs.asking import AskingDialog
 from taleloom.ui.desktop.state.asker import Asker
-from taleloom.ui.desktop.widgets.basic import TextBox, column, named, plain_label, row
+from taleloom.ui.desktop.widgets.basic import TextBox, column, faint_label, named, plain_label, row
 
 SIZE = (680, 520)
 SOURCE_HEIGHT = 96
+PREMISE_LABEL = "The book's premise"
 NARRATION_CHARACTERS = 6000  # that tell in which person a book is written
 
 
@@ -47,15 +49,16 @@ class _PlanningDialog(AskingDialog):
         self.list.textChanged.connect(self.update_buttons)
         asker.grew.connect(self._show_proposal)
         asker.busy_changed.connect(self.list.setReadOnly)
-        middle = row(plain_label(number_label), self.number)
-        middle.addStretch()
-        middle.addWidget(self.ask_button)
-        column(
+        self.source_label = plain_label(source_label)
+        self.middle = row(plain_label(number_label), self.number)
+        self.middle.addStretch()
+        self.middle.addWidget(self.ask_button)
+        self.rows = column(
             self,
             self.banner,
-            plain_label(source_label),
+            self.source_label,
             self.source,
-            middle,
+            self.middle,
             plain_label(list_label),
             self.list,
             self.box,
@@ -86,42 +89,79 @@ class _PlanningDialog(AskingDialog):
 
 
 class CardsDialog(_PlanningDialog):
-    """A dialog that proposes scene cards from the book's premise."""
+    """A dialog that proposes the book's parts, chapters or scenes, each from what is above it."""
 
     warns_at_once = True
 
-    def __init__(self, parent: QWidget, story: Story, asker: Asker) -> None:
+    def __init__(self, parent: QWidget, story: Story, asker: Asker, level: Level) -> None:
         super().__init__(
             parent,
-            "Propose Scene Cards",
+            "Plan the Book",
             asker,
             ask_label="Propose",
             take_label="Add to the Book",
-            source_label="The book's premise",
-            number_label="Scenes",
+            source_label=PREMISE_LABEL,
+            number_label="How many",
             list_label="The cards: a title, a colon and a synopsis each",
         )
         self._story = story
-        self.source.show_text(story.notes.premise)
-        self.source.setPlaceholderText("Who wants what, and what stands in the way?")
-        self.source.typed.connect(self._keep_premise)
-        self.number.setRange(1, proposals.MOST_ITEMS)
-        self.number.setValue(proposals.USUAL_CARDS)
+        self._levels = planning.levels(story)
+        self.choice = named("What to plan", QComboBox())
+        self.choice.addItems([each.title for each in self._levels])
+        self.choice.setCurrentIndex(self._levels.index(level))
+        self.choice.currentIndexChanged.connect(self._follow_choice)
+        self.choice.setSizeAdjustPolicy(
+            QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
+        )
+        asker.busy_changed.connect(self.choice.setDisabled)
+        self.length = faint_label(f"for a book of {planning.book_words(story):,} words")
+        self.length.setWordWrap(False)
+        self.length.setToolTip("Story → Goals sets the book's length.")
+        self.rows.insertWidget(1, self.choice)
+        self.middle.insertWidget(2, self.length)
+        self.source.typed.connect(self._keep_source)
+        self.number.setRange(1, proposals.MOST_CARDS)
+        self._follow_choice()
         self.source.setFocus()
+
+    @property
+    def level(self) -> Level:
+        """The level that is chosen, with its entry as that stands in the story."""
+        chosen = self._levels[self.choice.currentIndex()]
+        id_ = chosen.within and chosen.within.id
+        now = (entry for entry in all_of(self._story.entries()) if entry.id == id_)
+        return replace(chosen, within=next(now, None))
 
     def ask(self) -> None:
         """Has the model propose as many cards as the writer wants."""
-        self.propose("Planning scenes", proposals.scene_cards(self._story, self.number.value()))
+        level = self.level
+        proposal = planning.plan_of(self._story, level, self.number.value())
+        self.propose(f"Planning {level.role}s", proposal)
 
     def take(self) -> None:
-        """Adds a scene to the book for each card, and closes the dialog."""
-        add_scenes(self._story, [proposals.card_of(line) for line in self.lines])
+        """Adds an entry to the book for each card, and closes the dialog."""
+        planning.add_to_book(self._story, self.level, self.lines)
         self.accept()
 
-    def _keep_premise(self, premise: str) -> None:
-        """Stores the premise in the story as it is typed."""
+    def _follow_choice(self) -> None:
+        """Shows what the chosen level is planned from, and how many cards it usually takes."""
+        level = self.level
+        if whole := level.within:
+            self.source_label.setText(f"What happens in this {whole.role}")
+            self.source.show_text(whole.card.shown_synopsis)
+        else:
+            self.source_label.setText(PREMISE_LABEL)
+            self.source.show_text(self._story.notes.premise)
+        self.source.setPlaceholderText("Who wants what, and what stands in the way?")
+        self.number.setValue(planning.usual_count(self._story, level))
+
+    def _keep_source(self, text: str) -> None:
+        """Stores the premise or the synopsis in the story as it is typed."""
         with self.banner.catching():
-            change_notes(self._story, replace(self._story.notes, premise=premise))
+            if whole := self.level.within:
+                change_card(self._story, whole, synopsis=text)
+            else:
+                change_notes(self._story, replace(self._story.notes, premise=text))
 
 
 class DraftDialog(_PlanningDialog):

@@ -1,5 +1,6 @@
 """Revises the selection by an instruction, and shows the difference to accept or refuse."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 from PySide6.QtGui import QColor, QTextCharFormat, QTextCursor
@@ -10,12 +11,14 @@ from taleloom.app.models.loading import LoadedModel
 from taleloom.app.story.content.pictures import without_marks
 from taleloom.app.story.history.steps import Kind
 from taleloom.app.text.differences import differences
-from taleloom.app.text.styled import EMPHASES, cut, in_place_of, runs
+from taleloom.app.text.styled import EMPHASES, cut, in_place_of, joined, runs
 from taleloom.app.turn import commands
+from taleloom.app.turn.revising import revision_parts
 from taleloom.app.writing.asking.instructions import LONGEST_INSTRUCTION
 from taleloom.app.writing.asking.saved_instructions import keep_instruction, saved_instructions
 from taleloom.app.writing.passage import tasks
 from taleloom.app.writing.passage.alternatives import Alternatives
+from taleloom.app.writing.passage.tasks import Task
 from taleloom.app.writing.passage.typesetting import typesetter_at
 from taleloom.ui.desktop.dialogs.asking import AskingDialog
 from taleloom.ui.desktop.page.editor import Editor
@@ -24,7 +27,6 @@ from taleloom.ui.desktop.widgets.basic import column, named, push_button, row
 
 SIZE = (720, 480)
 PADDING = 12
-COPIED_TOKENS = 1024
 THIN_SPACE = "\u2009"
 COLOURS = {"removed": QColor(220, 70, 50, 50), "added": QColor(60, 180, 110, 70)}
 
@@ -46,10 +48,11 @@ class ReviseDialog(AskingDialog):
         self._face = editor.face
         self._kind = kind
         self._selection = editor.selection
-        self._answer = ""
-        # Until the model has answered, only the task's range counts, which all kinds share.
-        self._task = self._command("rewrite").task
-        selected = self._story.passages.styled(self._task.start, self._task.end)
+        self._answers: list[tuple[Task, str]] = []  # for each part that has been revised
+        self._answered = ""  # the instruction that they answer
+        task = tasks.revise(self._story, kind, *self._selection)
+        self._range = (task.start, task.end)
+        selected = self._story.passages.styled(*self._range)
         self._old = in_place_of(selected, without_marks(selected))
         self.instruction = _instruction_box()
         self.instruction.editTextChanged.connect(self.update_buttons)
@@ -57,39 +60,43 @@ class ReviseDialog(AskingDialog):
         self.view = named("The difference", QTextEdit(readOnly=True))
         self.as_result = QCheckBox("Show the result")
         self.as_result.toggled.connect(self._show_difference)
-        asker.grew.connect(lambda text: self.view.setPlainText(self._typeset(text)))
+        asker.grew.connect(self._show_growing)
         asker.busy_changed.connect(self._show_difference)
         self._lay_out()
         self._list_saved("")
         self._show_difference()
 
     def ask(self) -> None:
-        """Has the model revise the selection, without changing the story."""
-        instruction = self.instruction.currentText()
-        command = self._command(self._kind, instruction)
-        asked = tasks.task_input(self._story, command.task, command.settings, COPIED_TOKENS)
+        """Has the model revise the selection, in parts if it is long, and changes no text."""
+        instruction = self.instruction.currentText() if self._kind == "custom" else ""
+        settings = replace(self._story.settings, count=1)
+        command = commands.revise(self._story, settings, self._kind, self._selection, instruction)
+        loaded = self.asker.model
+        parts = revision_parts(self._story, command.task, loaded) if loaded else [command.task]
+        limit = loaded.model.context_limit if loaded else 0
+        inputs = [tasks.task_input(self._story, part, settings, limit) for part in parts]
 
-        def make_request(loaded: LoadedModel) -> Request:
-            """Builds the request for the revision."""
-            request, _context = tasks.request_for(loaded, asked)
-            return request
+        def make_requests(loaded: LoadedModel) -> Iterator[Request]:
+            """Builds the request for each part."""
+            return (tasks.request_for(loaded, asked)[0] for asked in inputs)
 
-        def keep(answer: str) -> None:
-            """Takes the model's answer, together with the task that it answers."""
-            self._task = command.task
-            self._keep(answer)
+        def keep(answers: list[str]) -> None:
+            """Takes the model's answers, together with the tasks that they answer."""
+            self._answered = instruction
+            self._keep(list(zip(parts, map(str.strip, answers), strict=True)))
 
-        self.asker.ask("Revising", make_request, keep)
+        self.asker.ask_each("Revising", make_requests, keep)
 
     def has_answer(self) -> bool:
         """Tells whether the model has given a revision that changes something."""
-        return bool(self._answer)
+        return bool(self._answers)
 
     def take(self) -> None:
         """Replaces the selection with the revision, and closes the dialog."""
-        alternatives = Alternatives(self._story, self._task, 1)
-        alternatives.receive(0, self._answer, [], last=True)
-        alternatives.close()
+        for task, answer in reversed(self._answers):
+            alternatives = Alternatives(self._story, task, 1)
+            alternatives.receive(0, answer, [], last=True)
+            alternatives.close()
         self.accept()
 
     def update_buttons(self) -> None:
@@ -102,7 +109,7 @@ class ReviseDialog(AskingDialog):
         is_saved = self.instruction.findText(instruction.strip()) >= 0
         self.save.setText("Forget Instruction" if is_saved else "Save Instruction")
         self.save.setEnabled(bool(instruction.strip()))
-        is_answered = self.has_answer() and instruction == self._task.instruction
+        is_answered = self.has_answer() and instruction == self._answered
         self.take_button.setAutoDefault(False)
         self.take_button.setDefault(is_answered)
         self.ask_button.setDefault(not is_answered)
@@ -123,32 +130,38 @@ class ReviseDialog(AskingDialog):
             self.save.hide()
             self.ask_button.setFocus()
 
-    def _command(self, kind: Kind, instruction: str = "") -> commands.Command:
-        """Gives the command for a single revision of the selection."""
-        settings = replace(self._story.settings, count=1)
-        return commands.revise(
-            self._story, settings, kind, self._selection, instruction=instruction
-        )
-
-    def _keep(self, answer: str) -> None:
-        """Keeps the model's answer, or says that it changes nothing."""
-        self._answer = answer.strip()
-        new = self._typeset(self._answer)
-        if not new or all(change == "kept" for change, _ in differences(self._old, new)):
-            self._answer = ""
+    def _keep(self, answers: list[tuple[Task, str]]) -> None:
+        """Keeps the model's answers, or says that they change nothing."""
+        self._answers = [(task, answer) for task, answer in answers if answer]
+        if all(change == "kept" for change, _ in differences(self._old, self._revised())):
+            self._answers = []
             self.banner.show_note("The model changed nothing. Try again, or in other words.")
+
+    def _revised(self) -> str:
+        """Gives the selection as it would be with the answers."""
+        if not self._answers:
+            return self._old
+        done, end = self._range
+        pieces = []
+        for task, answer in self._answers:
+            pieces += [self._story.passages.styled(done, task.start), self._typeset(answer)]
+            done = task.end
+        return joined([*pieces, self._story.passages.styled(done, end)])
 
     def _typeset(self, text: str) -> str:
         """Gives the model's text with the quotes and emphasis that it would have on the page."""
-        setter = typesetter_at(self._story, self._task.start, self._task.end)
-        return setter.read(text, last=True)
+        return typesetter_at(self._story, *self._range).read(text, last=True)
+
+    def _show_growing(self, answer: str) -> None:
+        """Shows the answer that is being written."""
+        self.view.setPlainText(self._typeset(answer))
 
     def _show_difference(self) -> None:
         """Shows what the answer removes and adds, or only its result if the writer prefers."""
         self.view.clear()
         cursor = QTextCursor(self.view.document())
         plain = QTextCharFormat()
-        new = self._typeset(self._answer) or self._old
+        new = self._revised()
         old = new if self.as_result.isChecked() else self._old
         previous_change = "kept"
         for change, text in differences(old, new):

@@ -63,7 +63,7 @@ class AlternativesBar(QWidget):
         self._grid = QGridLayout(self)
         self.texts = [_AlternativeText(writing, index) for index in range(MOST_ALTERNATIVES)]
         self._cards = [self._new_card(index) for index in range(MOST_ALTERNATIVES)]
-        self._count = 0
+        self._order: list[int] = []  # of the cards that are shown
         writing.alternatives_changed.connect(self._refresh)
         self.hide()
 
@@ -90,21 +90,23 @@ class AlternativesBar(QWidget):
         texts = alternatives.texts if alternatives and self._writing.choosing else []
         for view, text in zip(self.texts, texts, strict=False):
             view.show_text(text)
-        if len(texts) == self._count:
+        order = alternatives.order if alternatives and texts else []
+        if order == self._order:
             return
         if not texts and self.isAncestorOf(self.window().focusWidget() or self.window()):
             self.left.emit()
-        self._lay_out(len(texts))
+        self._lay_out(order)
 
-    def _lay_out(self, count: int) -> None:
-        """Shows so many cards, in one row or in two."""
-        self._count = count
+    def _lay_out(self, order: list[int]) -> None:
+        """Shows these cards, in one row or in two. Each keeps its number wherever it moves."""
+        self._order = order
+        count = len(order)
         is_one_row = count <= PER_ROW
         per_row = count if is_one_row else (count + 1) // 2
         for index, card in enumerate(self._cards):
             self._grid.removeWidget(card)
             card.setVisible(index < count)
-            if index < count:
-                self._grid.addWidget(card, index // per_row, index % per_row)
+        for place, index in enumerate(order):
+            self._grid.addWidget(self._cards[index], place // per_row, place % per_row)
         self.setFixedHeight(ONE_ROW_HEIGHT if is_one_row else TWO_ROW_HEIGHT)
         self.setVisible(count > 0)

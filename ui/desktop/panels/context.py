@@ -45,6 +45,7 @@ KINDS = {
     "recall": ("Recall", QColor(40, 170, 190, 60)),
     "point_of_view": ("Point of view", QColor(240, 170, 40, 70)),
     "beat": ("Beat", QColor(225, 90, 70, 65)),
+    "plan": ("The scene's plan", QColor(225, 90, 70, 40)),
     "following": ("What follows", QColor(225, 90, 70, 40)),
     "picture": ("Picture", QColor(60, 150, 220, 70)),
 }

@@ -9,7 +9,7 @@ from taleloom.app.generation.request import Request
 from taleloom.app.models.loading import LoadedModel
 from taleloom.app.recall.finding import LONGEST_QUERY, Found, check_query
 from taleloom.app.story.history.steps import Edit
-from taleloom.app.writing.asking.questions import NOTHING_FOUND, question_request
+from taleloom.app.writing.asking.questions import NOTHING_FOUND, Question
 from taleloom.ui.desktop.panels.meaning_offer import MeaningOffer
 from taleloom.ui.desktop.panels.passage_list import PassageList
 from taleloom.ui.desktop.state.asker import Asker
@@ -28,6 +28,7 @@ class SearchPanel(QWidget):
 
     def __init__(self, opened: OpenStory, indexer: Indexer, asker: Asker) -> None:
         super().__init__()
+        self._opened = opened
         self._indexer = indexer
         self._asker = asker
         self.banner = Banner()
@@ -82,12 +83,13 @@ class SearchPanel(QWidget):
 
     def _ask(self, question: str, found: list[Found]) -> None:
         """Has the model answer from the passages, and then lists only those that it could read."""
+        posed = Question(self._opened.story, question, found)
         read: list[Found] = []
 
         def request(loaded: LoadedModel) -> Request:
             """Builds the question's request, and notes which passages it reads."""
             nonlocal read
-            asked, read = question_request(loaded, question, found)
+            asked, read = posed.request(loaded)
             return asked
 
         def finish(answer: str) -> None:

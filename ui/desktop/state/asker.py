@@ -1,8 +1,9 @@
 """Asks the model one thing at a time, for a dialog or a panel."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import closing
 from functools import partial
+from typing import TypeVar
 
 from PySide6.QtCore import QObject, Signal
 
@@ -15,6 +16,7 @@ from taleloom.ui.desktop.state.worker import Worker
 from taleloom.ui.desktop.state.writing import WritingController
 
 BUSY = "The model is at work. Wait for it, or press Stop."
+T = TypeVar("T")
 
 
 class Asker(QObject):
@@ -38,6 +40,11 @@ class Asker(QObject):
         return self._question is not None
 
     @property
+    def model(self) -> LoadedModel | None:
+        """The model that is open."""
+        return self._worker.model
+
+    @property
     def warning(self) -> str:
         """Why the model may answer badly, or nothing if it follows instructions."""
         return instruction_warning(self._worker.model) if self._worker.model else ""
@@ -49,6 +56,15 @@ class Asker(QObject):
 
         `request` is called on the worker's thread.
         """
+        self.ask_each(stage, lambda loaded: [request(loaded)], lambda answers: then(*answers))
+
+    def ask_each(
+        self,
+        stage: str,
+        requests: Callable[[LoadedModel], Iterable[Request]],
+        then: Callable[[list[str]], None],
+    ) -> None:
+        """Asks several questions in turn as `ask` does, and gives all their answers at the end."""
         if self._worker.busy:
             self.failed.emit(BUSY)
             return
@@ -57,22 +73,32 @@ class Asker(QObject):
         question = object()
         self._question = question
 
-        def pass_on(take: Callable[[str], object], text: str) -> None:
-            """Hands a text on, unless its question has been stopped."""
+        def pass_on(take: Callable[[T], object], value: T) -> None:
+            """Hands a value on, unless its question has been stopped."""
             if self._question is question:
-                take(text)
+                take(value)
 
-        def job(turn: Turn, progress: Progress) -> str:
-            """Has the model answer, and posts the answer as it grows."""
-            assert turn.loaded
-            progress(stage, 0, 0)
+        def answer(turn: Turn, request: Request) -> str:
+            """Has the model answer one request, and posts the answer as it grows."""
             text = ""
-            with closing(turn.answer(request(turn.loaded))) as events:
+            with closing(turn.answer(request)) as events:
                 for event in events:
                     if isinstance(event, Written) and event.index == 0:
                         text += event.text
                         self._worker.post(show, text)
             return text
+
+        def job(turn: Turn, progress: Progress) -> list[str]:
+            """Gives the answer to each request."""
+            assert turn.loaded
+            progress(stage, 0, 0)
+            asked = list(requests(turn.loaded))
+            answers = []
+            for request in asked:
+                if answers:
+                    progress(stage, len(answers), len(asked))
+                answers.append(answer(turn, request))
+            return answers
 
         show = partial(pass_on, self.grew.emit)
         self._worker.perform(job, partial(pass_on, then))

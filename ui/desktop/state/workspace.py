@@ -7,8 +7,8 @@ from PySide6.QtWidgets import QWidget
 from taleloom.ui.desktop.state.asker import Asker
 from taleloom.ui.desktop.state.indexer import Indexer
 from taleloom.ui.desktop.state.open_story import OpenStory
-from taleloom.ui.desktop.state.scene_controller import SceneController
 from taleloom.ui.desktop.state.scripts import Scripts
+from taleloom.ui.desktop.state.series import SeriesController
 from taleloom.ui.desktop.state.synopses import Synopses
 from taleloom.ui.desktop.state.worker import SharedModel, Worker
 from taleloom.ui.desktop.state.writing import WritingController
@@ -28,7 +28,7 @@ class Workspace:
         self.writing = WritingController(self.worker, self.opened, self.scripts)
         self.indexer = Indexer(self.opened, self.worker)
         self.synopses = Synopses(self.opened, self.worker, self.writing)
-        self.scenes = SceneController(self.worker, self.writing)
+        self.series = SeriesController(self.worker, self.writing)
         self.indexer.indexed.connect(self.writing.invalidate_context)
         self.indexer.failed.connect(banner.show_error)
         self.scripts.failed.connect(banner.show_error)

@@ -13,7 +13,6 @@ from taleloom.app.saving.keys import BEAT
 from taleloom.app.settings import preferences
 from taleloom.app.settings.groups import GenerationSettings
 from taleloom.app.story.derived.withholding import is_withheld
-from taleloom.app.story.history.steps import Kind
 from taleloom.app.story.story import Story
 from taleloom.app.turn import commands
 from taleloom.app.turn.commands import Command
@@ -142,10 +141,6 @@ class WritingController(QObject):
     def bridge(self) -> None:
         """Writes from the cursor into the text that follows."""
         self.start(commands.bridge(self.story, self.settings, self.task.start, self.beat))
-
-    def revise(self, kind: Kind, selection: tuple[int, int]) -> None:
-        """Rewrites, expands or shortens a selection."""
-        self.start(commands.revise(self.story, self.settings, kind, selection))
 
     def retry(self) -> None:
         """Writes the last passage anew. A beat in the line takes the place of its own."""
@@ -298,6 +293,7 @@ class WritingController(QObject):
         turn.turn.button = workers_turn.button
         turn.turn.ahead = worker.idle_work.ahead
         work = None
+        is_unseen = False
         tokens_at_start = 0
         started_at = 0.0
         for event in turn.events():
@@ -305,6 +301,7 @@ class WritingController(QObject):
             if isinstance(event, Started):
                 worker.progressed.emit("Reading the story", UNKNOWN_SHARE)
                 work = event.work
+                is_unseen = event.is_unseen
                 if work and worker.model:
                     worker.idle_work.note_read(worker.model, turn.story.path, work.request.prompt)
             elif work and isinstance(event, Reading):
@@ -312,25 +309,25 @@ class WritingController(QObject):
                 started_at = time.perf_counter()
                 if event.done < event.total:
                     worker.progressed.emit("Reading the story", event.done / event.total)
-            elif work and isinstance(event, Written) and turn.asked.task.bridges:
+            elif work and isinstance(event, Written) and is_unseen:
+                stage = "Trying ways across" if turn.asked.task.bridges else "Trying the beat"
                 wanted = work.request.settings.count * work.request.settings.tokens
                 share = work.token_count / max(wanted, 1)
-                worker.progressed.emit("Trying ways across", share if share < 1 else UNKNOWN_SHARE)
+                worker.progressed.emit(stage, share if share < 1 else UNKNOWN_SHARE)
             elif work and isinstance(event, Written):
                 seconds = time.perf_counter() - started_at + 1e-9
                 self.wrote.emit((work.token_count - tokens_at_start) / seconds)
 
     def _apply(self, event: Event) -> None:
         """Applies an event to the current turn, if any, and signals the views that it affects."""
-        has_scripts_outcome = isinstance(event, Finished) and bool(event.outcome)
-        if has_scripts_outcome:
+        if isinstance(event, Finished) and event.outcome:
             self._scripts.ran.emit()
         turn = self._turn
         if not turn:
             return
         turn.apply(event)
         has_grown = self.choosing and isinstance(event, Written)
-        if isinstance(event, Started) or has_scripts_outcome or has_grown:
+        if isinstance(event, Started | Finished) or has_grown:
             self.alternatives_changed.emit()
         if isinstance(event, Started) and event.context and turn.is_current:
             self.context_changed.emit(event.context, turn.asked.task.start)

@@ -257,7 +257,7 @@ class Window(QMainWindow):
         self.story_menu.page_needed.connect(view.show_page)
         self.describing.lore_needed.connect(view.reveal)
         self.writing.summarised.connect(lambda: view.reveal(self.sidebar.notes))
-        self.book_menu.board_needed.connect(self._show_scene_cards)
+        self.book_menu.board_needed.connect(self._show_cards)
         self.book_menu.mentions_asked.connect(self.find_bar.look_for)
         self.find_bar.comment_found.connect(self._show_comment)
         self.sidebar.passage_chosen.connect(self._show_passage)
@@ -319,9 +319,13 @@ class Window(QMainWindow):
         self.view_menu.reveal(self.sidebar.comments)
         self.sidebar.comments.show_hit(hit)
 
-    def _show_scene_cards(self) -> None:
-        """Shows the board, with a card for each scene."""
-        self.board.rank.setCurrentText("Scenes")
+    def _show_cards(self, role: str) -> None:
+        """Shows new cards on the board. Parts have none there, and are shown in the outline."""
+        if role == "part":
+            if self.outline.isHidden():
+                self.view_menu.toggle_outline()
+            return
+        self.board.rank.setCurrentText("Scenes" if role == "scene" else "Chapters")
         self.view_menu.show_board(True)
 
     def _show_passage(self, start: int, end: int) -> None:

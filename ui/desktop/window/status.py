@@ -46,8 +46,8 @@ class Status(QStatusBar):
         worker.loaded.connect(self._show_model)
         worker.busy_changed.connect(self._show_any_loss)
         workspace.writing.wrote.connect(self._show_speed)
-        workspace.scenes.stepped.connect(self.step.setText)
-        workspace.scenes.said.connect(self.say)
+        workspace.series.stepped.connect(self.step.setText)
+        workspace.series.said.connect(self.say)
         workspace.synopses.said.connect(self.say)
         if worker.model:
             self._show_model(worker.model)

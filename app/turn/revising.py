@@ -1,0 +1,118 @@
+"""Revises a selection that is too long for one request, a few paragraphs at a time."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import pairwise
+
+from taleloom.app.models.loading import LoadedModel
+from taleloom.app.settings.groups import GenerationSettings
+from taleloom.app.story.outline.lines import markers
+from taleloom.app.story.story import Story
+from taleloom.app.text.prose import count_words, sentence_ends
+from taleloom.app.turn.commands import Command
+from taleloom.app.writing.asking.instructions import part_tokens
+from taleloom.app.writing.passage import tasks
+from taleloom.app.writing.passage.alternatives import Alternatives
+from taleloom.app.writing.passage.tasks import Task
+from taleloom.backends.system.errors import TaleloomError
+from taleloom.backends.tokenizer.base import Tokenizer
+
+LONGEST_SELECTION = 200_000  # characters
+LEAST_PART_TOKENS = 24
+ASTERISKS_SHARE = 0.1  # of a part's tokens, that are left for the signs of emphasis
+LOOKED_AHEAD = 20_000  # characters by which the writer's typing may have moved a part
+_PARAGRAPH = re.compile(r"\S.*")
+
+Range = tuple[int, int]
+
+
+def revision_parts(story: Story, task: Task, loaded: LoadedModel) -> list[Task]:
+    """Gives a revision's task, or several if it is long. They leave headings and breaks alone."""
+    if task.end - task.start > LONGEST_SELECTION:
+        raise TaleloomError(f"A revision takes up to {LONGEST_SELECTION:,} characters.")
+    tasks.check_replaceable(story, task.start, task.end)
+    tokenizer = loaded.model.tokenizer
+    most = int(part_tokens(loaded, task.kind, task.instruction) * (1 - ASTERISKS_SHARE))
+    text = story.passages.styled(task.start, task.end)
+    if most < LEAST_PART_TOKENS or tokenizer.count(text, most) <= most:
+        return [task]
+    parts = [
+        tasks.revise(story, task.kind, task.start + start, task.start + end, task.instruction)
+        for start, end in _ranges(tokenizer, text, most)
+    ]
+    return parts or [task]
+
+
+def _ranges(tokenizer: Tokenizer, text: str, most: int) -> Iterator[Range]:
+    """Yields runs of a text's paragraphs that have at most so many tokens, and no heading."""
+    headings = {marker.start for marker in markers(text)}
+    part: Range | None = None
+    tokens = 0
+    for line in _PARAGRAPH.finditer(text):
+        is_heading = text.rfind("\n", 0, line.start()) + 1 in headings
+        for start, end in [line.span()] if is_heading else _pieces(tokenizer, line, most):
+            size = len(tokenizer.encode(text[start:end])) + 1
+            if part and (is_heading or tokens + size > most):
+                yield part
+                part = None
+                tokens = 0
+            if not is_heading and count_words(text[start:end]):
+                part = (part[0] if part else start, end)
+                tokens += size
+    if part:
+        yield part
+
+
+def _pieces(tokenizer: Tokenizer, line: re.Match[str], most: int) -> Iterator[Range]:
+    """Yields a paragraph whole if it fits, or else its sentences, and the words of a long one."""
+    text = line.string
+    edges = [line.start(), line.end()]
+    if tokenizer.count(line[0], most) > most:
+        edges[1:1] = [line.start() + end for end, _ in sentence_ends(line[0])]
+    for start, end in pairwise(edges):
+        if tokenizer.count(text[start:end], most) <= most:
+            yield start, end
+        else:
+            yield from (word.span() for word in re.compile(r"\S{1,20}").finditer(text, start, end))
+
+
+class PartsWriter:
+    """Gives the commands that revise the parts in turn. Each is a step of its own."""
+
+    def __init__(self, story: Story, parts: list[Task]) -> None:
+        self._story = story
+        self._parts = parts
+        self._texts = [story.passages.slice(part.start, part.end) for part in parts]
+        self._begun = 0
+        self._position = parts[0].start
+
+    @property
+    def step(self) -> str:
+        """How far it is."""
+        return f"Part {self._begun} of {len(self._parts)}"
+
+    def ending(self, is_whole: bool) -> str:
+        """Says how it has ended."""
+        if is_whole:
+            return f"The selection was revised in {len(self._parts)} parts."
+        return f"The revision stopped at part {self._begun}. The text after it is as it was."
+
+    def next_command(self, settings: GenerationSettings, context_limit: int) -> Command | None:
+        """Gives the command for the next part that the writer has not changed meanwhile."""
+        while self._begun < len(self._parts):
+            part = self._parts[self._begun]
+            text = self._texts[self._begun]
+            self._begun += 1
+            ahead = self._story.passages.slice(
+                self._position, self._position + len(text) + LOOKED_AHEAD
+            )
+            if (found := ahead.find(text)) >= 0:
+                start = self._position + found
+                task = replace(part, start=start, end=start + len(text))
+                return Command(task, replace(settings, count=1))
+        return None
+
+    def count_in(self, passage: Alternatives) -> None:
+        """Goes on after a revised part."""
+        self._position = passage.end

@@ -1,0 +1,136 @@
+"""Has a model read a writer's words, and notes what it expected at each place."""
+
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from taleloom.app.models.loading import LoadedModel
+from taleloom.app.story.content.pictures import without_marks
+from taleloom.app.story.outline.lines import markers
+from taleloom.backends.interface.model import Feed, Floats, Prompt
+from taleloom.backends.system.errors import Cancelled, TaleloomError
+
+Ids = NDArray[np.int32]
+
+# A section's characters. Between the two, its text decides where it ends, so that an edit
+# leaves the other sections as they were.
+LEAST_SECTION = 200
+USUAL_SECTION = 4000
+MOST_SECTION = 8000
+ONE_PARAGRAPH_IN = 8
+LEAD_TOKENS = 16  # of a window, which are read but not counted: the model knows too little yet
+STEP_TOKENS = 32  # so few that a writer who wants the model hardly waits
+LIKELIEST = 24
+LEAST_EXPECTED = 0.002  # uses in a section, below which a token is not noted
+
+
+class Reading(NamedTuple):
+    """What a model expected of one section. The first four have a row for each counted place."""
+
+    before: Ids  # the token before the place
+    tokens: Ids  # the writer's token there
+    likeliest: Ids  # the model's likeliest tokens there, the best first
+    chances: NDArray[np.float16]  # of those
+    expected_ids: Ids
+    expected: Floats  # how often the model expected each of those in the whole section
+
+
+def sections_of(texts: Iterable[str]) -> Iterator[str]:
+    """Cuts texts into sections of whole paragraphs, without headings, and drops scraps."""
+    for text in texts:
+        paragraphs: list[str] = []
+        size = 0
+        for paragraph in _paragraphs(text):
+            paragraphs.append(paragraph)
+            size += len(paragraph)
+            may_end = zlib.crc32(paragraph.encode(errors="replace")) % ONE_PARAGRAPH_IN == 0
+            if size >= (USUAL_SECTION if may_end else MOST_SECTION):
+                yield "\n\n".join(paragraphs)
+                paragraphs = []
+                size = 0
+        if size >= LEAST_SECTION:
+            yield "\n\n".join(paragraphs)
+
+
+def _paragraphs(text: str) -> Iterator[str]:
+    """Yields a text's paragraphs of prose. One that is longer than a section comes in pieces."""
+    for line in without_marks(text).splitlines():
+        if not markers(line):
+            line = line.strip()
+            yield from (line[at : at + MOST_SECTION] for at in range(0, len(line), MOST_SECTION))
+
+
+def read_section(loaded: LoadedModel, section: str, stopped: Callable[[], bool]) -> Reading:
+    """Reads a section, in as many windows as the context needs. Raises `Cancelled` if stopped."""
+    model = loaded.local
+    tokens = model.tokenizer.encode(section)
+    size = model.context_limit - len(model.tokenizer.start_ids)
+    expected = np.zeros(model.vocabulary_size, np.float32)
+    pairs = [np.empty((0, 2), np.int32)]
+    likeliest = [np.empty((0, LIKELIEST), np.int32)]
+    chances = [np.empty((0, LIKELIEST), np.float16)]
+    for start in range(0, len(tokens), size):
+        window = model.tokenizer.start_ids + tokens[start : start + size]
+        for first, rows in _chances(loaded, window, stopped):
+            expected += rows.sum(axis=0)
+            best = _likeliest(rows)
+            likeliest.append(best)
+            chances.append(np.take_along_axis(rows, best, axis=1).astype(np.float16))
+            around = np.array(window[first : first + len(rows) + 1], np.int32)
+            pairs.append(np.stack([around[:-1], around[1:]], axis=1))
+    before, following = np.concatenate(pairs).T
+    noted = np.flatnonzero(expected > LEAST_EXPECTED).astype(np.int32)
+    return Reading(
+        before=before,
+        tokens=following,
+        likeliest=np.concatenate(likeliest),
+        chances=np.concatenate(chances),
+        expected_ids=noted,
+        expected=expected[noted],
+    )
+
+
+def _chances(
+    loaded: LoadedModel, window: list[int], stopped: Callable[[], bool]
+) -> Iterator[tuple[int, Floats]]:
+    """Yields the model's chances after each counted token, some rows at a time, with their place.
+
+    It holds the model for one step at a time, and leaves nothing in the cache.
+    """
+    model = loaded.local
+    with loaded.batch.alone():
+        sequence = model.open(Prompt([]))
+    try:
+        for start in range(0, len(window) - 1, STEP_TOKENS):
+            chunk = window[start : min(start + STEP_TOKENS, len(window) - 1)]
+            wanted = min(len(chunk), max(0, start + len(chunk) - LEAD_TOKENS))
+            if stopped():
+                raise Cancelled
+            with loaded.batch.alone():
+                feeds = [Feed(sequence, chunk, wanted)]
+                if not model.reserve(feeds):
+                    raise TaleloomError("The model's cache is full. Try again when it is idle.")
+                logits = model.step(feeds)
+            if wanted:
+                yield start + len(chunk) - wanted, softmax(logits)
+    finally:
+        with loaded.batch.alone():
+            model.rewind(sequence, 0)
+            model.close(sequence)
+
+
+def softmax(logits: Floats) -> Floats:
+    """Turns rows of logits into chances."""
+    weights: Floats = np.exp(logits - logits.max(axis=1, keepdims=True))
+    weights /= weights.sum(axis=1, keepdims=True)
+    return weights
+
+
+def _likeliest(rows: Floats) -> Ids:
+    """Gives the likeliest tokens of each row, the best first."""
+    best = np.argpartition(rows, -LIKELIEST, axis=1)[:, -LIKELIEST:]
+    order = np.argsort(-np.take_along_axis(rows, best, axis=1), axis=1)
+    return np.take_along_axis(best, order, axis=1).astype(np.int32)

@@ -1,0 +1,71 @@
+"""Writes a series of passages one after another. Stop, Undo or any other command ends it."""
+
+from PySide6.QtCore import QObject, Signal
+
+from taleloom.app.story.history.steps import Kind
+from taleloom.app.turn import commands
+from taleloom.app.turn.commands import Series
+from taleloom.app.turn.revising import PartsWriter, revision_parts
+from taleloom.ui.desktop.state.worker import Worker
+from taleloom.ui.desktop.state.writing import WritingController
+
+
+class SeriesController(QObject):
+    """Drafts a scene, or revises in parts, by starting each passage when the last has finished."""
+
+    going_to = Signal(int)  # the place of the first passage
+    said = Signal(str)
+    stepped = Signal(str)  # how far it is; empty at the end
+
+    def __init__(self, worker: Worker, writing: WritingController) -> None:
+        super().__init__(writing)
+        self._worker = worker
+        self._writing = writing
+        self._series: Series | None = None
+        worker.busy_changed.connect(self._go_on)
+
+    def start(self, series: Series) -> None:
+        """Begins a series, if the model is ready."""
+        if self._writing.ready():
+            self._write_next(series, is_first=True)
+
+    def revise(self, kind: Kind, selection: tuple[int, int]) -> None:
+        """Rewrites, expands or shortens a selection, in parts if it is long."""
+        writing = self._writing
+        if not writing.ready() or not self._worker.model:
+            return
+        command = commands.revise(writing.story, writing.settings, kind, selection)
+        parts = revision_parts(writing.story, command.task, self._worker.model)
+        if parts == [command.task]:
+            writing.start(command)
+        else:
+            self.start(PartsWriter(writing.story, parts))
+
+    def _write_next(self, series: Series, is_first: bool = False) -> None:
+        """Starts the next passage, or says that the series is done."""
+        loaded = self._worker.model
+        settings = self._writing.story.settings
+        command = series.next_command(settings, loaded.model.context_limit) if loaded else None
+        if not command:
+            self.said.emit(series.ending(is_whole=True))
+            return
+        if is_first:
+            self.going_to.emit(command.task.start)
+        self._writing.start(command)
+        self._series = series if self._worker.busy else None
+        if self._series:
+            self.stepped.emit(series.step)
+
+    def _go_on(self) -> None:
+        """Carries on when a passage has been written whole, and else ends the series."""
+        series = self._series
+        if self._worker.busy or not series:
+            return
+        alternatives = self._writing.alternatives
+        self._series = None
+        self.stepped.emit("")
+        if alternatives and self._writing.has_finished:
+            series.count_in(alternatives)
+            self._write_next(series)
+        else:
+            self.said.emit(series.ending(is_whole=False))
