@@ -1,13 +1,12 @@
 """Opens the model that a writer names."""
 
 import os
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 
 from taleloom.app.generation.batch import Batch
 from taleloom.app.generation.remote.rules import ignored_settings
 from taleloom.app.generation.remote.stepper import RemoteStepper
-from taleloom.app.generation.request import Request
 from taleloom.app.generation.scheduler import Scheduler
 from taleloom.app.generation.speculation.speculator import Speculator
 from taleloom.app.models import privacy
@@ -71,10 +70,6 @@ class LoadedModel:
         if self.server:
             return ignored_settings(self.server)
         return {"beat_guidance": NEEDS_NO_GUIDANCE} if self.follows_plans else {}
-
-    def as_needed(self, request: Request) -> Request:
-        """Gives a request without its guidance, if the model follows a beat without any."""
-        return replace(request, guidance=None) if self.follows_plans else request
 
     def ignored(self, settings: GenerationSettings) -> list[str]:
         """Says, for each setting that the writer changed in vain, why it has no effect."""

@@ -1,5 +1,6 @@
 """The folders that hold what models have read of each story. They may be deleted at any time."""
 
+import hashlib
 import os
 import shutil
 from contextlib import suppress
@@ -49,3 +50,14 @@ def prune_contexts(most_bytes: int, story: Path, most_for_it: int) -> None:
             files = [path for path in folder.iterdir() if path.name != OWNER]
             kept += keep_newest(files, most_for_it) if folder == contexts_folder(story) else files
     keep_newest(kept, most_bytes)
+
+
+def voices_folder(story_id: str) -> Path:
+    """Gives the folder for what models have learnt of a story's voice."""
+    digest = hashlib.sha256(story_id.encode(errors="replace")).hexdigest()
+    return cache_folder() / "voices" / digest[:24]
+
+
+def forget_voices(story_id: str) -> None:
+    """Deletes all that models have learnt of a story's voice."""
+    shutil.rmtree(voices_folder(story_id), ignore_errors=True)

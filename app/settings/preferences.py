@@ -80,6 +80,7 @@ SPELLING = Preference("spelling", "en")  # stands in for both until they are cho
 PRESETS = Preference[Table]("presets", {})
 INSTRUCTIONS = Preference[list[Any] | None]("instructions", None, list)
 WORN_PHRASES = Preference[list[Any] | None]("worn_phrases", None, list)
+VOICES = Preference[Table]("voices", {})  # by the id of a story that learns one: other manuscripts
 SCENE_WORDS = Preference[int | None]("drafting", None, int)  # the length of the last drafted scene
 WRITE_AHEAD = Preference("write_ahead", True)
 SUGGESTIONS = Preference("suggestions", False)

@@ -3,6 +3,7 @@
 import math
 
 from taleloom.app.generation.likelihood import log_likelihood
+from taleloom.app.generation.request import Voice
 from taleloom.backends.interface.model import Feed, Model, Prompt
 from taleloom.backends.system.errors import TaleloomError
 from taleloom.backends.system.progress import Progress, ignore_progress
@@ -17,7 +18,12 @@ def first_tokens(model: Model, text: str, count: int) -> list[int]:
     return model.tokenizer.encode(beginning)[:count]
 
 
-def perplexity(model: Model, tokens: list[int], progress: Progress = ignore_progress) -> float:
+def perplexity(
+    model: Model,
+    tokens: list[int],
+    progress: Progress = ignore_progress,
+    voice: Voice | None = None,
+) -> float:
     """Reads the tokens as one sequence, and gives the perplexity of all but the first."""
     if len(tokens) < 2:
         raise TaleloomError("The text is too short to score: it needs at least two tokens.")
@@ -33,6 +39,9 @@ def perplexity(model: Model, tokens: list[int], progress: Progress = ignore_prog
             following = tokens[start + 1 : start + 1 + model.chunk_tokens]
             chunk = tokens[start : start + len(following)]
             logits = model.step([Feed(sequence, chunk, wanted=len(chunk))])
+            if voice:
+                for row, token in zip(logits, chunk, strict=True):
+                    voice.correct(row, token)
             surprise -= log_likelihood(logits, following)
     finally:
         model.close(sequence)

@@ -14,6 +14,7 @@ from taleloom.app.generation.request import Request
 from taleloom.app.models.loading import LoadedModel
 from taleloom.app.turn.ahead import WritingAhead
 from taleloom.app.turn.disk_cache import keep_context, restore_context
+from taleloom.app.turn.fitting import for_model
 from taleloom.app.writing.passage.tasks import TaskInput, request_for
 from taleloom.backends.interface.model import Prompt
 from taleloom.backends.interface.prefixes import common_length
@@ -66,7 +67,7 @@ class IdleWork:
         if expected.retry and not interrupted() and not is_on_battery():
             with suppress(TaleloomError):
                 retry = replace(request_for(loaded, expected.retry)[0], explained=True)
-                self.ahead.write(loaded.batch, loaded.as_needed(retry), interrupted)
+                self.ahead.write(loaded.batch, for_model(loaded, retry), interrupted)
         if time.monotonic() - self._saved_at >= SAVING_SECONDS:
             self.save(interrupted)
         if not is_cut_near:

@@ -21,6 +21,7 @@ from taleloom.app.models.loading import LoadedModel
 from taleloom.app.settings.groups import GenerationSettings
 from taleloom.app.turn.ahead import WritingAhead
 from taleloom.app.turn.disk_cache import restore_context
+from taleloom.app.turn.fitting import for_model
 from taleloom.app.writing.directing.attempts import BARELY_TOLD, ROUNDS, Attempts
 from taleloom.app.writing.directing.bridging import CANDIDATES, ranked
 from taleloom.app.writing.passage.promise import by_promise
@@ -223,7 +224,7 @@ class Turn:
     ) -> Generator[Event, None, list[Completion]]:
         """Has the batch write a request, or takes it over if it was written ahead."""
         own: list[Stopper] = [*self.stoppers, self.button, self._unpicked]
-        request = replace(self._model.as_needed(request), explained=self.explained)
+        request = replace(for_model(self._model, request), explained=self.explained)
         batch = self._model.batch
         ticket = self.ahead.take(batch, request, own) if self.ahead else None
         if not ticket:

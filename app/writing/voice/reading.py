@@ -23,7 +23,7 @@ MOST_SECTION = 8000
 ONE_PARAGRAPH_IN = 8
 LEAD_TOKENS = 16  # of a window, which are read but not counted: the model knows too little yet
 STEP_TOKENS = 32  # so few that a writer who wants the model hardly waits
-LIKELIEST = 24
+LIKELIEST = 16
 LEAST_EXPECTED = 0.002  # uses in a section, below which a token is not noted
 
 

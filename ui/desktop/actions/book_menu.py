@@ -17,6 +17,7 @@ from taleloom.ui.desktop.actions.commands import Commands
 from taleloom.ui.desktop.dialogs.cast import CastDialog
 from taleloom.ui.desktop.dialogs.lore_proposal import LoreDialog
 from taleloom.ui.desktop.dialogs.planning import CardsDialog, DraftDialog
+from taleloom.ui.desktop.dialogs.voice import VoiceDialog
 from taleloom.ui.desktop.dialogs.worn_phrases import WornPhrasesDialog
 from taleloom.ui.desktop.page.editor import Editor
 from taleloom.ui.desktop.page.suggestion import Suggestion
@@ -86,6 +87,7 @@ class BookMenu(QObject):
         switch("Su&ggest as I Pause", "", suggestion.is_on, suggestion.turn)
         writing = self._writing
         switch("Write Retries &Ahead", "", writing.writes_ahead, writing.turn_writing_ahead)
+        add("Your &Voice…", "", self.show_voice)
         add("&Worn Phrases…", "", self.edit_worn_phrases)
 
     def plan(self, level: Level | None = None) -> None:
@@ -159,6 +161,10 @@ class BookMenu(QObject):
             dialog.ask_button.setFocus()
 
         self._worker.perform(lambda turn, progress: from_selection(text, start, end), show)
+
+    def show_voice(self) -> None:
+        """Shows the dialog of the writer's voice."""
+        VoiceDialog(self._editor, self._opened.story, self._workspace.voice).open()
 
     def edit_worn_phrases(self) -> None:
         """Shows the dialog of worn phrases."""

@@ -9,7 +9,10 @@ from taleloom.app.writing.worn_phrases import keep_worn_phrases, worn_phrases
 from taleloom.ui.desktop.widgets.basic import Banner, Button, Dialog, TextBox, column, faint_label
 
 SIZE = (440, 520)
-ABOUT = "One on each line. They count in any case, and inside longer words. All stories share them."
+ABOUT = (
+    "One on each line. They count in any case, and inside longer words. X or Y stands for a few "
+    "words. A phrase that you use in a story is not banned there. All stories share the list."
+)
 
 
 class WornPhrasesDialog(Dialog):

@@ -10,6 +10,7 @@ from taleloom.ui.desktop.state.open_story import OpenStory
 from taleloom.ui.desktop.state.scripts import Scripts
 from taleloom.ui.desktop.state.series import SeriesController
 from taleloom.ui.desktop.state.synopses import Synopses
+from taleloom.ui.desktop.state.voice import VoiceLearner
 from taleloom.ui.desktop.state.worker import SharedModel, Worker
 from taleloom.ui.desktop.state.writing import WritingController
 from taleloom.ui.desktop.widgets.basic import Banner
@@ -28,9 +29,11 @@ class Workspace:
         self.writing = WritingController(self.worker, self.opened, self.scripts)
         self.indexer = Indexer(self.opened, self.worker)
         self.synopses = Synopses(self.opened, self.worker, self.writing)
+        self.voice = VoiceLearner(self.opened, self.worker)
         self.series = SeriesController(self.worker, self.writing)
         self.indexer.indexed.connect(self.writing.invalidate_context)
         self.indexer.failed.connect(banner.show_error)
+        self.voice.failed.connect(banner.show_error)
         self.scripts.failed.connect(banner.show_error)
         self.writing.noted.connect(banner.show_note)
         self.writing.alternatives_changed.connect(banner.hide_note)

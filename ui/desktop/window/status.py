@@ -48,6 +48,7 @@ class Status(QStatusBar):
         workspace.writing.wrote.connect(self._show_speed)
         workspace.series.stepped.connect(self.step.setText)
         workspace.series.said.connect(self.say)
+        workspace.voice.progressed.connect(self.step.setText)
         workspace.synopses.said.connect(self.say)
         if worker.model:
             self._show_model(worker.model)

@@ -1,0 +1,147 @@
+"""Learns a story's voice from the writer's own words, in it and in manuscripts that they choose."""
+
+import zlib
+from collections.abc import Callable
+from contextlib import closing
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from taleloom.app.models.loading import LoadedModel
+from taleloom.app.saving.contexts import forget_voices
+from taleloom.app.saving.database import SUFFIX
+from taleloom.app.saving.keys import STORY_ID
+from taleloom.app.settings import preferences
+from taleloom.app.story.derived.own_words import OwnWords
+from taleloom.app.story.files.library import open_to_read
+from taleloom.app.story.story import Story
+from taleloom.app.text.prose import count_words
+from taleloom.app.writing.voice.files import VoiceFiles
+from taleloom.app.writing.voice.fitting import fitted_voice
+from taleloom.app.writing.voice.learnt import Habit, LearntVoice
+from taleloom.app.writing.voice.reading import Reading, read_section, sections_of
+from taleloom.backends.system.errors import TaleloomError
+from taleloom.backends.system.progress import Progress
+
+LEAST_WORDS = 500
+MOST_SECTIONS = 250  # about 200,000 words; of a longer text, a sample is read
+MOST_MANUSCRIPTS = 20
+FIRST_FIT = 8  # sections, after which a voice can be used while the rest is read
+STAGE = "Learning your voice"
+NEEDS_LOCAL = "A voice is learnt by a model on this computer. A server can then use it."
+
+
+def manuscripts_of(story: Story) -> list[Path] | None:
+    """Lists the other manuscripts of a story's voice, or gives None if it learns no voice."""
+    chosen = preferences.VOICES.get().get(story.stored(STORY_ID))
+    return [Path(str(each)) for each in chosen] if isinstance(chosen, list) else None
+
+
+def keep_manuscripts(story: Story, paths: list[Path]) -> None:
+    """Has a story learn its voice from now on, from these manuscripts too."""
+    names = list(dict.fromkeys(str(path.absolute()) for path in paths))
+    if len(names) > MOST_MANUSCRIPTS:
+        raise TaleloomError(f"A voice is learnt from up to {MOST_MANUSCRIPTS} other manuscripts.")
+    if not preferences.VOICES.set(preferences.VOICES.get() | {story.stored(STORY_ID): names}):
+        raise TaleloomError("The choice cannot be saved: the settings folder cannot be written.")
+
+
+def forget_voice(story: Story) -> None:
+    """Deletes what every model has learnt for a story, and has it learn no more."""
+    chosen = preferences.VOICES.get()
+    chosen.pop(story.stored(STORY_ID), None)
+    preferences.VOICES.set(chosen)
+    forget_voices(story.stored(STORY_ID))
+
+
+def in_words(habit: Habit) -> str:
+    """Says how a writer's use of a word differs from the model's."""
+    if not habit.uses:
+        return f"You never write “{habit.word}”."
+    if habit.uses < habit.expected:
+        return f"The model writes “{habit.word}” {_times(habit.expected / habit.uses)} as often."
+    return f"You write “{habit.word}” {_times(habit.uses / max(habit.expected, 1))} as often."
+
+
+def _times(ratio: float) -> str:
+    """Words a ratio, roughly."""
+    return "twice" if ratio < 2.5 else f"{ratio:.0f} times"
+
+
+class VoiceLesson:
+    """The learning of a story's voice. It copies what it needs, so any thread may run it."""
+
+    def __init__(self, story: Story, manuscripts: list[Path]) -> None:
+        self._story_id = story.stored(STORY_ID)
+        self._own_words = OwnWords(story)
+        self._manuscripts = manuscripts
+
+    def sections(self) -> list[str]:
+        """Lists the sections to learn from, or refuses if they have too few words."""
+        texts = self._own_words.stretches()
+        for path in self._manuscripts:
+            texts += _writers_words_in(path)
+        # The order of their checksums spreads the first sections over the book, and is stable.
+        sections = sorted(set(sections_of(texts)), key=_checksum)[:MOST_SECTIONS]
+        words = sum(map(count_words, sections))
+        if words < LEAST_WORDS:
+            raise TaleloomError(
+                f"A voice needs at least {LEAST_WORDS} words of your own, in whole paragraphs, "
+                f"and there are {words}. Write more, or add another manuscript."
+            )
+        return sections
+
+    def learn(
+        self, loaded: LoadedModel, progress: Progress, stopped: Callable[[], bool] = lambda: False
+    ) -> LearntVoice:
+        """Reads the sections that the model has not read before, and saves the voice.
+
+        If it is stopped it raises `Cancelled`, and what it has read is kept for the next time.
+        """
+        if loaded.server:
+            raise TaleloomError(NEEDS_LOCAL)
+        sections = self.sections()
+        files = VoiceFiles(self._story_id, loaded)
+        readings: dict[str, Reading] = {}
+        is_new = files.voice() is None
+        for section in sections:
+            reading = files.reading(section)
+            if reading is None:
+                progress(STAGE, len(readings), len(sections))
+                reading = read_section(loaded, section, stopped)
+                files.keep_reading(section, reading)
+            readings[section] = reading
+            if is_new and len(readings) == FIRST_FIT:
+                files.keep_voice(_fitted(loaded, readings))
+        voice = _fitted(loaded, readings)
+        files.keep_voice(voice)
+        files.keep_only(sections)
+        return voice
+
+
+def _fitted(loaded: LoadedModel, readings: dict[str, Reading]) -> LearntVoice:
+    """Works out the voice of a model's readings."""
+    return fitted_voice(loaded.model.tokenizer, loaded.model.vocabulary_size, readings)
+
+
+def _checksum(section: str) -> int:
+    """Gives a number that depends only on a section's text."""
+    return zlib.crc32(section.encode(errors="replace"))
+
+
+def _writers_words_in(path: Path) -> list[str]:
+    """Gives the stretches of another story or manuscript that a writer wrote."""
+    if path.suffix.lower() == SUFFIX:
+        with closing(open_to_read(path)) as story:
+            return OwnWords(story).stretches()
+    from taleloom.app.formats.importing import add_to
+    from taleloom.app.formats.read.detect import read_foreign
+
+    imported = read_foreign(path)
+    imported.presets = []  # which would join the writer's own
+    with TemporaryDirectory() as folder:
+        story = Story(Path(folder, f"manuscript{SUFFIX}"), deferred=True)
+        try:
+            add_to(story, imported, path)
+            return OwnWords(story).stretches()
+        finally:
+            story.discard()
