@@ -28,7 +28,9 @@ from tests.support.servers import connect, free_port
 SEEDS = [1, 2, *(pytest.param(seed, marks=pytest.mark.full) for seed in [0, *range(3, 16)])]
 STORY = object()  # stands for a fresh copy of the book
 BEAT = "Odile was a pilot, and lit the lantern"
-ELSEWHERE = {"window"}  # in tests/ui/desktop/test_leaks.py
+# The window is tried in tests/ui/desktop/test_leaks.py. The others take only a local model, and
+# tests/app/writing/test_voice.py checks which words a voice is learnt from.
+ELSEWHERE = {"window", "voice", "score"}
 
 
 @pytest.fixture
@@ -59,6 +61,7 @@ def uses(book, script):
     yield ["cast", STORY, "--lore", "--from", kept.first_words], None
     yield ["synopses", STORY], None
     yield ["propose", STORY, "cards"], None
+    yield ["propose", STORY, "chapters", "--count", 2], None
     yield ["propose", STORY, "next"], None
     yield ["revise", STORY, "summarise"], None
     yield ["revise", STORY, "shorten"], None

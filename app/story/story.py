@@ -19,6 +19,7 @@ from taleloom.app.saving.keys import (
     NEXT_PASSAGE_ID,
     OPENING,
     OPENING_IDS,
+    STORY_ID,
     StoredKey,
 )
 from taleloom.app.settings import preferences
@@ -85,6 +86,14 @@ class Story(StoryFields):
     def text(self) -> str:
         """The whole text, without its styles."""
         return "".join(passage.text for passage in self.passages.items)
+
+    @property
+    def identity(self) -> str:
+        """What all versions of this story share, as `identity_of` reads it from a file."""
+        if id_ := self.stored(STORY_ID):
+            return compact_json(id_)
+        first = self.history.steps.get(1)  # a story of format 1 has no id
+        return str(first.time) if first else ""
 
     @property
     def stated_language(self) -> str:

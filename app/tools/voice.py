@@ -9,7 +9,6 @@ from tempfile import TemporaryDirectory
 from taleloom.app.models.loading import LoadedModel
 from taleloom.app.saving.contexts import forget_voices
 from taleloom.app.saving.database import SUFFIX
-from taleloom.app.saving.keys import STORY_ID
 from taleloom.app.settings import preferences
 from taleloom.app.story.derived.own_words import OwnWords
 from taleloom.app.story.files.library import open_to_read
@@ -32,7 +31,7 @@ NEEDS_LOCAL = "A voice is learnt by a model on this computer. A server can then 
 
 def manuscripts_of(story: Story) -> list[Path] | None:
     """Lists the other manuscripts of a story's voice, or gives None if it learns no voice."""
-    chosen = preferences.VOICES.get().get(story.stored(STORY_ID))
+    chosen = preferences.VOICES.get().get(story.identity)
     return [Path(str(each)) for each in chosen] if isinstance(chosen, list) else None
 
 
@@ -41,16 +40,16 @@ def keep_manuscripts(story: Story, paths: list[Path]) -> None:
     names = list(dict.fromkeys(str(path.absolute()) for path in paths))
     if len(names) > MOST_MANUSCRIPTS:
         raise TaleloomError(f"A voice is learnt from up to {MOST_MANUSCRIPTS} other manuscripts.")
-    if not preferences.VOICES.set(preferences.VOICES.get() | {story.stored(STORY_ID): names}):
+    if not preferences.VOICES.set(preferences.VOICES.get() | {story.identity: names}):
         raise TaleloomError("The choice cannot be saved: the settings folder cannot be written.")
 
 
 def forget_voice(story: Story) -> None:
     """Deletes what every model has learnt for a story, and has it learn no more."""
     chosen = preferences.VOICES.get()
-    chosen.pop(story.stored(STORY_ID), None)
+    chosen.pop(story.identity, None)
     preferences.VOICES.set(chosen)
-    forget_voices(story.stored(STORY_ID))
+    forget_voices(story.identity)
 
 
 def in_words(habit: Habit) -> str:
@@ -71,7 +70,7 @@ class VoiceLesson:
     """The learning of a story's voice. It copies what it needs, so any thread may run it."""
 
     def __init__(self, story: Story, manuscripts: list[Path]) -> None:
-        self._story_id = story.stored(STORY_ID)
+        self._story_id = story.identity
         self._own_words = OwnWords(story)
         self._manuscripts = manuscripts
 

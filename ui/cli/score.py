@@ -7,7 +7,6 @@ from typing import Annotated
 from typer import Argument, Option
 
 from taleloom.app.models.loading import LoadedModel
-from taleloom.app.saving.keys import STORY_ID
 from taleloom.app.settings.groups import MAX_TOKENS
 from taleloom.app.story.files.library import open_to_read
 from taleloom.app.text.files import read_text
@@ -48,7 +47,7 @@ def score(
 def _voice_of(path: Path, loaded: LoadedModel) -> VoiceInUse:
     """Gives the voice that a model has learnt for a story, at the story's strength."""
     with closing(open_to_read(path)) as story:
-        if not (learnt := voice_for(story.stored(STORY_ID), loaded)):
+        if not (learnt := voice_for(story.identity, loaded)):
             raise TaleloomError(
                 f"This model has not learnt the voice of {path}. Run: taleloom voice --learn"
             )

@@ -6,7 +6,6 @@ from typing import Annotated
 
 from typer import Option
 
-from taleloom.app.saving.keys import STORY_ID
 from taleloom.app.story.files.library import open_to_read
 from taleloom.app.tools import voice as voices
 from taleloom.app.writing.voice.files import voice_for
@@ -39,7 +38,7 @@ def voice(
         if forget:
             voices.forget_voice(story)
         if not learn:
-            _report(voice_for(story.stored(STORY_ID), None), as_json)
+            _report(voice_for(story.identity, None), as_json)
             return
         earlier = [each for each in voices.manuscripts_of(story) or [] if each.exists()]
         chosen = earlier + (manuscripts or [])

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from taleloom.app.saving.backup_files import STAMP, backup_folder, identity_of, missing_stories
-from taleloom.app.saving.contexts import forget_contexts, move_contexts
+from taleloom.app.saving.contexts import forget_contexts, forget_voices, move_contexts
 from taleloom.app.saving.database import SUFFIX, cause_of
 from taleloom.app.saving.file import LockedError
 from taleloom.app.saving.keys import (
@@ -144,11 +144,13 @@ def delete(path: Path) -> None:
             with suppress(FolderAwayError):  # its words are in a recovered story by then
                 settle(working, working.story)
             working.remove()
-            set_aside_others(path, identity_of(path))
+            identity = identity_of(path)
+            set_aside_others(path, identity)
             send2trash([os.fspath(each) for each in [path, backup_folder(path)] if each.exists()])
     except (OSError, sqlite3.Error) as error:
         raise TaleloomError(f"{path} cannot be moved to the trash: {cause_of(error)}.") from error
     forget_contexts(path)
+    forget_voices(str(identity))
     _drop_from_recent(path)
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from taleloom.app.language import prompts
 from taleloom.app.story.derived.fingerprints import ReadableBook
 from taleloom.app.story.editing import rearranging
+from taleloom.app.story.notes.goals import goals_of
 from taleloom.app.story.outline.cards import LONGEST_TITLE, Card
 from taleloom.app.story.outline.entries import Entry, all_of, entry_at
 from taleloom.app.story.outline.lines import ROLES, Role
@@ -50,7 +51,7 @@ class Level:
 
 def book_words(story: Story) -> int:
     """Gives the length that the book is planned for."""
-    return story.goals.book or USUAL_BOOK_WORDS
+    return goals_of(story).book or USUAL_BOOK_WORDS
 
 
 def levels(story: Story) -> list[Level]:

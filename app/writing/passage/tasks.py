@@ -16,7 +16,7 @@ from taleloom.app.generation.request import Request
 from taleloom.app.language.english.narration import person_of
 from taleloom.app.language.english.narrator import to_first_person
 from taleloom.app.models.loading import LoadedModel
-from taleloom.app.saving.keys import STORY_ID, direction_key
+from taleloom.app.saving.keys import direction_key
 from taleloom.app.settings.groups import GenerationSettings
 from taleloom.app.story.content.pictures import marks_in
 from taleloom.app.story.derived.own_words import OwnWords
@@ -218,7 +218,7 @@ def task_input(
         following=following,
         open_quotes=_quotes_closed_later(story, task),
         own_words=OwnWords(story),
-        voice_id=story.stored(STORY_ID),
+        voice_id=story.identity,
     )
     if task.share:
         plan = plan_at(story, task.start, task.beat, task.share, context_limit)

@@ -12,7 +12,7 @@ from taleloom.app.story.outline.cards import Card
 from taleloom.app.text.styled import Span, Styled
 from taleloom.app.writing.asking.saved_instructions import saved_instructions
 from taleloom.ui.desktop.state import synopses
-from tests.support.voyage import CUE, DOG, filler, voyage
+from tests.support.voyage import CUE, DOG, KEY, filler, voyage
 
 
 @pytest.fixture
@@ -250,3 +250,62 @@ def test_write_at_the_end_stops_short_of_a_left_out_last_chapter(studio, mode):
     studio.window.commands["Write at the End"].trigger()
     assert studio.window.banner.shows_error
     assert (studio.window.worker.busy, story.text) == (False, before)
+
+
+def test_a_book_is_planned_one_level_after_another(real):
+    real.story.set_notes(Notes(premise="A pilot loses her light."))
+    for title, line in [
+        ("The book's parts", "Out: She sails."),
+        ("The chapters of “Out”", "Fog: Up"),
+    ]:
+        planning = dialog(real, "Plan the Book")
+        assert planning.choice.currentText() == title
+        planning.list.setPlainText(line)
+        planning.take_button.click()
+    planning = dialog(real, "Plan the Book")
+    assert planning.choice.currentText() == "The scenes of “Fog”"
+    planning.source.selectAll()
+    real.type("A ship strikes.", planning.source)
+    planning.reject()
+    (part,) = real.story.entries()
+    assert (part.role, part.children[0].card.synopsis) == ("part", "A ship strikes.")
+
+
+def test_a_long_selection_is_revised_in_parts_with_or_without_the_dialog(studio, monkeypatch):
+    monkeypatch.setattr("taleloom.app.turn.revising.part_tokens", lambda *_: 80)
+    old = f"{DOG}\n\n* * *\n\n{KEY}\n\n* * *\n\n{CUE}"
+    studio.story.type(0, 0, old)
+    studio.window.editor.select(0, len(old))
+    revising = dialog(studio, "Shorten")
+    revising.ask_button.click()
+    studio.wait()
+    assert studio.text == old
+    revising.take_button.click()
+    assert ([DOG in studio.text, CUE in studio.text], studio.text.count("* * *")) == (
+        [False] * 2,
+        2,
+    )
+    studio.story.type(0, studio.story.length, old)
+    studio.trust_the_model()
+    studio.window.editor.select(0, len(old))
+    studio.press("Ctrl+Shift+T")
+    studio.until(lambda: "revised in 3 parts" in studio.window.status.currentMessage())
+    assert ([DOG in studio.text, CUE in studio.text], studio.text.count("* * *")) == (
+        [False] * 2,
+        2,
+    )
+
+
+def test_a_voice_is_learnt_while_the_writer_goes_on(studio):
+    studio.story.type(0, 0, "Fog.")
+    voice = dialog(studio, "Your Voice")
+    voice.learn.click()
+    studio.until(lambda: "at least 500 words" in voice.banner.label.text())
+    studio.story.type(4, 4, "\n\n" + filler(1, 20))
+    voice.learn.click()
+    assert (voice.learn.text(), studio.window.worker.busy) == ("Pause", False)
+    studio.until(lambda: voice.state.text().startswith("Learnt from"))
+    voice.strength.setValue(2)
+    assert (studio.story.settings.voice_strength, voice.strength_in_words.text()) == (0.5, "50%")
+    voice.forget.click()
+    assert "not learnt" in voice.state.text()

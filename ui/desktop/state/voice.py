@@ -5,7 +5,6 @@ from functools import partial
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from taleloom.app.generation.stoppers import StopButton
-from taleloom.app.saving.keys import STORY_ID
 from taleloom.app.tools import voice as voices
 from taleloom.app.turn.turn import Turn
 from taleloom.app.writing.voice.files import voice_for
@@ -41,7 +40,7 @@ class VoiceLearner(QObject):
     @property
     def learnt(self) -> LearntVoice | None:
         """The voice that the open model writes with."""
-        return voice_for(self._opened.story.stored(STORY_ID), self._worker.model)
+        return voice_for(self._opened.story.identity, self._worker.model)
 
     def start(self) -> None:
         """Begins to learn at once. The model must be one on this computer."""
