@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from taleloom.app.generation.request import Ban, Request
-from taleloom.app.text.prose import lower
+from taleloom.app.text.prose import joins, lower
 from taleloom.backends.interface.model import AnyModel
 from taleloom.backends.tokenizer.base import Tokenizer
 
@@ -53,10 +53,14 @@ def ids_within_a_word(model: AnyModel) -> NDArray[np.intp]:
 class PhraseBans:
     """Finds banned phrases in text, as substrings and in any case.
 
-    An opening is banned only as the text's first words.
+    An opening is banned only as the text's first words. Phrases that may not begin `within_words`
+    seldom hold text back.
     """
 
-    def __init__(self, phrases: tuple[str, ...], opening: str = "", *more: str) -> None:
+    def __init__(
+        self, phrases: tuple[str, ...], opening: str = "", *more: str, within_words: bool = True
+    ) -> None:
+        self._within_words = within_words
         self._openings = tuple(filter(None, [opening, *more]))
         lowered = {lower(phrase) for phrase in phrases}
         self._whole = re.compile("|".join(map(re.escape, lowered)) or "(?!)")
@@ -69,8 +73,13 @@ class PhraseBans:
         if words.startswith(self._openings):
             return len(text) - len(words)
         start = max(0, checked - self._longest)
-        found = self._whole.search(lower(text[start:]))
-        return start + found.start() if found else None
+        tail = lower(text[start:])
+        offset = 0
+        while found := self._whole.search(tail, offset):
+            if self._may_begin_at(text, start + found.start()):
+                return start + found.start()
+            offset = found.start() + 1
+        return None
 
     def find_opening(self, text: str) -> int:
         """Finds from where on the text could still become a banned phrase, or gives its length."""
@@ -80,9 +89,14 @@ class PhraseBans:
         tail = lower(text[start:])
         for offset in range(len(tail)):
             following = bisect_left(self._sorted, tail[offset:])
-            if "".join(self._sorted[following : following + 1]).startswith(tail[offset:]):
+            is_begun = "".join(self._sorted[following : following + 1]).startswith(tail[offset:])
+            if is_begun and self._may_begin_at(text, start + offset):
                 return start + offset
         return len(text)
+
+    def _may_begin_at(self, text: str, place: int) -> bool:
+        """Tells whether a phrase counts if it begins at a place."""
+        return self._within_words or not place or not joins(text[place - 1], text[place])
 
 
 class Bans:

@@ -96,12 +96,13 @@ EMPTY_BEATS = ("I look about, and something happens.", "Something happens.")
 PASSAGE_PREAMBLES = (
     "Sure", "Certainly", "Of course!", "Here is the", "Here's", "Here’s", "Title", "Chapter",
     "CHAPTER", "#", "**", "(", "Note:", "In this scene", "In this chapter", "Summary", "Event ",
+    "```", "---", "* * *",
 )  # fmt: skip
 # It ends where a line begins with one of these.
 PASSAGE_AFTERWORDS = (
     "Chapter ", "CHAPTER ", "#", "**", "* * *", "---", "The End", "THE END", "(Note", "Note:",
     "The moral", "To be continued", "Summary of", "A later passage", "What leads up",
-    "Event ", "The scene:",
+    "Event ", "The scene:", "```",
 )  # fmt: skip
 
 

@@ -1,6 +1,7 @@
 """Every setting, declared once. Controls, flags, checks and the manual derive from these fields."""
 
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import Field, dataclass, field, fields, replace
 from functools import cache
@@ -104,10 +105,9 @@ class Group:
         return group
 
 
-@cache
-def _declared(group: type[Group]) -> tuple[Field[Any], ...]:
-    """Lists the settings of a group."""
-    return fields(group)
+def _declared(group: type[Group]) -> Iterable[Field[Any]]:
+    """Gives the settings of a group, several times as fast as `fields` does."""
+    return group.__dataclass_fields__.values()
 
 
 def _typed(declared: Field[Any], value: Any) -> Any:

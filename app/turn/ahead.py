@@ -74,7 +74,8 @@ class WritingAhead:
 def _essence(request: Request) -> object:
     """Gives what makes two requests write the same words.
 
-    Their own stoppers and their guidance follow from the prompt and the settings.
+    Their own stoppers, slips and guidance follow from the prompt and the settings.
     """
     contrast = request.guidance and request.guidance.contrast
-    return replace(request, hooks=tuple(request.hooks), stoppers=(), guidance=None), contrast
+    bare = replace(request, hooks=tuple(request.hooks), stoppers=(), guidance=None, slips=None)
+    return bare, contrast

@@ -7,10 +7,11 @@ import re
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 
-from taleloom.app.generation.request import Request
+from taleloom.app.generation.bans import PhraseBans
+from taleloom.app.generation.request import Ban, Request
 from taleloom.app.language.english.worn_phrases import WORN_PHRASES
 from taleloom.app.settings import preferences
-from taleloom.app.settings.groups import MAX_ITEM_LENGTH, MAX_ITEMS, GenerationSettings
+from taleloom.app.settings.groups import MAX_ITEM_LENGTH, GenerationSettings
 from taleloom.app.story.derived.own_words import OwnWords
 from taleloom.app.text.prose import lower
 from taleloom.backends.system.errors import TaleloomError
@@ -77,24 +78,22 @@ class WornPattern:
 
 def with_worn_phrases_banned(request: Request, own_words: OwnWords | None) -> Request:
     """Bans the worn phrases that the writer does not use, if the settings ask for that."""
-    settings = request.settings
-    if not settings.ban_worn_phrases:
+    if not request.settings.ban_worn_phrases:
         return request
     listed = tuple(worn_phrases())
     pieces = own_words.pieces() if own_words else ()
     used = {phrase for _, piece in pieces for phrase in _used_in(piece, listed)}
-    phrases = list(settings.ban)
-    patterns = list(request.bans)
-    for phrase in listed:
-        if phrase in used:
-            continue
-        if pattern := _pattern_of(phrase):
-            patterns.append(pattern)
-            continue
-        for words in _parts_of(phrase)[:1]:
-            phrases += [words.replace("'", "’"), words]
-    settings = replace(settings, ban=tuple(dict.fromkeys(phrases))[:MAX_ITEMS])
-    return replace(request, settings=settings, bans=tuple(patterns))
+    unused = tuple(phrase for phrase in listed if phrase not in used)
+    return replace(request, bans=(*request.bans, *_bans_of(unused)))
+
+
+@lru_cache(maxsize=4)
+def _bans_of(phrases: tuple[str, ...]) -> list[Ban]:
+    """Makes one ban of the phrases without gaps, and one for each of the others."""
+    plain = [parts[0] for parts in map(_parts_of, phrases) if len(parts) == 1]
+    spellings = [*plain, *(words.replace("'", "’") for words in plain)]
+    patterns = filter(None, map(_pattern_of, phrases))
+    return [PhraseBans(tuple(spellings), within_words=False), *patterns]
 
 
 @lru_cache(maxsize=8192)

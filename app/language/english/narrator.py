@@ -19,7 +19,7 @@ CLAUSE_OPENING = re.compile(
 ADVERBS = re.compile(r"(?:\w+ly|first|now|later|next|(?:at|in|on|by)(?: \w+){1,2})?", re.IGNORECASE)
 VERB = r"(?!(?:always|sometimes|perhaps|afterwards|was|as)\b)[a-z]*[a-rt-z]s\b"  # “he” takes it
 OWN_CLAUSE = re.compile(r"\bI (?:(?!\b(?:who|which|that|while|as)\b)[^.;:!?“\"‘])*")
-FURTHER_VERB = re.compile(rf"(?:(?<= and )|(?<= but )|(?<= then )|(?<=, )){VERB}")
+FURTHER_VERB = re.compile(rf"(?:(?<= and )|(?<= but )|(?<= then )|(?<=, )|(?<=ly )){VERB}")
 SHORTENED_VERB = r"['’]s (?:been|got|not|an?|the|\w+ing|\w+ed)\b"
 BEFORE_OTHER_NAMES = TITLES | {"the", "a", "an", "st", "de", "van", "von"}
 IRREGULAR = {"is": "am", "has": "have"}
@@ -43,7 +43,7 @@ def to_first_person(narrator: str, beat: str) -> str:
 
 
 def _with_verbs_agreeing(clause: re.Match[str]) -> str:
-    """Gives a clause of “I” in which the verbs after “and” or a comma agree too."""
+    """Gives a clause of “I” in which the verbs after “and”, a comma or an adverb agree too."""
 
     def agreeing(joined: re.Match[str]) -> str:
         """Changes a word only if it is surely a verb."""

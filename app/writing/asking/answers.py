@@ -21,7 +21,6 @@ from taleloom.backends.tokenizer.chat_template import THOUGHT_MARKS
 
 CHARACTERS_PER_TOKEN = 16  # more than any real text averages
 SPARE_TOKENS = 16
-TITLE_TOKENS = 12  # of a section
 LEAST_SIZE = 35 * 10**6  # layers times their width squared: a model of about half a billion weights
 NO_TEMPLATE = "This model only continues text, and cannot follow instructions."
 TOO_SMALL = "This model is too small to follow instructions, and may write something else."
@@ -167,7 +166,8 @@ def fitted_sections(
 ) -> str:
     """Sets texts under their titles within so many tokens. Those named keep their ends if cut."""
     texts = {title: text for title, text in texts.items() if text.strip()}
-    shares = _shared_out(tokenizer, list(texts.values()), room - TITLE_TOKENS * len(texts))
+    room -= len(tokenizer.encode(sections(dict.fromkeys(texts, " "))))
+    shares = _shared_out(tokenizer, list(texts.values()), room)
     return sections(
         {
             title: truncate_to_tokens(tokenizer, text, share, keep_end=title in keep_ends)

@@ -98,9 +98,11 @@ def revision(
     room = limit - len(prompt) - tokens
     if room < 0:
         raise TaleloomError(f"That is too much to {verb} at once. Select less.")
-    room = min(room - 2 * SPARE_TOKENS, allowance_of(loaded).reads)
-    if around and (reference := _reference(tokenizer, around, text, room)):
-        prompt, stop = _prompt(tokenizer, instruction, text, reference)
+    if around:
+        frame, _ = _prompt(tokenizer, instruction, text, reference=" ")
+        room = min(limit - len(frame) - tokens - SPARE_TOKENS, allowance_of(loaded).reads)
+        if reference := _reference(tokenizer, around, text, room):
+            prompt, stop = _prompt(tokenizer, instruction, text, reference)
     kept_tokens = KEPT_TOKENS if kind == "shorten" else 0
     # A revision is meant to repeat much of its source, and it ends when the model is done.
     own = replace(

@@ -6,7 +6,7 @@ Several rows of one pass cost little more than one.
 from dataclasses import replace
 
 from taleloom.app.context.excerpt import Excerpt
-from taleloom.app.generation.request import Completion, Request, Verdict
+from taleloom.app.generation.request import Completion, Request, Stopper, Verdict
 from taleloom.app.writing.directing.beat_ends import told_share
 from taleloom.app.writing.directing.slips import Slips
 
@@ -49,7 +49,7 @@ class Attempts:
         self._under_way = {}
         self._has_winner = False
         self._unguided = 0 if round_ else UNGUIDED
-        stoppers = [*self._request.stoppers, self]
+        stoppers: list[Stopper] = [*self._request.stoppers, self]
         return replace(self._request, settings=settings, stoppers=stoppers, unguided=self._unguided)
 
     def __call__(self, passage: Completion) -> Verdict | None:

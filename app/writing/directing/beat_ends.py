@@ -1,9 +1,11 @@
 """Decides where a beat of a draft ends: once it has been told, at the end of a paragraph."""
 
-from dataclasses import replace
+import re
+from dataclasses import dataclass, replace
 
 from taleloom.app.context.scene_plan import Share
 from taleloom.app.generation.request import Completion, Verdict
+from taleloom.app.language import prompts
 from taleloom.app.language.english.narrator import CLAUSE_OPENING
 from taleloom.app.settings.groups import GenerationSettings
 from taleloom.app.text.prose import count_words, sentence_ends
@@ -19,6 +21,7 @@ TOLD_SHARE = 0.55
 TOKENS_A_WORD = 1.4
 LEAST_TOKENS = 16
 CONTEXT_SHARE = 1 / 4  # that one passage may take
+_LATER_LINE = re.compile(r"\n *(\S.*)")
 
 
 def most_words(context_limit: int) -> int:
@@ -49,6 +52,30 @@ def told_share(beat: str, text: str) -> float:
 
     clauses = [each for each in CLAUSE_OPENING.split(beat) if len(key_stems(each)) > 1]
     return (share_of(beat) + min(map(share_of, clauses or [beat]))) / 2
+
+
+@dataclass(frozen=True)
+class EarlyAfterword:
+    """The ban on a scene break or an afterword, while a passage is too short to end at one."""
+
+    share: Share
+
+    def find(self, text: str, checked: int) -> int | None:
+        """Finds where such a line begins, given that `checked` characters hold none."""
+        for line in _LATER_LINE.finditer(text, max(0, text.rfind("\n", 0, checked))):
+            if line[1].startswith(prompts.PASSAGE_AFTERWORDS) and self._is_early(line):
+                return line.start(1)
+        return None
+
+    def find_opening(self, text: str) -> int:
+        """Finds where the last line begins if it may become such a one, or gives the length."""
+        line = _LATER_LINE.match(text, max(0, text.rfind("\n")))
+        may_be = line and any(each.startswith(line[1]) for each in prompts.PASSAGE_AFTERWORDS)
+        return line.start(1) if line and may_be and self._is_early(line) else len(text)
+
+    def _is_early(self, line: re.Match[str]) -> bool:
+        """Tells whether too few words stand before a line."""
+        return count_words(line.string[: line.start()]) < LEAST * self.share.words
 
 
 class BeatEnd:

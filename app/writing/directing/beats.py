@@ -17,7 +17,7 @@ from taleloom.app.story.outline.entries import entry_at
 from taleloom.app.story.outline.lines import markers
 from taleloom.app.story.story import Story
 from taleloom.app.text.prose import sentence_ends
-from taleloom.app.writing.directing.beat_ends import BeatEnd
+from taleloom.app.writing.directing.beat_ends import BeatEnd, EarlyAfterword
 from taleloom.app.writing.directing.slips import Slips
 from taleloom.app.writing.directing.steering import Steering
 from taleloom.backends.interface.model import AnyModel
@@ -98,7 +98,12 @@ def directed(request: Request, model: AnyModel, excerpt: Excerpt, context: Conte
     if not excerpt.plan:
         return request
     end = BeatEnd(excerpt.beat, excerpt.plan.share)
-    return replace(request, stoppers=[*request.stoppers, end], may_end=end.may_end)
+    return replace(
+        request,
+        stoppers=[*request.stoppers, end],
+        bans=(*request.bans, EarlyAfterword(excerpt.plan.share)),
+        may_end=end.may_end,
+    )
 
 
 def _runs_of_words(text: str) -> list[str]:

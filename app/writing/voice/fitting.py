@@ -6,6 +6,7 @@ voice cannot copy the book, and nothing of names, so it brings nobody on stage.
 """
 
 import re
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,7 +30,7 @@ LEAST_SECTIONS_SHARE = 0.15  # that have a raised word: one that is in fewer is 
 SHORTEST_UNSEEN = 4  # letters of a word that the writer never uses; a shorter one may be a fragment
 _WHOLE_WORD = re.compile(r"[^\W\d_]+(?:['’][^\W\d_]+)?")
 
-Counts = NDArray[np.float64]
+Counts = NDArray[Any]  # of uses, or of expected uses, which are not whole
 
 
 def fitted_voice(
@@ -59,7 +60,7 @@ def fitted_voice(
     )
 
 
-def _log_ratio(uses: NDArray[np.intp], expected: Counts) -> Floats:
+def _log_ratio(uses: Counts, expected: Counts) -> Floats:
     """Gives the logarithm of uses over expected uses, drawn towards 0 where both are few."""
     ratio: Floats = np.log((uses + PRIOR_USES) / (expected + PRIOR_USES)).astype(np.float32)
     return ratio
@@ -85,7 +86,7 @@ def _pair_changes(
 def _habits(
     tokenizer: Tokenizer,
     sections: list[str],
-    uses: NDArray[np.intp],
+    uses: Counts,
     expected: Counts,
     changes: Floats,
 ) -> tuple[list[Habit], list[Habit]]:

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import transformers
 
+from taleloom.app.generation.bans import Bans
 from taleloom.app.generation.request import Completion
 from taleloom.app.language.prompts import CONTINUE, NOVELIST
 from taleloom.app.models.loading import open_model
@@ -141,9 +142,11 @@ def test_worn_phrases_are_one_switch(llama, story):
     keep_worn_phrases(" rain's end \r\n\r\nfog\n")
     model = tiny.open_model(llama)
     excerpt = tasks.task_input(story, tasks.write_at(0), story.settings, 256).excerpt
-    for is_on, bans in [(False, ("x",)), (True, ("x", "rain’s end", "rain's end", "fog"))]:
+    for is_on in [False, True]:
         settings = GenerationSettings(ban=("x",), ban_worn_phrases=is_on)
-        assert tasks.continuation(model, excerpt, settings)[0].settings.ban == bans
+        bans = Bans(tasks.continuation(model, excerpt, settings)[0])
+        texts = ["ox", "Rain’s end", "rain's end", "foggy", "befog"]
+        assert [bans.find(text, 0) is not None for text in texts] == [True, *[is_on] * 3, False]
 
 
 def test_a_suggestion_is_whole_words_of_one_sentence():

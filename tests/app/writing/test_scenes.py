@@ -165,6 +165,13 @@ def test_a_slip_is_never_shown(loaded, story, scene):
     assert "I ran" not in "".join(passage.pieces)
 
 
+@pytest.mark.parametrize("line", ["* * *", "---", "THE END", "Event 2: He rows."])
+def test_a_beat_does_not_end_early_at_a_break_or_an_afterword(loaded, story, scene, line):
+    task = scene.next_command(SETTINGS, 1024).task
+    passage = written(loaded, story, task, f"Fog came.\n\n{line}")
+    assert (line in passage.text, count_words(passage.text) >= 10) == (False, True)
+
+
 def test_a_bridge_does_not_tell_what_follows():
     following = "The bishop dropped his trumpet in the harbour."
     slips = Slips(Excerpt(f"{THIRD}\n\n", following=following))

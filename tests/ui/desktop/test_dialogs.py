@@ -109,7 +109,8 @@ def test_enter_asks_again_after_a_stopped_revision_and_takes_no_older_answer(stu
     studio.window.commands["Revise"].trigger()
     dialog = studio.window.findChild(ReviseDialog)
     waiting = []
-    monkeypatch.setattr(dialog.asker, "ask", lambda stage, request, then: waiting.append(then))
+    monkeypatch.setattr(dialog.asker, "ask_each", lambda stage, asked, then: waiting.append(then))
+    monkeypatch.setattr("taleloom.app.turn.revising.part_tokens", lambda *_: 400)
 
     def enter(instruction):
         dialog.instruction.setEditText(instruction)
@@ -119,7 +120,7 @@ def test_enter_asks_again_after_a_stopped_revision_and_takes_no_older_answer(stu
     assert dialog.banner.label.text() == "Say how the text is to be revised."
     enter("Make it a cat")
     answer = waiting.pop()
-    answer("The cat mewed.")
+    answer(["The cat mewed."])
     enter("Make it a cow")
     dialog.asker.busy_changed.emit(False)  # as after Stop
     enter("Make it a cow")

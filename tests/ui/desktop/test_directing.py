@@ -11,6 +11,7 @@ from taleloom.app.story.editing.rearranging import set_card
 from taleloom.app.story.outline.cards import Card
 from taleloom.app.text.styled import Span, Styled
 from taleloom.app.writing.asking.saved_instructions import saved_instructions
+from taleloom.app.writing.passage.tasks import Task
 from taleloom.ui.desktop.state import synopses
 from tests.support.voyage import CUE, DOG, KEY, filler, voyage
 
@@ -111,7 +112,8 @@ def test_a_revision_shows_the_emphasis_that_goes_and_that_comes(real):
     real.story.type(0, 0, Styled("The Petrel left the quay at dawn.", [Span(4, 10, "italic")]))
     select(real, real.text)
     revising = dialog(real, "Revise")
-    revising._keep("The *Gannet* left the *quay* at dawn.")
+    task = Task("custom", 0, real.story.length)
+    revising._keep([(task, "The *Gannet* left the *quay* at dawn.")])
     revising._show_difference()
     document = revising.view.document()
     words = ["The", "Petrel", "Gannet", "left", "dawn"]
@@ -121,7 +123,7 @@ def test_a_revision_shows_the_emphasis_that_goes_and_that_comes(real):
     assert struck.charFormat().fontStrikeOut()
     assert document.find("quay", struck).charFormat().fontItalic()
     for answer, differs in [("The *Petrel*", False), ("The Petrel", True)]:
-        revising._keep(f"{answer} left the quay at dawn.")
+        revising._keep([(task, f"{answer} left the quay at dawn.")])
         assert revising.has_answer() == differs
 
 
@@ -273,6 +275,11 @@ def test_a_book_is_planned_one_level_after_another(real):
 
 def test_a_long_selection_is_revised_in_parts_with_or_without_the_dialog(studio, monkeypatch):
     monkeypatch.setattr("taleloom.app.turn.revising.part_tokens", lambda *_: 80)
+
+    def assert_revised():
+        scenes = studio.story.text.split("\n\n* * *\n\n")
+        assert (len(scenes), {*scenes} & {DOG, KEY, CUE}) == (3, set())
+
     old = f"{DOG}\n\n* * *\n\n{KEY}\n\n* * *\n\n{CUE}"
     studio.story.type(0, 0, old)
     studio.window.editor.select(0, len(old))
@@ -281,19 +288,13 @@ def test_a_long_selection_is_revised_in_parts_with_or_without_the_dialog(studio,
     studio.wait()
     assert studio.text == old
     revising.take_button.click()
-    assert ([DOG in studio.text, CUE in studio.text], studio.text.count("* * *")) == (
-        [False] * 2,
-        2,
-    )
+    assert_revised()
     studio.story.type(0, studio.story.length, old)
     studio.trust_the_model()
     studio.window.editor.select(0, len(old))
-    studio.press("Ctrl+Shift+T")
+    studio.window.commands["Shorten"].trigger()
     studio.until(lambda: "revised in 3 parts" in studio.window.status.currentMessage())
-    assert ([DOG in studio.text, CUE in studio.text], studio.text.count("* * *")) == (
-        [False] * 2,
-        2,
-    )
+    assert_revised()
 
 
 def test_a_voice_is_learnt_while_the_writer_goes_on(studio):

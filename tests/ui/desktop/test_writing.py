@@ -63,6 +63,7 @@ def test_cancelling_a_load_keeps_the_model_there_was(studio, smol):
 
 
 def test_text_streams_in_while_the_writer_types(studio):
+    studio.set(ban_worn_phrases=False)  # or “The” waits to see whether it begins one
     script(studio, " The ferry turned.")
     go_on = studio.pause_at(4)
     studio.type(OPENING)

@@ -64,7 +64,7 @@ def test_every_field_reaches_its_setting(api):
     with api.watching() as seen:
         api.generate(**body)
     assert seen[0].settings == GenerationSettings(
-        framing="plain",
+        framing="plain", ban_worn_phrases=False,
         tokens=3, ending="cut", temperature=0.5, top_k=0, top_p=0.9, top_a=1, tail_free=0.8,
         typical=0.7, min_p=0.1, repetition_penalty=1.2, repetition_range=64, repetition_slope=3,
         sampler_order=(

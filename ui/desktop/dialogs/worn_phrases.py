@@ -10,7 +10,7 @@ from taleloom.ui.desktop.widgets.basic import Banner, Button, Dialog, TextBox, c
 
 SIZE = (440, 520)
 ABOUT = (
-    "One on each line. They count in any case, and inside longer words. X or Y stands for a few "
+    "One on each line. They count in any case, and with any ending. X or Y stands for a few "
     "words. A phrase that you use in a story is not banned there. All stories share the list."
 )
 

@@ -93,7 +93,7 @@ class Asker(QObject):
             assert turn.loaded
             progress(stage, 0, 0)
             asked = list(requests(turn.loaded))
-            answers = []
+            answers: list[str] = []
             for request in asked:
                 if answers:
                     progress(stage, len(answers), len(asked))
