@@ -65,7 +65,11 @@ def lore(excerpt: Excerpt) -> list[tuple[Part, bool]]:
     if excerpt.plan:  # whoever is in the scene is known from its first beat on
         texts += [excerpt.point_of_view, *excerpt.plan.texts]
     others = "\n".join(filter(None, texts))
+    template = prompts.LORE_NOTE if excerpt.plan else "{text}"
     return [
-        (Part("lore", entry.text, f"{entry.title}: {reason}."), entry.constant)
+        (
+            Part("lore", template.format(text=entry.text), f"{entry.title}: {reason}."),
+            entry.constant,
+        )
         for entry, reason in fired(excerpt.lore, f"{story}\n{others}")
     ]

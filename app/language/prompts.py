@@ -36,6 +36,8 @@ STYLE = "[Style: {style}]"
 EARLIER_SYNOPSIS = "[Before: {synopsis}]\n"
 # Near the end of the story, if the scene's card names a point of view.
 POINT_OF_VIEW = "[Point of view: {name}]"
+# In a draft, around each lore entry, so that a large model does not take it for the story.
+LORE_NOTE = "[Note: {text}]"
 # Near the end of the story, for each passage that is recalled.
 RECALLED_PASSAGE = "[Earlier: {passage}]\n"
 
@@ -160,7 +162,7 @@ REFERENCE_REPLY = "I am ready."
 TITLE_OF_BACKGROUND = "Background"
 TITLE_OF_STYLE = "The style of the book"
 TITLE_OF_TEXT_BEFORE = "The text before the passage"
-TITLE_OF_TEXT_AFTER = "The text after the passage"
+TITLE_OF_TEXT_AFTER = "[The passage goes here.]\n\nThe text after the passage"
 
 # A revision may not begin with one of these, unless the writer's text does.
 REVISION_PREAMBLES = (
@@ -242,16 +244,20 @@ TITLE_OF_TEXT = "The text"
 
 # For the writer's question, with each of the passages that a search for it has found.
 QUESTION = (
-    "{sections}Passages of a novel:\n\n{passages}Question: {question}\n"
-    "Answer from {sources} alone, {length}. If they do not hold the answer, say so."
+    "Passages of a novel:\n\n{passages}Question: {question}\n"
+    "Answer from those passages alone, in one or two sentences. "
+    "If they do not hold the answer, say so."
 )
 QUESTION_PASSAGE = "{passage}\n\n"
-QUESTION_SOURCES = "those passages"
-QUESTION_LENGTH = "in one or two sentences"
-# These stand in their places for a model that has the time and the room for more.
+# For a model that has the time and the room for more.
+FULL_QUESTION = (
+    "A novelist asks about their book: {question}\n\n{sections}"
+    "These passages were found by a search. They are in the book's order, with gaps between them, "
+    "and the search may have missed others.\n\n{passages}Question: {question}\n"
+    "Answer from what is given here alone, as fully as the question needs, and say from where in "
+    "the book. Say what the passages leave open."
+)
 FULL_QUESTION_PASSAGE = "[From {chapter}]\n{passage}\n\n"
-FULL_QUESTION_SOURCES = "those passages and notes"
-FULL_QUESTION_LENGTH = "as fully as the question needs, and name the chapters that you rely on"
 TITLE_OF_NOTES = "The writer's notes"
 OPENING = "the opening"  # as a chapter's name
 QUESTION_HEADING = "Answer:"

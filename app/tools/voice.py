@@ -58,7 +58,8 @@ def in_words(habit: Habit) -> str:
         return f"You never write “{habit.word}”."
     if habit.uses < habit.expected:
         return f"The model writes “{habit.word}” {_times(habit.expected / habit.uses)} as often."
-    return f"You write “{habit.word}” {_times(habit.uses / max(habit.expected, 1))} as often."
+    times = _times(habit.uses / max(habit.expected, 1))
+    return f"You write “{habit.word}” {times} as often as the model."
 
 
 def _times(ratio: float) -> str:

@@ -47,7 +47,7 @@ QUESTION = "Why does Ben Gunn want cheese, and does he ever get any?"
 
 
 def scene(loaded: LoadedModel, story: Story) -> Request:
-    """Adds a scene at the end of the middle chapter or part, and gives the request for its first beat."""
+    """Adds a scene in the middle of the book, and gives the request for its first beat."""
     chapter = entry_at(story.entries(), story.length // 2)
     while chapter and chapter.role == "scene":
         chapter = chapter.parent

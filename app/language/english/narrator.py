@@ -10,7 +10,8 @@ from taleloom.app.language.english.narration import SPEECH
 from taleloom.app.language.english.word_forms import COMMON_VERBS
 
 SPOKEN = re.compile(rf"{SPEECH.pattern}|(?<!\w)'.*?'(?!\w)")
-PRONOUN = re.compile(r"\b(?:s?he|his|hers?|him|himself|herself)\b", re.IGNORECASE)  # anyone's
+# These could be anyone, and “they” could take in the narrator.
+PRONOUN = re.compile(r"\b(?:s?he|his|hers?|him|himself|herself|they)\b", re.IGNORECASE)
 CLAUSE_OPENING = re.compile(
     r"[.,;:!?(—–]|\b(?:after|and|as|because|before|but|how|if|once|or|since|so|that|then|though"
     r"|until|what|when|where|which|while|why)\b",

@@ -60,13 +60,8 @@ class Question:
 
         def message(passages: list[str]) -> str:
             """Puts these passages before the question."""
-            return prompts.QUESTION.format(
-                sections="",
-                passages="".join(reversed(passages)),
-                question=self._question,
-                sources=prompts.QUESTION_SOURCES,
-                length=prompts.QUESTION_LENGTH,
-            )
+            quoted = "".join(reversed(passages))
+            return prompts.QUESTION.format(passages=quoted, question=self._question)
 
         room = min(room_beside(loaded, message([]), tokens), allowance.reads)
         passages = _quoted(loaded.model.tokenizer, self._found, prompts.QUESTION_PASSAGE, room)
@@ -83,12 +78,10 @@ class Question:
 
         def message(passages: list[str]) -> str:
             """Puts the notes and these passages before the question."""
-            return prompts.QUESTION.format(
+            return prompts.FULL_QUESTION.format(
                 sections=sections({prompts.TITLE_OF_NOTES: notes}),
                 passages="".join(passages),
                 question=self._question,
-                sources=prompts.FULL_QUESTION_SOURCES if notes else prompts.QUESTION_SOURCES,
-                length=prompts.FULL_QUESTION_LENGTH,
             )
 
         room = min(room_beside(loaded, message([]), tokens), allowance.reads)

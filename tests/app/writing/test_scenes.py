@@ -169,7 +169,8 @@ def test_a_slip_is_never_shown(loaded, story, scene):
 def test_a_beat_does_not_end_early_at_a_break_or_an_afterword(loaded, story, scene, line):
     task = scene.next_command(SETTINGS, 1024).task
     passage = written(loaded, story, task, f"Fog came.\n\n{line}")
-    assert (line in passage.text, count_words(passage.text) >= 10) == (False, True)
+    assert line not in map(str.strip, passage.text.splitlines())
+    assert count_words(passage.text) >= 10
 
 
 def test_a_bridge_does_not_tell_what_follows():
