@@ -164,9 +164,9 @@ def draft(
     chosen = replace(story.settings, **settings)
     found = numbered_entry(story, str(entry))
     if again is not None:
-        command = redraft_beat(story, chosen, found, again)
+        again_commands = redraft_beat(story, chosen, found, again)
         with _running(model, story) as runner:
-            return _texts(runner.run(command))
+            return [_texts(runner.run(command))[0] for command in again_commands]
 
     def ask(request: Request) -> str:
         """Gives the model's answer to a request."""

@@ -66,10 +66,8 @@ def lore(excerpt: Excerpt) -> list[tuple[Part, bool]]:
         texts += [excerpt.point_of_view, *excerpt.plan.texts]
     others = "\n".join(filter(None, texts))
     template = prompts.LORE_NOTE if excerpt.plan else "{text}"
-    return [
-        (
-            Part("lore", template.format(text=entry.text), f"{entry.title}: {reason}."),
-            entry.constant,
-        )
-        for entry, reason in fired(excerpt.lore, f"{story}\n{others}")
-    ]
+    parts = []
+    for entry, reason in fired(excerpt.lore, f"{story}\n{others}"):
+        part = Part("lore", template.format(text=entry.text), f"{entry.title}: {reason}.")
+        parts.append((part, entry.constant))
+    return parts

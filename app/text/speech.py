@@ -10,7 +10,7 @@ CLOSERS = {
     "„": '“”"',
     "”": '”"',
     "«": "»",
-    "»": "«",
+    "»": "«»",
     "「": "」",
     "『": "』",
     "'": "'’",
@@ -25,7 +25,9 @@ _ONLY_OPENERS = "“„«「『"  # wherever they stand, unless they close what 
 _MARK = re.compile("[\"“”„«»「」『』'‘’‚‹›]")
 _BEFORE_OPENER = " \t\xa0([*_—–-:：\"“„«'‘"
 # A word that has lost its first letters, as in ‘em and '53, or a year.
-_ELIDED = re.compile(r"(?:[Tt]is|[Tt]was|em|til|cause|n|un|im|er|ere|bout|\d\ds?)\b")
+_ELIDED = re.compile(r"(?:[Tt]is|[Tt]was|em|til|cause|n|s|t|un|im|er|ere|bout|\d\ds?)\b")
+_SINGLE_CLOSER = re.compile(r"['’](?!\w)")
+_WITHIN_SENTENCE = re.compile(r"\w \Z")
 _LOST_ENDING = re.compile(r"(?:s|in|an|\bo)\Z")  # as in boys’ and goin’
 
 
@@ -60,22 +62,28 @@ def without_speech(paragraph: str) -> str:
 def _changes(paragraph: str) -> Iterator[tuple[int, str]]:
     """Yields the place of each mark that opens or closes a quotation, and what is then open."""
     opened = ""
+    sure_closer = -1  # the place of the mark that ends a quoted word or name
     for found in _MARK.finditer(paragraph):
         place = found.start()
         mark = found[0]
-        if (depth := _depth_closed(opened, paragraph, place)) is not None:
+        if (depth := _depth_closed(opened, paragraph, place, place == sure_closer)) is not None:
             opened = opened[:depth]
-        elif mark not in opened[-1:] and _opens(paragraph, place):
+        elif mark in opened[-1:] or not _opens(paragraph, place):
+            continue
+        elif mark in "'‘" and not opened and _WITHIN_SENTENCE.search(paragraph[:place][-2:]):
+            if not (closer := _SINGLE_CLOSER.search(paragraph, place + 1)):
+                continue  # it may be a word that has lost a letter, as in 'round
+            sure_closer = closer.start()
             opened += mark
         else:
-            continue
+            opened += mark
         yield place, opened
 
 
-def _depth_closed(opened: str, paragraph: str, place: int) -> int | None:
+def _depth_closed(opened: str, paragraph: str, place: int, is_sure: bool) -> int | None:
     """Gives how many quotations stay open if the mark at a place closes one, or else None."""
     mark = paragraph[place]
-    if mark in APOSTROPHES and _is_apostrophe(paragraph, place):
+    if mark in APOSTROPHES and not is_sure and _is_apostrophe(paragraph, place):
         return None
     closed = [depth for depth, opener in enumerate(opened) if mark in CLOSERS[opener]]
     return closed[-1] if closed else None

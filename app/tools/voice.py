@@ -18,7 +18,7 @@ from taleloom.app.writing.voice.files import VoiceFiles
 from taleloom.app.writing.voice.fitting import fitted_voice
 from taleloom.app.writing.voice.learnt import Habit, LearntVoice
 from taleloom.app.writing.voice.reading import Reading, read_section, sections_of
-from taleloom.backends.system.errors import TaleloomError
+from taleloom.backends.system.errors import Cancelled, TaleloomError
 from taleloom.backends.system.progress import Progress
 
 LEAST_WORDS = 500
@@ -30,9 +30,11 @@ NEEDS_LOCAL = "A voice is learnt by a model on this computer. A server can then 
 
 
 def manuscripts_of(story: Story) -> list[Path] | None:
-    """Lists the other manuscripts of a story's voice, or gives None if it learns no voice."""
+    """Lists a voice's other manuscripts that are still there. None if the story learns no voice."""
     chosen = preferences.VOICES.get().get(story.identity)
-    return [Path(str(each)) for each in chosen] if isinstance(chosen, list) else None
+    if not isinstance(chosen, list):
+        return None
+    return [path for each in chosen if (path := Path(str(each))).exists()]
 
 
 def keep_manuscripts(story: Story, paths: list[Path]) -> None:
@@ -75,10 +77,11 @@ class VoiceLesson:
         self._own_words = OwnWords(story)
         self._manuscripts = manuscripts
 
-    def sections(self) -> list[str]:
+    def sections(self, stopped: Callable[[], bool] = lambda: False) -> list[str]:
         """Lists the sections to learn from, or refuses if they have too few words."""
         texts = self._own_words.stretches()
         for path in self._manuscripts:
+            _give_way_if(stopped)
             texts += _writers_words_in(path)
         # The order of their checksums spreads the first sections over the book, and is stable.
         sections = sorted(set(sections_of(texts)), key=_checksum)[:MOST_SECTIONS]
@@ -99,28 +102,39 @@ class VoiceLesson:
         """
         if loaded.server:
             raise TaleloomError(NEEDS_LOCAL)
-        sections = self.sections()
+        sections = self.sections(stopped)
         files = VoiceFiles(self._story_id, loaded)
         readings: dict[str, Reading] = {}
+
+        def keep_voice() -> LearntVoice:
+            """Works out the voice of the readings so far, and saves it unless stopped meanwhile."""
+            _give_way_if(stopped)
+            voice = fitted_voice(loaded.model.tokenizer, loaded.model.vocabulary_size, readings)
+            _give_way_if(stopped)
+            files.keep_voice(voice)
+            return voice
+
         is_new = files.voice() is None
         for section in sections:
+            _give_way_if(stopped)
             reading = files.reading(section)
             if reading is None:
                 progress(STAGE, len(readings), len(sections))
                 reading = read_section(loaded, section, stopped)
+                _give_way_if(stopped)
                 files.keep_reading(section, reading)
             readings[section] = reading
             if is_new and len(readings) == FIRST_FIT:
-                files.keep_voice(_fitted(loaded, readings))
-        voice = _fitted(loaded, readings)
-        files.keep_voice(voice)
+                keep_voice()
+        voice = keep_voice()
         files.keep_only(sections)
         return voice
 
 
-def _fitted(loaded: LoadedModel, readings: dict[str, Reading]) -> LearntVoice:
-    """Works out the voice of a model's readings."""
-    return fitted_voice(loaded.model.tokenizer, loaded.model.vocabulary_size, readings)
+def _give_way_if(stopped: Callable[[], bool]) -> None:
+    """Raises `Cancelled` if the learning is to stop."""
+    if stopped():
+        raise Cancelled
 
 
 def _checksum(section: str) -> int:

@@ -1,7 +1,8 @@
 """Revises a selection that is too long for one request, a few paragraphs at a time."""
 
+import math
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import pairwise
 
@@ -16,11 +17,11 @@ from taleloom.app.writing.passage import tasks
 from taleloom.app.writing.passage.alternatives import Alternatives
 from taleloom.app.writing.passage.tasks import Task
 from taleloom.backends.system.errors import TaleloomError
-from taleloom.backends.tokenizer.base import Tokenizer
 
 LONGEST_SELECTION = 200_000  # characters
 LEAST_PART_TOKENS = 24
 ASTERISKS_SHARE = 0.1  # of a part's tokens, that are left for the signs of emphasis
+SERVER_BYTES_A_TOKEN = 3  # fewer than prose has in any common vocabulary
 LOOKED_AHEAD = 20_000  # characters by which the writer's typing may have moved a part
 _PARAGRAPH = re.compile(r"\S.*")
 
@@ -32,27 +33,33 @@ def revision_parts(story: Story, task: Task, loaded: LoadedModel) -> list[Task]:
     if task.end - task.start > LONGEST_SELECTION:
         raise TaleloomError(f"A revision takes up to {LONGEST_SELECTION:,} characters.")
     tasks.check_replaceable(story, task.start, task.end)
-    tokenizer = loaded.model.tokenizer
     most = int(part_tokens(loaded, task.kind, task.instruction) * (1 - ASTERISKS_SHARE))
+
+    def count(text: str) -> int:
+        """Counts a text's tokens. For a server they are estimated, which spares the network."""
+        if loaded.server:
+            return math.ceil(len(text.encode(errors="replace")) / SERVER_BYTES_A_TOKEN)
+        return loaded.model.tokenizer.count(text, most)
+
     text = story.passages.styled(task.start, task.end)
-    if most < LEAST_PART_TOKENS or tokenizer.count(text, most) <= most:
+    if most < LEAST_PART_TOKENS or count(text) <= most:
         return [task]
     parts = [
         tasks.revise(story, task.kind, task.start + start, task.start + end, task.instruction)
-        for start, end in _ranges(tokenizer, text, most)
+        for start, end in _ranges(count, text, most)
     ]
     return parts or [task]
 
 
-def _ranges(tokenizer: Tokenizer, text: str, most: int) -> Iterator[Range]:
+def _ranges(count: Callable[[str], int], text: str, most: int) -> Iterator[Range]:
     """Yields runs of a text's paragraphs that have at most so many tokens, and no heading."""
     headings = {marker.start for marker in markers(text)}
     part: Range | None = None
     tokens = 0
     for line in _PARAGRAPH.finditer(text):
         is_heading = text.rfind("\n", 0, line.start()) + 1 in headings
-        for start, end in [line.span()] if is_heading else _pieces(tokenizer, line, most):
-            size = len(tokenizer.encode(text[start:end])) + 1
+        for start, end in [line.span()] if is_heading else _pieces(count, line, most):
+            size = count(text[start:end]) + 1
             if part and (is_heading or tokens + size > most):
                 yield part
                 part = None
@@ -64,14 +71,14 @@ def _ranges(tokenizer: Tokenizer, text: str, most: int) -> Iterator[Range]:
         yield part
 
 
-def _pieces(tokenizer: Tokenizer, line: re.Match[str], most: int) -> Iterator[Range]:
+def _pieces(count: Callable[[str], int], line: re.Match[str], most: int) -> Iterator[Range]:
     """Yields a paragraph whole if it fits, or else its sentences, and the words of a long one."""
     text = line.string
     edges = [line.start(), line.end()]
-    if tokenizer.count(line[0], most) > most:
+    if count(line[0]) > most:
         edges[1:1] = [line.start() + end for end, _ in sentence_ends(line[0])]
     for start, end in pairwise(edges):
-        if tokenizer.count(text[start:end], most) <= most:
+        if count(text[start:end]) <= most:
             yield start, end
         else:
             yield from (word.span() for word in re.compile(r"\S{1,20}").finditer(text, start, end))

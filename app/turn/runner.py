@@ -107,7 +107,7 @@ class Runner:
                 else:
                     yield replace(event, may_rewrite=True) if isinstance(event, Started) else event
             series.count_in(passage.alternatives)
-            if self._turn.is_stopped():
+            if self._turn.is_stopped() or passage.ended_early:
                 break
         whole.text = story.passages.slice(command.task.start, story.length - after)
         yield Finished([whole])

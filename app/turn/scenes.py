@@ -1,7 +1,7 @@
 """Drafts a scene from its card, beat by beat, to a chosen length."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from taleloom.app.context.scene_plan import Share, beats_on, drafted_entry
@@ -9,8 +9,10 @@ from taleloom.app.generation.request import Request
 from taleloom.app.models.loading import LoadedModel
 from taleloom.app.settings.groups import GenerationSettings
 from taleloom.app.story.content.pictures import marks_in
+from taleloom.app.story.derived.withholding import readable_parts
 from taleloom.app.story.editing.rearranging import set_card
 from taleloom.app.story.outline.entries import Entry
+from taleloom.app.story.outline.lines import markers
 from taleloom.app.story.story import Story
 from taleloom.app.text.prose import count_words
 from taleloom.app.turn.commands import Command
@@ -18,7 +20,7 @@ from taleloom.app.writing.asking.pictures import pictures_first
 from taleloom.app.writing.asking.proposals import MOST_ITEMS, beats_of, proposed
 from taleloom.app.writing.directing.beat_ends import most_words
 from taleloom.app.writing.directing.beats import checked_beat
-from taleloom.app.writing.directing.drafted import DraftedBeat, drafted_beats
+from taleloom.app.writing.directing.drafted import DraftedPassage, drafted_passages
 from taleloom.app.writing.passage.alternatives import Alternatives
 from taleloom.app.writing.passage.tasks import Task, write_directed
 from taleloom.backends.system.errors import TaleloomError
@@ -29,6 +31,7 @@ MOST_WORDS = 10_000
 MOST_BEATS = 100
 WORDS_A_BEAT = 100
 LEAST_SHARE = 0.6  # of an equal one
+MOST_MENDED_WORDS = 10  # of the writer's, in a beat that may be written anew
 LEAST_SHARE_WORDS = 8
 MOST_SHARE_WORDS = 400  # of one passage
 
@@ -131,23 +134,49 @@ class SceneWriter:
 
 
 def redraft_at(story: Story, settings: GenerationSettings, position: int) -> Command:
-    """Gives the command that writes anew the drafted beat at a place, and leaves the others."""
-    for drafted in drafted_beats(story):
+    """Gives the command that writes anew the drafted passage at a place, and leaves the others."""
+    for drafted in drafted_passages(story):
         if drafted.start <= position <= drafted.end:
             return _redraft(story, settings, drafted)
     raise TaleloomError("Put the cursor in a beat that the model has drafted.")
 
 
-def redraft_beat(story: Story, settings: GenerationSettings, entry: Entry, number: int) -> Command:
-    """Gives the command that writes anew one beat of an entry's last draft."""
-    for drafted in reversed(drafted_beats(story)):
-        if entry.start <= drafted.start < entry.end and drafted.share.number == number:
-            return _redraft(story, settings, drafted)
-    raise TaleloomError(f"“{entry.label}” has no drafted beat {number}.")
+def redraft_beat(
+    story: Story, settings: GenerationSettings, entry: Entry, number: int
+) -> Iterator[Command]:
+    """Gives the commands that write one beat of an entry's last draft anew, a passage each.
+
+    It refuses at once. Each command must be carried out before the next is taken.
+    """
+    passages = drafted_passages(story)
+    own = [
+        index
+        for index, drafted in enumerate(passages)
+        if entry.start <= drafted.start < entry.end and drafted.share.number == number
+    ]
+    if not own:
+        raise TaleloomError(f"“{entry.label}” has no drafted beat {number}.")
+    first = max((index for index in own if not passages[index].share.is_begun), default=own[0])
+    own = own[own.index(first) :]
+    for index in own:
+        _check_redraftable(story, passages[index])
+    return (_redraft(story, settings, drafted_passages(story)[index]) for index in own)
 
 
-def _redraft(story: Story, settings: GenerationSettings, drafted: DraftedBeat) -> Command:
-    """Gives the command for a drafted beat, by the words that its card has for it now."""
+def _check_redraftable(story: Story, drafted: DraftedPassage) -> None:
+    """Refuses a passage in which the writer has done more than mend a few words."""
+    text = story.passages.styled(drafted.start, drafted.end)
+    by_model = [span for span in text.spans if span.style == "model"]
+    own = (text[start:end] for start, end in readable_parts(0, len(text), by_model))
+    if markers(text) or sum(map(count_words, own)) > MOST_MENDED_WORDS:
+        raise TaleloomError(
+            "You have written in this beat, and a retry would lose that. Select it and revise it."
+        )
+
+
+def _redraft(story: Story, settings: GenerationSettings, drafted: DraftedPassage) -> Command:
+    """Gives the command for a drafted passage, by the beat that its card has for it now."""
+    _check_redraftable(story, drafted)
     number = drafted.share.number
     entry = drafted_entry(story, drafted.start, drafted.beat, number)
     beat = checked_beat(beats_on(entry)[number - 1]) if entry else drafted.beat

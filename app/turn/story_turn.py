@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from taleloom.app.context.excerpt import Layout, keep_layout
-from taleloom.app.generation.request import Written
+from taleloom.app.generation.request import EARLY_ENDS, Written
 from taleloom.app.lua.apply_edits import apply_outcome
 from taleloom.app.lua.snapshot import StorySnapshot, snapshot_of_story
 from taleloom.app.lua.vocabulary import context_limit
@@ -89,6 +89,12 @@ class StoryTurn:
             return None
         excerpt = replace(self.asked.excerpt, layout=self.layout or self.asked.excerpt.layout)
         return replace(self.asked, excerpt=excerpt)
+
+    @property
+    def ended_early(self) -> bool:
+        """Whether a passage ended because all was banned or the cache was full."""
+        passages = self.finished.passages if self.finished else []
+        return any(passage.finish in EARLY_ENDS for passage in passages)
 
     @property
     def restarts(self) -> bool:

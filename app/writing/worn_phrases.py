@@ -123,7 +123,8 @@ def _parts_of(phrase: str) -> list[str]:
 @cache
 def _words_of(phrase: str) -> list[str]:
     """Lists the runs of words that a text must have to hold a phrase."""
-    return [part.strip(_PAUSES + " ") for part in _parts_of(phrase)]
+    parts = _parts_of(phrase)
+    return parts if len(parts) == 1 else [part.strip(_PAUSES + " ") for part in parts]
 
 
 @cache

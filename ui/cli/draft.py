@@ -6,6 +6,7 @@ from typing import Annotated
 
 from typer import Option
 
+from taleloom.app.context.scene_plan import beats_on
 from taleloom.app.settings.groups import GenerationSettings
 from taleloom.app.story.derived.pointing import numbered_entry
 from taleloom.app.text.prose import count_words
@@ -59,11 +60,12 @@ def draft(
         chosen = numbered_entry(story, entry)
         settings = chosen_settings(story, None, writing)
         if again is not None:
-            command = scenes.redraft_beat(story, settings, chosen, again)
+            commands = scenes.redraft_beat(story, settings, chosen, again)
             turn = Turn(load_with_progress(model, loading), explained=True)
-            events = Runner(story, turn, index_with_progress).run(command)
-            (passage,) = Printer(turn, as_json=True).follow(events).passages
-            _report([command.task.beat], [passage.text], as_json)
+            runner = Runner(story, turn, index_with_progress)
+            printer = Printer(turn, as_json=True)
+            new = (printer.follow(runner.run(command)).passages[0].text for command in commands)
+            _report(beats_on(chosen)[again - 1 : again], new, as_json)
             return
         source = BeatSource(story, chosen, [typed_text(each) for each in beat or []], words)
         loaded = load_with_progress(model, loading)

@@ -40,8 +40,7 @@ def voice(
         if not learn:
             _report(voice_for(story.identity, None), as_json)
             return
-        earlier = [each for each in voices.manuscripts_of(story) or [] if each.exists()]
-        chosen = earlier + (manuscripts or [])
+        chosen = [*(voices.manuscripts_of(story) or []), *(manuscripts or [])]
         lesson = voices.VoiceLesson(story, chosen)
         lesson.sections()  # which may refuse, before a model is opened
         loaded = load_with_progress(model, loading | {"draft": "off"})

@@ -19,7 +19,11 @@ CLAUSE_OPENING = re.compile(
 )
 ADVERBS = re.compile(r"(?:\w+ly|first|now|later|next|(?:at|in|on|by)(?: \w+){1,2})?", re.IGNORECASE)
 VERB = r"(?!(?:always|sometimes|perhaps|afterwards|was|as)\b)[a-z]*[a-rt-z]s\b"  # “he” takes it
-OWN_CLAUSE = re.compile(r"\bI (?:(?!\b(?:who|which|that|while|as)\b)[^.;:!?“\"‘])*")
+# It ends where someone else may have become the subject.
+OWN_CLAUSE = re.compile(
+    r"\bI (?:(?!\b(?:who|which|that|while|as|(?:and|but|then) (?:[A-Z]|the |an? ))|, [A-Z])"
+    r"[^.;:!?“\"‘])*"
+)
 FURTHER_VERB = re.compile(rf"(?:(?<= and )|(?<= but )|(?<= then )|(?<=, )|(?<=ly )){VERB}")
 SHORTENED_VERB = r"['’]s (?:been|got|not|an?|the|\w+ing|\w+ed)\b"
 BEFORE_OTHER_NAMES = TITLES | {"the", "a", "an", "st", "de", "van", "von"}
@@ -49,7 +53,9 @@ def _with_verbs_agreeing(clause: re.Match[str]) -> str:
     def agreeing(joined: re.Match[str]) -> str:
         """Changes a word only if it is surely a verb."""
         verb = _as_after_i(joined[0])
-        return verb if verb in COMMON_VERBS else joined[0]
+        follows_plural = re.search(r"[^s]s and \Z", joined.string[: joined.start()])
+        may_be_noun = follows_plural and not re.match(r" \w", joined.string[joined.end() :])
+        return verb if verb in COMMON_VERBS and not may_be_noun else joined[0]
 
     return FURTHER_VERB.sub(agreeing, clause[0])
 

@@ -41,6 +41,7 @@ LEAST_AFTER = 250
 # The most that is revised at once. A model drops or invents more, the longer the text is.
 PART_TOKENS = 1500
 PART_TOKENS_OF_SMALL = 400
+SERVER_FRAME_TOKENS = 256  # are allowed for a template and an instruction
 
 
 @dataclass(frozen=True)
@@ -148,8 +149,11 @@ def _preambles(text: str) -> tuple[str, ...]:
 def part_tokens(loaded: LoadedModel, kind: str, order: str = "") -> int:
     """Gives the most tokens of a text that are revised in one request."""
     instruction = INSTRUCTIONS.get(kind) or checked_instruction(order)
-    frame, _ = _prompt(loaded.model.tokenizer, instruction, "")
-    room = loaded.model.context_limit - len(frame) - 2 * SPARE_TOKENS
+    if loaded.server:  # the window asks this, and must not wait for the network
+        frame = SERVER_FRAME_TOKENS + len(order) // 2
+    else:
+        frame = len(_prompt(loaded.model.tokenizer, instruction, "")[0])
+    room = loaded.model.context_limit - frame - 2 * SPARE_TOKENS
     growth = LEAST_CUSTOM_GROWTH if instruction.is_custom else instruction.growth
     most = PART_TOKENS if loaded.follows_plans else PART_TOKENS_OF_SMALL
     return min(int(room / (1 + growth)), most)

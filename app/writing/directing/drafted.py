@@ -11,8 +11,8 @@ from taleloom.app.story.history.steps import Edit
 from taleloom.app.story.story import Story
 
 
-class DraftedBeat(NamedTuple):
-    """The text that was drafted for one beat, without the gaps around it."""
+class DraftedPassage(NamedTuple):
+    """The text that was drafted for a beat or a part of a long one, without the gaps around it."""
 
     start: int
     end: int
@@ -20,27 +20,28 @@ class DraftedBeat(NamedTuple):
     share: Share
 
 
-def drafted_beats(story: Story) -> list[DraftedBeat]:
-    """Lists the beats that recent steps have drafted, in the order of the text."""
-    beats: list[DraftedBeat] = []
-    for passage in sorted(_passages(story), key=lambda passage: passage.start):
-        last = beats[-1] if beats else None
-        if last and last.share.number == passage.share.number and _adjoin(story, last, passage):
-            words = last.share.words + passage.share.words * (passage.start >= last.end)
-            share = Share(last.share.number, words)
-            beats[-1] = last._replace(end=max(last.end, passage.end), share=share)
+def drafted_passages(story: Story) -> list[DraftedPassage]:
+    """Lists the passages that recent steps have drafted, in the order of the text."""
+    found: list[DraftedPassage] = []
+    for passage in sorted(_steps(story), key=lambda passage: passage.start):
+        if found and _are_one(story, found[-1], passage):
+            found[-1] = found[-1]._replace(end=max(found[-1].end, passage.end))
         else:
-            beats.append(passage._replace(share=Share(passage.share.number, passage.share.words)))
-    return beats
+            found.append(passage)
+    return found
 
 
-def _adjoin(story: Story, first: DraftedBeat, second: DraftedBeat) -> bool:
-    """Tells whether nothing but a gap lies between two passages."""
-    return not story.passages.slice(first.end, second.start).strip()
+def _are_one(story: Story, first: DraftedPassage, second: DraftedPassage) -> bool:
+    """Tells whether one step's text has replaced another's, or goes on with it after typing."""
+    if second.start < first.end:
+        return first.share == second.share
+    between = story.passages.slice(first.end, second.start)
+    is_in_one_paragraph = not between.strip(" ")
+    return is_in_one_paragraph and (first.beat, first.share) == (second.beat, second.share)
 
 
-def _passages(story: Story) -> Iterator[DraftedBeat]:
-    """Yields each drafted passage that is still there, the newest first."""
+def _steps(story: Story) -> Iterator[DraftedPassage]:
+    """Yields the text of each drafted step that is still there, the newest first."""
     later: list[Edit] = []  # the newest first
     for step in islice(story.history.lineage(story.history.current), STEPS_SEARCHED):
         direction = story.stored(direction_key(step.id)) if step.generated else {}
@@ -49,8 +50,9 @@ def _passages(story: Story) -> Iterator[DraftedBeat]:
             end = start + len(text.rstrip())
             start += len(text) - len(text.lstrip())
             for edit in reversed(later):
-                start = edit.shift(start)
+                is_typed_before = edit.start == start and not edit.removed
+                start = start + len(edit.inserted) if is_typed_before else edit.shift(start)
                 end = edit.shift(end)
             if start < end:
-                yield DraftedBeat(start, end, direction["beat"], Share(**direction["share"]))
+                yield DraftedPassage(start, end, direction["beat"], Share(**direction["share"]))
         later += reversed(step.edits)

@@ -21,7 +21,7 @@ def suggestion_request(loaded: LoadedModel, asked: TaskInput) -> Request:
     settings = replace(
         request.settings, tokens=tokens, count=1, ending="cut", single_line=True, temperature=0
     )
-    return replace(request, settings=settings)
+    return replace(request, settings=settings, quotations=None)
 
 
 def suggestion_in(passage: str) -> str:

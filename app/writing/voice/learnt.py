@@ -1,12 +1,14 @@
 """A voice that has been learnt: its changes to a model's logits, and the words that show it."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from taleloom.backends.interface.model import AnyModel, Floats
+from taleloom.backends.tokenizer.base import Tokenizer
 
 MOST_SERVER_BIASES = 64
 
@@ -49,11 +51,17 @@ class VoiceInUse:
 
     def strongest(self, model: AnyModel) -> dict[int, float]:
         """Gives the largest changes as biases, for those words that are one token on a server."""
-        habits = [*self.learnt.raised, *self.learnt.lowered]
-        habits.sort(key=lambda habit: -abs(habit.change))
-        biases = {}
-        for habit in habits[:MOST_SERVER_BIASES]:
-            first, *others = model.tokenizer.encode_within(f" {habit.word}")
-            if not others:
-                biases[first] = round(self.strength * habit.change, 3)
-        return biases
+        changes = _changes_of_words(self.learnt, model.tokenizer)
+        return {token: round(self.strength * change, 3) for token, change in changes.items()}
+
+
+@lru_cache(maxsize=1)
+def _changes_of_words(learnt: LearntVoice, tokenizer: Tokenizer) -> dict[int, float]:
+    """Gives the strongest words' changes by token. Each word costs a request to the server."""
+    habits = sorted([*learnt.raised, *learnt.lowered], key=lambda habit: -abs(habit.change))
+    changes = {}
+    for habit in habits[:MOST_SERVER_BIASES]:
+        first, *others = tokenizer.encode_within(f" {habit.word}")
+        if not others:
+            changes[first] = habit.change
+    return changes

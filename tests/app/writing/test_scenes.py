@@ -9,12 +9,13 @@ from taleloom.app.context.excerpt import Excerpt
 from taleloom.app.context.scene_plan import ScenePlan, Share
 from taleloom.app.generation.probabilities import TokenProbabilities
 from taleloom.app.generation.request import Completion, Request
+from taleloom.app.language.english.narrator import to_first_person
 from taleloom.app.models.loading import open_model
 from taleloom.app.settings.groups import GenerationSettings, LoadSettings, LoreEntry
 from taleloom.app.story.editing.rearranging import set_card
 from taleloom.app.story.outline.cards import Card
 from taleloom.app.text.prose import count_words
-from taleloom.app.text.styled import styled
+from taleloom.app.text.styled import joined, styled
 from taleloom.app.turn.fitting import for_model
 from taleloom.app.turn.scenes import SceneWriter, redraft_at, redraft_beat
 from taleloom.app.writing.directing.attempts import Attempts
@@ -22,6 +23,7 @@ from taleloom.app.writing.directing.slips import Slips
 from taleloom.app.writing.passage import tasks
 from taleloom.app.writing.passage.alternatives import Alternatives
 from taleloom.app.writing.passage.promise import by_promise
+from taleloom.app.writing.passage.suggesting import suggestion_request
 from taleloom.app.writing.worn_phrases import keep_worn_phrases
 from taleloom.backends.interface.model import Prompt
 from taleloom.backends.system.errors import TaleloomError
@@ -224,6 +226,7 @@ def test_write_may_begin_any_other_line(loaded, story, line):
     ("worn", "own"),
     [
         (" She took a deep breath.", "He took a Deep Breath."),
+        (" She spoke, her voice cold.", "He sang, her voice with him."),
         (" It was not fear, but rage.", "Not the boat; but the sea."),
         (" It wasn’t fear. It was rage.", "It wasn't him, it was me."),
     ],
@@ -234,7 +237,7 @@ def test_worn_phrases_are_banned_unless_the_writer_uses_them(loaded, story, worn
         task = tasks.write_at(story.length)
         return written(loaded, story, task, worn, tokens=tokens, ending="cut").text == worn
 
-    story.type(0, 0, styled(own, "model"))
+    story.type(0, 0, joined(["He heard her voice. ", styled(own, "model")]))
     assert not has_it()
     story.type(story.length, story.length, f" {own}")
     assert has_it()
@@ -276,7 +279,7 @@ def test_one_beat_is_written_anew_alone_after_edits(loaded, story, scene):
     set_card(story, entry, replace(entry.card, beats="\n".join([BEATS[0], "He swims.", BEATS[2]])))
     before = story.text
     task = redraft_at(story, SETTINGS, at).task
-    assert task == redraft_beat(story, SETTINGS, story.entries()[-1], 2).task
+    assert [task] == [each.task for each in redraft_beat(story, SETTINGS, story.entries()[-1], 2)]
     read = request_for(loaded, story, task)[1].text
     assert ("Event 2: He swims." in read, "Third beat." in read, "Yet" in read) == (
         True,
@@ -290,6 +293,50 @@ def test_one_beat_is_written_anew_alone_after_edits(loaded, story, scene):
     assert (tasks.take_back(story), story.text) == (task, before)
     with pytest.raises(TaleloomError, match="in a beat"):
         redraft_at(story, SETTINGS, 0)
+
+
+def test_a_beat_is_retried_without_the_writers_words_or_another_drafts(story, scene):
+    draft(story, scene, ["First beat."])
+    draft(story, SceneWriter(story, story.entries()[1], ["Rain."], 20), ["Another draft."])
+    at = story.text.index("Another")
+    story.type(at, at, "Mine.\n\n")
+    task = redraft_at(story, SETTINGS, story.text.index("draft")).task
+    assert story.text[task.start : task.end] == "Another draft."
+    for own in ["\n\n## Three\n\n", " mine" * 11]:
+        story.type(at + 14, at + 14, own)
+        with pytest.raises(TaleloomError, match="would lose"):
+            redraft_at(story, SETTINGS, at + 8)
+        story.undo()
+
+
+def test_a_long_beat_is_retried_passage_by_passage(story, scene):
+    draft(story, SceneWriter(story, story.entries()[1], BEATS[:1], 200), ["One " * 100, "Two."])
+    for number, command in enumerate(redraft_beat(story, SETTINGS, story.entries()[1], 1)):
+        put(story, command.task, f"New {number}.")
+    assert story.text.split("## Two")[1].split() == ["New", "0.", "New", "1."]
+
+
+def test_a_suggestion_leaves_speech_open(loaded, story):
+    story.type(0, 0, "“I never thought")
+    asked = tasks.task_input(story, tasks.write_at(story.length), SETTINGS, 1024)
+    hook = wanting(loaded.model.tokenizer.encode(" you would come" * 4))
+    request = replace(suggestion_request(loaded, asked), hooks=[hook], heals=False)
+    assert run(loaded.model, request)[0].text == " you would come" * 3 + " you"
+
+
+@pytest.mark.parametrize(
+    ("beat", "read"),
+    [
+        ("Jim brings tea and finds Tam, then leaves.", "I bring tea and find Tam, then leave."),
+        ("Jim nearly speaks, but thinks again.", "I nearly speak, but think again."),
+        ("Jim waits, and Tam enters and smiles.", "I wait, and Tam enters and smiles."),
+        ("Jim knocks but Anna only laughs.", "I knock but Anna only laughs."),
+        ("Jim hears shouts and steps.", "I hear shouts and steps."),
+        ("Jim finds Tam, and they eat.", "Jim finds Tam, and they eat."),
+    ],
+)
+def test_all_of_a_narrators_verbs_agree(beat, read):
+    assert to_first_person("Jim", beat) == read
 
 
 def test_a_draft_and_one_beat_again_by_the_command_line(cli, story, scene, smol):

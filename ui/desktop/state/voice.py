@@ -61,7 +61,7 @@ class VoiceLearner(QObject):
         self.changed.emit()
 
     def forget(self) -> None:
-        """Deletes the story's voice, once any learning has stopped."""
+        """Stops any learning, and deletes the story's voice."""
         self.pause()
         voices.forget_voice(self._opened.story)
         self.changed.emit()

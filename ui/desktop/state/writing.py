@@ -97,7 +97,8 @@ class WritingController(QObject):
     @property
     def has_finished(self) -> bool:
         """Whether the alternatives were written to their end, and not stopped."""
-        return bool(self._turn and self._turn.finished and not self._turn.turn.is_stopped())
+        turn = self._turn
+        return bool(turn and turn.finished and not turn.turn.is_stopped() and not turn.ended_early)
 
     @property
     def asked(self) -> TaskInput | None:
