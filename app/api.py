@@ -21,6 +21,7 @@ from taleloom.app.settings.groups import GenerationSettings, LoadSettings
 from taleloom.app.story.derived.pointing import find_span, numbered_entry
 from taleloom.app.story.story import Story
 from taleloom.app.turn import commands
+from taleloom.app.turn.events import Events, Finished
 from taleloom.app.turn.runner import Runner
 from taleloom.app.turn.scenes import (
     USUAL_WORDS,
@@ -30,7 +31,7 @@ from taleloom.app.turn.scenes import (
     keep_beats,
     redraft_beat,
 )
-from taleloom.app.turn.turn import Events, Finished, Turn
+from taleloom.app.turn.turn import Turn
 from taleloom.app.writing.directing.beats import checked_beat
 from taleloom.app.writing.passage.modes import submit
 from taleloom.app.writing.passage.retry import undo_unfinished

@@ -303,7 +303,11 @@ class Story(StoryFields):
     def _give_ids(self, edited: Range) -> None:
         """Gives an id to each entry that lacks one of its own. It is no step, and shows nowhere."""
         ids = self.stored(OPENING_IDS)
-        new = missing_ids(self._read_entries(), ids, self.history.current, edited)
+        entries = self._read_entries()
+        new = missing_ids(entries, ids, self.history.current, edited)
+        if not new.edits and not new.opening:  # as after a move; the outline need not be read again
+            self._entries = entries
+            self._opening_of_entries = (self.stored(OPENING), ids)
         for edit in new.edits:
             self._store_passages(self.passages.restyle(edit.start, edit.inserted))
         if new.opening and (step := self.history.steps.get(self.history.current)):

@@ -12,9 +12,10 @@ from taleloom.app.settings.groups import GenerationSettings
 from taleloom.app.story.story import Story
 from taleloom.app.turn import commands
 from taleloom.app.turn.commands import Command, Series
+from taleloom.app.turn.events import Event, Events, Finished, Started
 from taleloom.app.turn.revising import PartsWriter, revision_parts
 from taleloom.app.turn.story_turn import StoryTurn
-from taleloom.app.turn.turn import Event, Events, Finished, Started, Turn
+from taleloom.app.turn.turn import Turn
 from taleloom.app.writing.passage.tasks import outgrows, put_back
 from taleloom.backends.system.errors import TaleloomError
 from taleloom.backends.system.progress import ignore_progress

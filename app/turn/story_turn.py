@@ -11,7 +11,8 @@ from taleloom.app.settings.groups import GenerationSettings
 from taleloom.app.story.story import Story
 from taleloom.app.turn.commands import Command
 from taleloom.app.turn.disk_cache import keep_context
-from taleloom.app.turn.turn import Event, Events, Finished, Started, Turn
+from taleloom.app.turn.events import Event, Events, Finished, Started
+from taleloom.app.turn.turn import Turn
 from taleloom.app.writing.passage.alternatives import Alternatives
 from taleloom.app.writing.passage.tasks import TaskInput, task_input, write_at
 from taleloom.backends.interface.model import Prompt

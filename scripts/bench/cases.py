@@ -17,7 +17,8 @@ from taleloom.app.models.loading import LoadedModel, plan_model
 from taleloom.app.settings.groups import GenerationSettings, LoadSettings
 from taleloom.app.story.story import Story
 from taleloom.app.text.files import read_text
-from taleloom.app.turn.turn import Finished, Turn
+from taleloom.app.turn.events import Finished
+from taleloom.app.turn.turn import Turn
 from taleloom.app.writing.passage.tasks import Task, task_input
 from taleloom.backends.selector.choice import load
 from taleloom.backends.system.progress import ignore_progress

@@ -23,7 +23,8 @@ from taleloom.app.models.loading import LoadedModel
 from taleloom.app.story.story import Story
 from taleloom.app.text.files import read_text
 from taleloom.app.tools.voice import VoiceLesson
-from taleloom.app.turn.turn import Finished, Turn
+from taleloom.app.turn.events import Finished
+from taleloom.app.turn.turn import Turn
 from taleloom.app.writing.passage.tasks import task_input, write_at
 from taleloom.app.writing.voice.learnt import LearntVoice, VoiceInUse
 from taleloom.app.writing.voice.names import are_of_names, names_in

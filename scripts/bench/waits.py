@@ -17,9 +17,10 @@ from taleloom.app.models.loading import LoadedModel
 from taleloom.app.settings.groups import GenerationSettings, Notes
 from taleloom.app.story.story import Story
 from taleloom.app.turn import commands
+from taleloom.app.turn.events import Started
 from taleloom.app.turn.idle import Expected, IdleWork
 from taleloom.app.turn.story_turn import StoryTurn
-from taleloom.app.turn.turn import Started, Turn
+from taleloom.app.turn.turn import Turn
 from taleloom.app.writing.passage.tasks import request_for, task_input, write_at
 
 QUIET_SECONDS = 0.7  # before the window begins its idle work

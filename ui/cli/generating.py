@@ -12,7 +12,8 @@ from taleloom.app.models.loading import LoadedModel
 from taleloom.app.settings.groups import GenerationSettings
 from taleloom.app.settings.presets import with_preset
 from taleloom.app.story.story import Story
-from taleloom.app.turn.turn import Events, Finished, Started, Turn
+from taleloom.app.turn.events import Events, Finished, Started
+from taleloom.app.turn.turn import Turn
 from taleloom.app.writing.asking.answers import instruction_warning
 from taleloom.ui.cli.options import Given
 from taleloom.ui.cli.output import progress_bar, report

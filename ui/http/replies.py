@@ -17,7 +17,8 @@ from taleloom.app.generation.request import Finish, Written
 from taleloom.app.generation.stoppers import StopButton
 from taleloom.app.lua.host import Host
 from taleloom.app.models.loading import LoadedModel
-from taleloom.app.turn.turn import Events, Finished, Started, Turn
+from taleloom.app.turn.events import Events, Finished, Started
+from taleloom.app.turn.turn import Turn
 from taleloom.backends.system.errors import Cancelled, TaleloomError
 from taleloom.ui.http.prompts import ClientRequest
 from taleloom.ui.http.refusals import Refusal

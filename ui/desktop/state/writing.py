@@ -16,8 +16,9 @@ from taleloom.app.story.derived.withholding import is_withheld
 from taleloom.app.story.story import Story
 from taleloom.app.turn import commands
 from taleloom.app.turn.commands import Command
+from taleloom.app.turn.events import Event, Finished, Started
 from taleloom.app.turn.story_turn import StoryTurn
-from taleloom.app.turn.turn import Event, Finished, Started, Turn
+from taleloom.app.turn.turn import Turn
 from taleloom.app.writing.directing.beats import LONGEST_BEAT
 from taleloom.app.writing.passage.alternatives import Alternatives
 from taleloom.app.writing.passage.retry import Retry
