@@ -53,17 +53,17 @@ def may_need_ids(passages: Passages, edit: Edit) -> bool:
     It looks only at the edit's lines, so typing costs the same in a book of any length.
     """
     old, new = edited_lines(passages, edit)
-    found = markers(new)
-    if not found:
-        return False
-    if "\n" in old or "\n" in new or not markers(old):
-        return True
-    ((_, _, is_heading),) = found
-    styles = _id_styles(is_heading)
-    return any(
-        not stored_on(new, style) or stored_on(new, style) != stored_on(old, style)
-        for style in styles
-    )
+    ids = _ids_on(new)
+    return bool(ids) and (not all(ids) or ids != _ids_on(old))
+
+
+def _ids_on(lines: Styled) -> list[str | None]:
+    """Lists the ids that the headings and breaks among some lines hold, and None for any lack."""
+    return [
+        stored_on(cut(lines, start, end), style)
+        for start, end, is_heading in markers(lines)
+        for style in _id_styles(is_heading)
+    ]
 
 
 def missing_ids(
