@@ -47,7 +47,7 @@ def plan_at(story: Story, position: int, beat: str, share: Share, context_limit:
     if not entry:
         return ScenePlan(share)
     beats = beats_on(entry)
-    synopsis = one_line(ReadableBook(story).synopsis_of(entry)[:LONGEST_SYNOPSIS])
+    synopsis = synopsis_read(ReadableBook(story), entry)
     room = int(context_limit * BEATS_SHARE)
     done = _first_within(beats[: share.number - 1][::-1], room)[::-1]
     to_come = _first_within(beats[share.number :], room)
@@ -69,6 +69,11 @@ def drafted_entry(story: Story, position: int, beat: str, number: int) -> Entry 
 def beats_on(entry: Entry) -> list[str]:
     """Lists the beats on an entry's card."""
     return list(filter(None, map(one_line, entry.card.beats.splitlines())))
+
+
+def synopsis_read(book: ReadableBook, entry: Entry) -> str:
+    """Gives as much of an entry's synopsis as a model reads, on one line."""
+    return one_line(book.synopsis_of(entry)[:LONGEST_SYNOPSIS])
 
 
 def one_line(text: str) -> str:

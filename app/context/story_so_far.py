@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from taleloom.app.context.parts import Part, RecallQuery
+from taleloom.app.context.scene_plan import synopsis_read
 from taleloom.app.language import prompts
-from taleloom.app.story.content.pictures import without_marks
 from taleloom.app.story.derived.fingerprints import ReadableBook
 from taleloom.app.story.outline.entries import Entry
 from taleloom.app.text.prose import sentence_ends
@@ -13,7 +13,6 @@ from taleloom.app.text.prose import sentence_ends
 # The share of the room that may be used up by scenes, and then by scenes and chapters.
 SCENES_SHARE = 0.4
 CHAPTERS_SHARE = 0.7
-LONGEST = 1200  # characters of a synopsis that are read
 
 
 @dataclass(frozen=True)
@@ -91,7 +90,7 @@ class StorySoFar:
 
     def _part(self, entry: Entry, query: RecallQuery, whole: bool) -> Part:
         """Makes a part of an entry's synopsis, or of only its first sentence."""
-        synopsis = " ".join(without_marks(self.book.synopsis_of(entry)[:LONGEST]).split())
+        synopsis = synopsis_read(self.book, entry)
         kept = synopsis
         if not whole:
             kept = next((synopsis[:end] for end, _ in sentence_ends(synopsis)), synopsis)

@@ -1,6 +1,5 @@
 """Learns a story's voice from the writer's own words, in it and in manuscripts that they choose."""
 
-import zlib
 from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
@@ -17,7 +16,7 @@ from taleloom.app.text.prose import count_words
 from taleloom.app.writing.voice.files import VoiceFiles
 from taleloom.app.writing.voice.fitting import fitted_voice
 from taleloom.app.writing.voice.learnt import Habit, LearntVoice
-from taleloom.app.writing.voice.reading import Reading, read_section, sections_of
+from taleloom.app.writing.voice.reading import Reading, checksum, read_section, sections_of
 from taleloom.backends.system.errors import Cancelled, TaleloomError
 from taleloom.backends.system.progress import Progress
 
@@ -84,7 +83,7 @@ class VoiceLesson:
             _give_way_if(stopped)
             texts += _writers_words_in(path)
         # The order of their checksums spreads the first sections over the book, and is stable.
-        sections = sorted(set(sections_of(texts)), key=_checksum)[:MOST_SECTIONS]
+        sections = sorted(set(sections_of(texts)), key=checksum)[:MOST_SECTIONS]
         words = sum(map(count_words, sections))
         if words < LEAST_WORDS:
             raise TaleloomError(
@@ -135,11 +134,6 @@ def _give_way_if(stopped: Callable[[], bool]) -> None:
     """Raises `Cancelled` if the learning is to stop."""
     if stopped():
         raise Cancelled
-
-
-def _checksum(section: str) -> int:
-    """Gives a number that depends only on a section's text."""
-    return zlib.crc32(section.encode(errors="replace"))
 
 
 def _writers_words_in(path: Path) -> list[str]:

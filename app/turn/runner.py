@@ -86,6 +86,8 @@ class Runner:
             follow(write_in_story(passage))
             series.count_in(passage.alternatives)
             yield passage.alternatives.texts[0]
+            if self._turn.is_stopped() or passage.ended_early:
+                return
 
     def revise(self, command: Command) -> Events:
         """Revises a selection. A long one is revised in parts, and ends as one passage."""

@@ -7,12 +7,12 @@ import re
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 
+from taleloom.app.context.excerpt import Excerpt
 from taleloom.app.generation.bans import PhraseBans
 from taleloom.app.generation.request import Ban, Request
 from taleloom.app.language.english.worn_phrases import WORN_PHRASES
 from taleloom.app.settings import preferences
 from taleloom.app.settings.groups import MAX_ITEM_LENGTH, GenerationSettings
-from taleloom.app.story.derived.own_words import OwnWords
 from taleloom.app.text.prose import lower
 from taleloom.backends.system.errors import TaleloomError
 
@@ -76,13 +76,15 @@ class WornPattern:
         return bool(self.before.search(_folded(text[reach:place])))
 
 
-def with_worn_phrases_banned(request: Request, own_words: OwnWords | None) -> Request:
-    """Bans the worn phrases that the writer does not use, if the settings ask for that."""
+def with_worn_phrases_banned(request: Request, excerpt: Excerpt) -> Request:
+    """Bans the worn phrases that are not in the writer's text or plan, if the settings say so."""
     if not request.settings.ban_worn_phrases:
         return request
     listed = tuple(worn_phrases())
-    pieces = own_words.pieces() if own_words else ()
-    used = {phrase for _, piece in pieces for phrase in _used_in(piece, listed)}
+    texts = [excerpt.beat, *(excerpt.plan.texts if excerpt.plan else [])]
+    if excerpt.own_words:
+        texts += [piece for _, piece in excerpt.own_words.pieces()]
+    used = {phrase for text in texts for phrase in _used_in(text, listed)}
     unused = tuple(phrase for phrase in listed if phrase not in used)
     return replace(request, bans=(*request.bans, *_bans_of(unused)))
 

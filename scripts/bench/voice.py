@@ -7,7 +7,6 @@ Readings and passages are kept, so a run that was cut short goes on.
 import argparse
 import json
 import os
-import re
 from collections import Counter
 from contextlib import closing
 from dataclasses import replace
@@ -16,6 +15,7 @@ from pathlib import Path
 import numpy as np
 
 from bench import models
+from bench.scene_counts import words_of
 from bench.scenes import MODEL
 from taleloom.app import api
 from taleloom.app.generation.likelihood import log_likelihood
@@ -83,11 +83,6 @@ def written(loaded: LoadedModel, story: Story, book: str, has_voice: bool) -> st
         assert isinstance(finished, Finished)
         words += " ".join(passage.text for passage in finished.passages).split()
     return " ".join(words[:SAMPLE_WORDS])
-
-
-def words_of(text: str) -> list[str]:
-    """Lists a text's words in small letters."""
-    return re.findall(r"[a-z]+(?:'[a-z]+)?", text.lower().replace("’", "'"))
 
 
 class Delta:

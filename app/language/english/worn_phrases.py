@@ -1,4 +1,4 @@
-"""The phrases that models wear out in English prose. The list is model-written."""
+"""The phrases and words that models wear out in English prose. The list is model-written."""
 
 WORN_PHRASES = (
     # Turns of a sentence
@@ -21,7 +21,7 @@ WORN_PHRASES = (
     "eyes twinkl", "eyes glint", "eyes gleam", "eyes widen", "eyes narrow", "eyes never leav",
     "eyes filled with", "brow furrow", "smile play", "smile spread", "smile tug",
     "expression unreadable", "expression soften", ", his eyes", ", her eyes", ", his expression",
-    ", her expression", ", his gaze", ", her gaze", "eyes flick", "gaze flick", "jaw tighten",
+    ", her expression", "eyes flick", "gaze flick", "jaw tighten",
     # Voices
     "barely above a whisper", "barely a whisper", "barely audible", "voice barely", "voice low",
     "voice steady", "voice trembling", "voice tinged", "voice laced", "voice filled with",
@@ -32,4 +32,20 @@ WORN_PHRASES = (
     "punctuated only by", "broken only by", "dust motes", "long shadows", "eerie shadows",
     "eerie glow", "warm glow", "golden glow", "sun dipped", "sun dips", "dimly lit", "tapestry of",
     "symphony of", "kaleidoscope of",
+    # Single words, by their beginnings
+    "flicker", "flicked", "glint", "gleam", "glimmer", "shimmer", "glisten", "sparkl", "twinkl",
+    "glowing", "glowed", "bathed in", "illuminat", "silhouett", "iridescent", "luminous",
+    "ethereal", "vibrant", "gazed", "gazing", "glanc", "scanned", "scanning", "darted", "darting",
+    "widened", "widening", "narrowed", "narrowing", "furrow", "murmur", "whisper", "mutter",
+    "rasped", "chuckl", "smirk", "gasp", "stammer", "interject", "nodded", "nodding", "sighed",
+    "shrugged", "leaned", "leaning", "clench", "clutch", "gripp", "tighten", "trembl", "quiver",
+    "shiver", "falter", "hesitat", "linger", "soften", "traced", "tracing", "brushed", "brushing",
+    "etched", "laced", "tinged", "hummed", "humming", "thrum", "pulsed", "pulsing", "throbb",
+    "echoed", "echoing", "rustl", "creak", "swirl", "loomed", "cascad", "wafted", "gnaw", "churn",
+    "palpable", "unspoken", "unwavering", "unyielding", "unreadable", "unease", "unsettl",
+    "piercing", "intricate", "weathered", "calloused", "gnarled", "acrid", "musty", "scent of",
+    "faintly", "gently", "softly", "cautiously", "nervously", "intently", "absently", "warily",
+    "resolve", "determination", "defiance", "anticipation", "trepidation", "desperation",
+    "urgency", "solace", "camaraderie", "bustling", "relentless", "rhythmic", "ominous", "eerie",
+    "a faint", "the faint", "his gaze", "her gaze", "my gaze", "looming",
 )  # fmt: skip

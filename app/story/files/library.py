@@ -150,7 +150,8 @@ def delete(path: Path) -> None:
     except (OSError, sqlite3.Error) as error:
         raise TaleloomError(f"{path} cannot be moved to the trash: {cause_of(error)}.") from error
     forget_contexts(path)
-    forget_voices(str(identity))
+    if not any(identity_of(other) == identity for other in all_stories() if other != path):
+        forget_voices(str(identity))  # which a restored backup shares with its original
     _drop_from_recent(path)
 
 

@@ -56,6 +56,12 @@ class Edit(NamedTuple):
             return position
         return max(position - len(self.removed), self.start) + len(self.inserted)
 
+    def shift_start(self, position: int) -> int:
+        """Gives where a text begins after this edit. Text inserted right at it goes before it."""
+        if position == self.start and not self.removed:
+            return position + len(self.inserted)
+        return self.shift(position)
+
     def then(self, other: "Edit") -> "Edit | None":
         """Gives one edit for both, if the other goes on typing or deleting where this left off."""
         end = self.start + len(self.inserted)

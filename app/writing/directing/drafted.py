@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from taleloom.app.context.scene_plan import Share
 from taleloom.app.saving.keys import direction_key
@@ -18,6 +18,14 @@ class DraftedPassage(NamedTuple):
     end: int
     beat: str
     share: Share
+
+
+def direction_of(story: Story, step: int) -> dict[str, Any]:
+    """Gives the fields of the task that a step was written by, besides its kind and its place."""
+    direction = dict(story.stored(direction_key(step)))
+    if "share" in direction:
+        direction["share"] = Share(**direction["share"])
+    return direction
 
 
 def drafted_passages(story: Story) -> list[DraftedPassage]:
@@ -44,15 +52,14 @@ def _steps(story: Story) -> Iterator[DraftedPassage]:
     """Yields the text of each drafted step that is still there, the newest first."""
     later: list[Edit] = []  # the newest first
     for step in islice(story.history.lineage(story.history.current), STEPS_SEARCHED):
-        direction = story.stored(direction_key(step.id)) if step.generated else {}
+        direction = direction_of(story, step.id) if step.generated else {}
         if "share" in direction:
             start, _, text = step.edits[0]
             end = start + len(text.rstrip())
             start += len(text) - len(text.lstrip())
             for edit in reversed(later):
-                is_typed_before = edit.start == start and not edit.removed
-                start = start + len(edit.inserted) if is_typed_before else edit.shift(start)
+                start = edit.shift_start(start)
                 end = edit.shift(end)
             if start < end:
-                yield DraftedPassage(start, end, direction["beat"], Share(**direction["share"]))
+                yield DraftedPassage(start, end, direction["beat"], direction["share"])
         later += reversed(step.edits)

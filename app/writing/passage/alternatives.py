@@ -193,9 +193,6 @@ class Alternatives:
         if not isinstance(event, TextEdited):
             return
         edit = event.edit
-        # Text typed right before a range that has begun stays out of it.
-        if self.start < self.end and edit.start == self.start and not edit.removed:
-            self.start += len(edit.inserted)
-        else:
-            self.start = edit.shift(self.start)
+        has_begun = self.start < self.end
+        self.start = edit.shift_start(self.start) if has_begun else edit.shift(self.start)
         self.end = edit.shift(self.end)

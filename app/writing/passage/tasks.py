@@ -16,7 +16,6 @@ from taleloom.app.generation.request import Request
 from taleloom.app.language.english.narration import person_of
 from taleloom.app.language.english.narrator import to_first_person
 from taleloom.app.models.loading import LoadedModel
-from taleloom.app.saving.keys import direction_key
 from taleloom.app.settings.groups import GenerationSettings
 from taleloom.app.story.content.pictures import marks_in
 from taleloom.app.story.derived.own_words import OwnWords
@@ -38,6 +37,7 @@ from taleloom.app.writing.directing.beats import (
     scene_after,
     text_after,
 )
+from taleloom.app.writing.directing.drafted import direction_of
 from taleloom.app.writing.passage.modes import banned_opening, mode_stops
 from taleloom.app.writing.passage.no_chapters import NoChapters
 from taleloom.app.writing.worn_phrases import with_worn_phrases_banned
@@ -174,14 +174,6 @@ def take_back(story: Story) -> Task | None:
     return Task(step.kind, start, start + len(removed), opening, **direction)
 
 
-def direction_of(story: Story, step: int) -> dict[str, Any]:
-    """Gives the fields of the task that a step was written by, besides its kind and its place."""
-    direction = dict(story.stored(direction_key(step)))
-    if "share" in direction:
-        direction["share"] = Share(**direction["share"])
-    return direction
-
-
 def put_back(story: Story, retried: int, taken_back: int) -> bool:
     """Returns to the step that was retried, if only scripts have done anything since."""
     steps = story.history.lineage(story.history.current)
@@ -296,7 +288,7 @@ def _as_prose(request: Request, excerpt: Excerpt) -> Request:
         request = replace(request, voice_id=excerpt.voice_id)
     if request.settings.ending != "cut":
         request = replace(request, quotations=Quotations(_last_line(excerpt), excerpt.open_quotes))
-    return with_worn_phrases_banned(request, excerpt.own_words)
+    return with_worn_phrases_banned(request, excerpt)
 
 
 def _last_line(excerpt: Excerpt) -> str:

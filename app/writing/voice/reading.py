@@ -46,13 +46,18 @@ def sections_of(texts: Iterable[str]) -> Iterator[str]:
         for paragraph in _paragraphs(text):
             paragraphs.append(paragraph)
             size += len(paragraph)
-            may_end = zlib.crc32(paragraph.encode(errors="replace")) % ONE_PARAGRAPH_IN == 0
+            may_end = checksum(paragraph) % ONE_PARAGRAPH_IN == 0
             if size >= (USUAL_SECTION if may_end else MOST_SECTION):
                 yield "\n\n".join(paragraphs)
                 paragraphs = []
                 size = 0
         if size >= LEAST_SECTION:
             yield "\n\n".join(paragraphs)
+
+
+def checksum(text: str) -> int:
+    """Gives a number that depends only on a text."""
+    return zlib.crc32(text.encode(errors="replace"))
 
 
 def _paragraphs(text: str) -> Iterator[str]:

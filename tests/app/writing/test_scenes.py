@@ -227,6 +227,7 @@ def test_write_may_begin_any_other_line(loaded, story, line):
     [
         (" She took a deep breath.", "He took a Deep Breath."),
         (" She spoke, her voice cold.", "He sang, her voice with him."),
+        (" The knife glinted at her.", "A glint of tin."),
         (" It was not fear, but rage.", "Not the boat; but the sea."),
         (" It wasn’t fear. It was rage.", "It wasn't him, it was me."),
     ],
@@ -241,6 +242,16 @@ def test_worn_phrases_are_banned_unless_the_writer_uses_them(loaded, story, worn
     assert not has_it()
     story.type(story.length, story.length, f" {own}")
     assert has_it()
+
+
+def test_a_worn_word_of_the_beat_is_not_banned(loaded, story):
+    story.type(0, 0, f"{THIRD}\n\n")
+    wanted = "She whispered to the gull."
+    tokens = len(loaded.model.tokenizer.encode(wanted))
+    for beat, is_allowed in [("Odile speaks.", False), ("Odile whispers.", True)]:
+        task = tasks.write_directed(story, story.length, beat)
+        text = written(loaded, story, task, wanted, tokens=tokens, ending="cut").text
+        assert ("whispered" in text) == is_allowed
 
 
 def test_a_worn_pattern_needs_words(home):

@@ -158,6 +158,11 @@ def test_learning_goes_on_where_it_stopped_and_survives_damage(loaded, story, mo
     assert lesson.learn(loaded, ignore_progress).words > 500
     monkeypatch.setattr("send2trash.send2trash", lambda paths: None)
     story.close()
+    restored = story.path.with_name("Restored.tale")
+    restored.write_bytes(story.path.read_bytes())
+    library.note_opened(story.path)
+    library.delete(restored)
+    assert folder.exists()
     library.delete(story.path)
     assert not folder.exists()
 

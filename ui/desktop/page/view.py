@@ -325,8 +325,8 @@ class PageView(QTextEdit):
         self._left_out = [
             Span(edit.shift(span.start), edit.shift(span.end), "unread") for span in self._left_out
         ]
-        self._anchor = _carried(self._anchor, edit)
-        self._position = _carried(self._position, edit)
+        self._anchor = edit.shift_start(self._anchor)
+        self._position = edit.shift_start(self._position)
 
         if edit.start + len(edit.removed) < stretch.first - 1:
             stretch.move(len(edit.inserted) - len(edit.removed))
@@ -387,7 +387,7 @@ class PageView(QTextEdit):
         """Loads the stretch as an edit within it has left it, and keeps the view still."""
         stretch = self._stretch
         first = edit.shift(stretch.first)
-        last = _carried(stretch.last, edit)
+        last = edit.shift_start(stretch.last)
         if is_small and not edit.only_styles and self.rect_of(edit.start).top() > 0:
             with redrawing_one_line(self, stretch.to_qt(edit.start)):
                 self._load(first, last)
@@ -575,10 +575,3 @@ class PageView(QTextEdit):
         """Scrolls to a share of the book. At its very start, the top margin shows too."""
         y = 0 if share else self.height()
         self.scroll_to(round(self.story.length * share), y)
-
-
-def _carried(position: int, edit: Edit) -> int:
-    """Gives where a cursor is after an edit. Text inserted right at it goes before it."""
-    if position == edit.start and not edit.removed:
-        return position + len(edit.inserted)
-    return edit.shift(position)

@@ -133,6 +133,4 @@ class SearchPanel(QWidget):
 
     def _follow(self, edit: Edit) -> None:
         """Keeps the passages on their text after an edit. Text put before one stays outside."""
-        self._spans = [
-            (max(0, edit.shift(start + 1) - 1), edit.shift(end)) for start, end in self._spans
-        ]
+        self._spans = [(edit.shift_start(start), edit.shift(end)) for start, end in self._spans]
