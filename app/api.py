@@ -177,7 +177,7 @@ def draft(
     scene = SceneWriter(story, found, planned, words)
     keep_beats(story, found, scene.beats)
     with _running(model, story) as runner:
-        return list(runner.run_series(scene, chosen))
+        return list(runner.draft(scene, chosen))
 
 
 def export(

@@ -90,7 +90,7 @@ def test_ids_are_the_same_at_each_opening_and_the_file_is_left_alone(released):
         story.type(story.length, story.length, " More.")
     with closing(Story(path)) as story:
         for step in story.history.steps:
-            assert [entry.id for entry in all_of(story.entries_at(step))] == seen[0]
+            assert [entry.id for entry in all_of(story.state_at(step)[1])] == seen[0]
             story.go_to(step)
             assert [entry.id for entry in all_of(story.entries())] == seen[0]
 

@@ -43,6 +43,7 @@ TAKEN_BY: dict[str, tuple[Format, ...]] = {  # the formats in which each option 
     "paper": PAGED,
     "cover": ("epub", "pdf"),
     "comments": ("docx", "odt"),
+    "mark": ("docx", "odt"),
 }
 
 
@@ -97,6 +98,7 @@ def _check_options(kind: Format, options: ExportOptions) -> None:
         ("manuscript", "The submission format"),
         ("chapters", "A choice of chapters"),
         ("cover", "A cover"),
+        ("mark", "An export for an editor"),
     ]:
         if getattr(options, name) and kind not in TAKEN_BY[name]:
             *others, last = TAKEN_BY[name]

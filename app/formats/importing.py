@@ -10,10 +10,12 @@ from pathlib import Path
 from typing import Any
 
 from taleloom.app.formats.read.cancelling import stop_if_cancelled
+from taleloom.app.formats.read.detect import MANUSCRIPTS
 from taleloom.app.formats.read.fields import storable
 from taleloom.app.formats.read.found_outline import can_join_titles, join_titles
 from taleloom.app.formats.read.imported import Imported, Piece
 from taleloom.app.formats.reports import STEPS, Report
+from taleloom.app.formats.returning.merging import with_suggestions
 from taleloom.app.formats.write.options import LONGEST_NAME
 from taleloom.app.saving.keys import EXPORT_CHOICES, IMPORT_REPORTS, OPENING, SETTINGS, StoredKey
 from taleloom.app.settings import preferences
@@ -26,6 +28,7 @@ from taleloom.app.story.notes.language import guess_imported_language
 from taleloom.app.story.notes.noting import change_research
 from taleloom.app.story.outline.entries import all_of
 from taleloom.app.story.story import Story
+from taleloom.app.story.suggestions.listing import suggestions_of
 from taleloom.app.text.prose import count_words
 from taleloom.app.text.styled import Styled, spans_of, styled
 from taleloom.backends.system.errors import TaleloomError
@@ -69,6 +72,11 @@ def import_to_library(imported: Imported, source: Path) -> Path:
     return path
 
 
+def is_returning(story: Story, imported: Imported) -> bool:
+    """Tells whether an import is a manuscript for a story that has text, and so is to be merged."""
+    return bool(story.length) and imported.format in (*MANUSCRIPTS, "epub")
+
+
 def add_to(story: Story, imported: Imported, source: Path) -> Report:
     """Puts an import into a story, and gives its report.
 
@@ -94,6 +102,8 @@ def add_to(story: Story, imported: Imported, source: Path) -> Report:
             greetings += [piece.text, *piece.alternatives]
         imported.keep("greetings", greetings)
     pieces = [] if story.length else imported.pieces
+    if pieces and imported.unchanged:
+        pieces = [Piece(with_suggestions(imported, source.name), by_writer=True)]
     presets = [(name or imported.title, preset) for name, preset in imported.presets]
     presets_before = preferences.PRESETS.get()
     steps_before = len(story.history.steps)
@@ -131,6 +141,7 @@ def add_to(story: Story, imported: Imported, source: Path) -> Report:
             "format": imported.format,
             "words": count_words(story.text) if pieces else 0,
             "passages": len(story.passages.items) if pieces else 0,
+            "suggestions": len(suggestions_of(story)) if pieces else 0,
             "lore": len(lore),
             "research": len(imported.research),
             "outline": _outline(story) if pieces else [],
@@ -162,6 +173,7 @@ def summary(report: Report) -> str:
         (report["words"], "word", "words"),
         (roles["part"], "part", "parts"),
         (roles["chapter"], "chapter", "chapters"),
+        (report.get("suggestions", 0), "suggestion", "suggestions"),
         (report.get("research", 0), "research note", "research notes"),
         (report["lore"], "lore entry", "lore entries"),
         (len(report["presets"]), "preset", "presets"),

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from taleloom.app.lua.edits import ScriptEdits
 from taleloom.app.lua.hooks import Outcome
+from taleloom.app.lua.proposals import proposing_edits
 from taleloom.app.lua.snapshot import Chunk, note_submitted
 from taleloom.app.story.derived.withholding import kept_apart
 from taleloom.app.story.history.steps import Edit
@@ -47,6 +48,7 @@ def apply_edits(story: Story, edits: ScriptEdits, end: int) -> bool:
         checked = kept_apart(story, list(filter(None, text_edits)))
     except LeftOutError:
         return False
+    checked = proposing_edits(story, edits.proposals) + checked
     if checked or changes:
         story.add_script_step(checked, changes)
     return True
@@ -65,7 +67,12 @@ def apply_outcome(
     applied = True
     if not alternatives.can_take_back:
         applied = apply_edits(story, edits, alternatives.start) and not outcome.rewritten
-    elif outcome.rewritten or edits.edited_chunks() or edits.field_changes(story.settings):
+    elif (
+        outcome.rewritten
+        or edits.edited_chunks()
+        or edits.proposals
+        or edits.field_changes(story.settings)
+    ):
         with story.transaction():
             alternatives, applied = _apply_anew(story, alternatives, outcome)
     note_submitted(story, alternatives.start)

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 from taleloom.app.context.excerpt import CHARACTERS_PER_TOKEN, Excerpt
 from taleloom.app.context.reading import as_read
+from taleloom.app.lua.proposals import Proposal
 from taleloom.app.lua.snapshot import Chunk, StorySnapshot
 from taleloom.app.settings.groups import GenerationSettings, Group, LoreEntry, Notes
 from taleloom.app.story.history.changes import FieldChange, as_json
@@ -98,6 +99,11 @@ class ScriptEdits:
     def stored(self, table: str) -> dict[str, Any]:
         """Gives one of the story's stored tables, with the scripts' changes."""
         return self.snapshot.stored.get(table, {}) | self.written("stored", table)
+
+    @property
+    def proposals(self) -> list[Proposal]:
+        """The suggestions and comments that the scripts have made."""
+        return list(self.written("proposals").values())
 
     # The text
 
@@ -235,5 +241,7 @@ class ScriptEdits:
 
 
 def _size(value: object) -> int:
-    """Counts the characters of a written value, if it is a text."""
+    """Counts the characters of a written value, if it is a text or a proposal."""
+    if isinstance(value, Proposal):
+        return len(value.text) + sum(map(len, value.around))
     return len(value) if isinstance(value, str) else 0

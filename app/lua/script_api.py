@@ -8,6 +8,7 @@ from taleloom.app.lua.edits import HALT, RESTART, SUBMISSION
 from taleloom.app.lua.files import config_path, find_module, read_source
 from taleloom.app.lua.kobold_settings import FIXED_IN_GENMOD, NAMES, REGENERATING, write_setting
 from taleloom.app.lua.logits import LogitEdits
+from taleloom.app.lua.proposals import MOST_PROPOSALS, ScriptOutline
 from taleloom.app.lua.script import Level, Line, Script
 from taleloom.app.lua.state import TurnState
 from taleloom.app.lua.vocabulary import context_limit, model_facts, tokenizer_for
@@ -302,3 +303,33 @@ class ScriptApi:
     def _handle_run_script(self, number: int, hook: str) -> None:
         """Runs a userscript's hook for a core script."""
         self._turn.call(self._userscript(number), hook)
+
+    # The outline
+
+    def _outline(self) -> ScriptOutline:
+        """Gives the story's outline, or refuses for a bare prompt."""
+        if not (outline := self._edits.snapshot.outline):
+            raise TaleloomError("a prompt that belongs to no story has no outline")
+        return outline
+
+    def _handle_outline(self) -> list[dict[str, Any]]:
+        """Lists the book's parts, chapters and scenes."""
+        return self._outline().entries() if self._edits.snapshot.outline else []
+
+    def _handle_entry_text(self, id_: object) -> str:
+        """Gives an entry's own words."""
+        return self._outline().text(id_)
+
+    def _handle_propose(
+        self, is_comment: bool, id_: str, first: object, last: object, text: object
+    ) -> None:
+        """Records a suggestion or a comment, which the script's name signs."""
+        if len(self._edits.written("proposals")) >= MOST_PROPOSALS:
+            raise TaleloomError(
+                f"scripts may make {MOST_PROPOSALS:,} suggestions and comments a turn"
+            )
+        words = self._text(text, "the text")
+        proposal = self._outline().proposal(
+            self._script.path.stem, id_, first, last, words, is_comment
+        )
+        self._write(("proposals", "", proposal.id), proposal)

@@ -7,10 +7,12 @@ from typing import Any, NamedTuple
 
 from taleloom.app.context.excerpt import Excerpt
 from taleloom.app.context.reading import left_out
+from taleloom.app.lua.proposals import ScriptOutline
 from taleloom.app.saving.keys import KOBOLD_SETTINGS, SCRIPT_STATE, SUBMITTED
 from taleloom.app.settings.groups import GenerationSettings, LoreEntry
 from taleloom.app.story.content.inheriting import open_emphasis
 from taleloom.app.story.derived.withholding import readable_parts
+from taleloom.app.story.drafts.draft import Draft
 from taleloom.app.story.story import Story
 from taleloom.app.text.styled import Span, Style, cut, joined
 from taleloom.app.writing.passage.tasks import TaskInput
@@ -43,6 +45,7 @@ class StorySnapshot:
     feedback: str | None = None
     hides_comments: bool = False  # <|these|>, which in a bare prompt may be a model's own tokens
     open_emphasis: frozenset[Style] = frozenset()  # which goes on after the place of writing
+    outline: ScriptOutline | None = None  # a bare prompt has none
 
 
 def snapshot_of_story(
@@ -70,6 +73,7 @@ def snapshot_of_story(
         feedback=feedback,
         hides_comments=True,
         open_emphasis=open_emphasis(story.passages, asked.task.start),
+        outline=ScriptOutline(Draft(story)),
     )
 
 

@@ -17,6 +17,7 @@ from taleloom.app.saving.keys import (
     OPENING_IDS,
     RESEARCH_PREFIX,
     SITTINGS,
+    SNAPSHOTS,
 )
 from taleloom.app.settings.groups import Notes
 from taleloom.app.text.splices import Surroundings
@@ -64,6 +65,7 @@ class Version:
     texts: dict[Field, Any] = field(default_factory=dict)  # notes, lore, research and the beat
     used_beats: set[str] = field(default_factory=set)
     spellings: set[str] = field(default_factory=set)  # words added to the story's dictionary
+    snapshots: set[str] = field(default_factory=set)  # their names
     sittings: dict[str, int] = field(default_factory=dict)  # as `SITTINGS` stores them
 
     def __bool__(self) -> bool:
@@ -90,6 +92,8 @@ class Version:
     def holds_all_of(self, other: "Version") -> bool:
         """Tells whether nothing that the writer did would be lost with the other version."""
         if not self.holds_history_of(other) or not self.spellings >= other.spellings:
+            return False
+        if not self.snapshots >= other.snapshots and not self.descends_from(other):
             return False
         later = [step for id_, step in self.steps.items() if id_ not in other.steps]
         changes = [change for step in later for change in step.changes]
@@ -170,6 +174,8 @@ def _add_stored(version: Version, key: str, value: Any) -> None:
         version.used_beats.add(value.get("beat", ""))
     elif key == DICTIONARY.name:
         version.spellings = set(value)
+    elif key == SNAPSHOTS.name:
+        version.snapshots = {each.get("name", "") for each in value}
     elif key == SITTINGS.name:
         version.sittings = value
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from taleloom.app.saving import format_2
+from taleloom.app.saving import format_2, format_3
 from taleloom.backends.system.errors import TaleloomError
 
 SUFFIX = ".tale"
@@ -35,7 +35,7 @@ MIGRATIONS: list[str | Callable[[sqlite3.Connection], None]] = [
     ) STRICT;
     """,
     format_2.add_spans,
-    "CREATE TABLE journal (id INTEGER PRIMARY KEY, patches TEXT NOT NULL) STRICT;",
+    format_3.add_journal_and_footnotes,
 ]
 TABLES = ["story", "passages", "history", "considered", "lore"]  # those that are read whole
 Row = tuple[Any, ...]

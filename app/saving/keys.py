@@ -57,6 +57,7 @@ DICTIONARY = StoredKey[list[str]]("words", [])  # words that are no spelling mis
 DISMISSED_NAMES = StoredKey[list[str]]("dismissed_names", [])  # that the cast leaves out
 EXPORT_CHOICES = table("export")
 IMPORT_REPORTS = StoredKey[list[Table]]("imports", [])
+SNAPSHOTS = StoredKey[list[Table]]("snapshots", [])  # each one's `name`, `step`, `time` and more
 DAY = StoredKey[list[Any]]("day", ["", 0])  # a date, and the words that the story had at its start
 
 # Scripts.

@@ -23,7 +23,6 @@ from taleloom.app.saving.keys import (
     StoredKey,
 )
 from taleloom.app.settings import preferences
-from taleloom.app.story.content.anchored_comments import with_copies_renewed
 from taleloom.app.story.content.inheriting import inherited
 from taleloom.app.story.content.passages import Author, Change, Passages
 from taleloom.app.story.events import HistoryChanged, TextEdited
@@ -31,6 +30,7 @@ from taleloom.app.story.fields import StoryFields
 from taleloom.app.story.history import rows
 from taleloom.app.story.history.changes import FieldChange
 from taleloom.app.story.history.combining import combined
+from taleloom.app.story.history.outlasting import as_pasted, outlasting, with_comments_resumed
 from taleloom.app.story.history.steps import ROOT, Edit, History, Kind, Step
 from taleloom.app.story.outline.entries import Entry, Outline, all_of
 from taleloom.app.story.outline.entry_ids import (
@@ -44,11 +44,21 @@ from taleloom.app.story.outline.entry_ids import (
 )
 from taleloom.app.story.outline.left_out_guard import guarded
 from taleloom.app.story.outline.lines import typed_heading_marks
-from taleloom.app.text.styled import Styled, in_place_of, joined, same, spans_of, styled, without
+from taleloom.app.text.styled import (
+    OF_SUGGESTIONS,
+    Styled,
+    in_place_of,
+    joined,
+    same,
+    spans_of,
+    styled,
+    without,
+)
 from taleloom.backends.system.errors import TaleloomError
 
 EXPLAINED_STEPS = 200  # generated steps that keep what else the model considered
 MOST_ANNOUNCED_EDITS = 100
+KEEPING_NOTES: tuple[Kind, ...] = ("replace", "rename", "script")  # whatever words they remove
 
 
 class Story(StoryFields):
@@ -122,13 +132,8 @@ class Story(StoryFields):
             self._opening_of_entries = opening
         return self._entries
 
-    def text_at(self, step: int) -> Styled:
-        """Gives the text, with its styles, as it is after any step. The story stays as it is."""
-        passages = self._passages_at(step)
-        return passages.styled(0, passages.length)
-
-    def entries_at(self, step: int) -> list[Entry]:
-        """Gives the top of the outline of `text_at(step)`, with its ids and cards."""
+    def state_at(self, step: int) -> tuple[Passages, list[Entry]]:
+        """Gives the text and the top of its outline as they are after any step, as a copy."""
         passages = self._passages_at(step)
         cards = self._stored_at(step, OPENING)
         ids = self._stored_at(step, OPENING_IDS)
@@ -136,11 +141,11 @@ class Story(StoryFields):
         entries = outline.entries(passages.items, cards, ids)
         for edit in missing_ids(entries, ids, step, edited=(0, passages.length)).edits:
             passages.restyle(edit.start, edit.inserted)
-        return outline.entries(passages.items, cards, ids)
+        return passages, outline.entries(passages.items, cards, ids)
 
     def type(self, start: int, end: int, text: str) -> None:
         """Replaces characters [start, end) for the writer. A burst of keystrokes makes one step."""
-        text = with_copies_renewed(self.passages, start, end, text, len(self.history.steps))
+        reclaiming, text = as_pasted(self.passages, start, end, text, len(self.history.steps))
         edit = self._edit(start, end, text)
         if not isinstance(text, Styled):
             if edit.only_styles:
@@ -149,9 +154,11 @@ class Story(StoryFields):
             previous = self.history.steps.get(self.history.current)
             if previous and previous.edits:
                 edit = with_ids_resumed(edit, previous.edits[0])
+            if previous and previous.kind == "type" and previous.edits:
+                edit = with_comments_resumed(edit, previous.edits[-1])
         if same(edit.removed, edit.inserted):
             return
-        edits = [edit]
+        edits = [*reclaiming, *outlasting(self.passages, edit)]
         if not isinstance(text, Styled):
             edits += typed_heading_marks(self.passages, edit, lambda: self.language)
         is_in_body = len(edits) == 1 and not touches_outline(self.passages, edit)
@@ -366,14 +373,19 @@ class Story(StoryFields):
         """Makes a step that follows the current one, and notes in it what it really removes."""
         is_new = not step.visited and not step.generated  # its plain texts have no styles yet
         self.history.enter(step)
-        for index, (start, removed, inserted) in enumerate(step.edits):
+        made = []
+        for start, removed, inserted in step.edits:
             end = start + len(removed)
             if is_new:
-                edit = self._edit(start, end, inserted)
+                edits = [self._edit(start, end, inserted)]
             else:
-                edit = Edit(start, self.passages.styled(start, end), inserted)
-            step.edits[index] = edit
-            self._apply(edit, "model" if step.generated else "writer", fresh=step.generated)
+                edits = [Edit(start, self.passages.styled(start, end), inserted)]
+            if is_new and step.kind in KEEPING_NOTES:
+                edits = outlasting(self.passages, edits[0], keeps_all=True)
+            for edit in edits:
+                self._apply(edit, "model" if step.generated else "writer", fresh=step.generated)
+            made += edits
+        step.edits = made
         self._store_step(step)
         for change in step.changes:
             self._change(change)
@@ -392,7 +404,8 @@ class Story(StoryFields):
             return Edit(start, removed, Styled(storable, spans_of(text)))
         is_partly_styled = any(span.end - span.start < len(removed) for span in removed.spans)
         if is_partly_styled and len(text) > 1:
-            return Edit(start, removed, in_place_of(removed, storable))
+            source = removed if removed == text else without(removed, OF_SUGGESTIONS)
+            return Edit(start, removed, in_place_of(source, storable))
         return Edit(start, removed, inherited(self.passages, start, end, storable))
 
     def _begin(self) -> None:

@@ -144,6 +144,11 @@ def count_words(text: str) -> int:
     return len(WORD.findall(text))
 
 
+def counted(count: int, noun: str, plural: str = "") -> str:
+    """Words a count with an English noun, as in “1,200 suggestions”."""
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
 def plain_lines(text: str) -> str:
     """Gives a text with every line ending as a newline, and no byte-order mark."""
     return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")

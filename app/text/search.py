@@ -1,11 +1,20 @@
-"""Finds text, taking the writer's words literally."""
+"""Finds text, by the writer's very words or by a pattern."""
 
+import math
 import re
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from taleloom.app.text.prose import joins
+from taleloom.backends.system.errors import TaleloomError
+
+if TYPE_CHECKING:
+    import regex
 
 ALIKE = ["'‘’‚‛ʼ", '"“”„‟', " \u00a0\u202f"]
+PATTERN_SECONDS = 1  # and as much again for each million characters
+MOST_REPEATS = 100_000  # of all counts in a pattern multiplied, since each is spelled out
+_REPEAT = re.compile(r"\{(\d+)")
 
 
 def find_all(
@@ -24,6 +33,46 @@ def find_all(
         if whole_words and (_is_inside_word(text, start) or _is_inside_word(text, end)):
             continue
         yield start, end
+
+
+def find_pattern(
+    text: str, pattern: str, exact_case: bool = False, whole_words: bool = False
+) -> Iterator[tuple[int, int]]:
+    """Yields each place that matches a regular expression, and refuses one that is too slow."""
+    seconds = PATTERN_SECONDS * (1 + len(text) / 1e6)
+    try:
+        found = [
+            each.span() for each in _compiled(pattern, exact_case).finditer(text, timeout=seconds)
+        ]
+    except TimeoutError as error:
+        raise TaleloomError("That pattern takes too long. Make it simpler.") from error
+    for start, end in found:
+        is_partial = _is_inside_word(text, start) or _is_inside_word(text, end)
+        if start < end and not (whole_words and is_partial):
+            yield start, end
+
+
+def filled_in(replacement: str, pattern: str, text: str, start: int, exact_case: bool) -> str:
+    """Gives a replacement with the groups of the pattern's match at a place."""
+    import regex
+
+    match = _compiled(pattern, exact_case).match(text, start)
+    try:
+        return str(match.expand(replacement)) if match else replacement
+    except (regex.error, IndexError) as error:
+        raise TaleloomError(f"The replacement does not fit the pattern: {error}.") from error
+
+
+def _compiled(pattern: str, exact_case: bool) -> "regex.Pattern[str]":
+    """Compiles a regular expression in which ^ and $ hold at each paragraph, or refuses it."""
+    import regex
+
+    if math.prod(max(1, int(count[:9])) for count in _REPEAT.findall(pattern)) > MOST_REPEATS:
+        raise TaleloomError("That pattern repeats too often. Make it simpler.")
+    try:
+        return regex.compile(pattern, regex.MULTILINE | (0 if exact_case else regex.IGNORECASE))
+    except (regex.error, RecursionError) as error:
+        raise TaleloomError(f"That is no pattern: {error}.") from error
 
 
 def _pattern_for(character: str) -> str:

@@ -10,12 +10,14 @@ from typing import Literal, NamedTuple, Self
 
 Style = Literal[
     "italic", "bold", "quote", "verse", "model", "comment", "heading", "card", "first_scene",
-    "id", "first_scene_id", "unread", "recall",
+    "id", "first_scene_id", "unread", "recall", "footnote", "struck", "moved", "inserted", "added",
 ]  # fmt: skip
 EMPHASES: tuple[Style, ...] = ("italic", "bold")
 SET_APART: tuple[Style, ...] = ("quote", "verse")  # a line has the one on its first character
 # These hold anywhere on their line.
 OF_HEADINGS: tuple[Style, ...] = ("heading", "card", "first_scene", "id", "first_scene_id")
+OF_NOTES: tuple[Style, ...] = ("comment", "footnote")
+OF_SUGGESTIONS: tuple[Style, ...] = ("struck", "moved", "inserted")
 MOST_DIFFERENCES = 20_000  # words, past which two texts count as unrelated
 _WORD_OR_SIGN = re.compile(r"\w+|[^\w ]")
 
@@ -93,6 +95,21 @@ def cut(text: str, start: int, end: int | None = None) -> Styled:
     return Styled(text[start:end], moved(within, -start))
 
 
+class Cutter:
+    """Cuts many parts out of a long text, each without a pass over all of its spans."""
+
+    SHEET = 4096  # characters
+
+    def __init__(self, text: str) -> None:
+        self._sheets = cut_at(text, [*range(0, len(text), self.SHEET), len(text)])
+
+    def cut(self, start: int, end: int) -> Styled:
+        """Gives characters [start, end), with their spans."""
+        first = start // self.SHEET
+        text = joined(self._sheets[first : (end - 1) // self.SHEET + 1])
+        return cut(text, start - first * self.SHEET, end - first * self.SHEET)
+
+
 def cut_at(text: str, edges: list[int]) -> list[Styled]:
     """Gives the parts of a text between rising positions, in one pass over its spans."""
     waiting = list(reversed(spans_of(text)))
@@ -128,6 +145,11 @@ def without(text: str, styles: Collection[Style]) -> Styled:
     return Styled(text, (span for span in spans_of(text) if span.style not in styles))
 
 
+def only(text: str, styles: Collection[Style]) -> Styled:
+    """Gives a text with no spans but those of these styles."""
+    return Styled(text, (span for span in spans_of(text) if span.style in styles))
+
+
 def value_of(text: str, style: Style) -> str | None:
     """Gives the value of a text's first span of this style, if it has one."""
     return next((span.value for span in spans_of(text) if span.style == style), None)
@@ -135,7 +157,7 @@ def value_of(text: str, style: Style) -> str | None:
 
 def runs(text: str, styles: Collection[Style]) -> Iterator[tuple[str, frozenset[Style]]]:
     """Yields a text in stretches, each with those of the styles that all of it has."""
-    wanted = Styled(text, (span for span in spans_of(text) if span.style in styles))
+    wanted = only(text, styles)
     edges = {0, len(text)}
     for span in wanted.spans:
         edges.update((span.start, span.end))

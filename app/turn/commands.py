@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from typing import Protocol
 
 from taleloom.app.context.reading import book_end, last_words_in_book, words_read
 from taleloom.app.generation.request import Request
@@ -29,23 +28,6 @@ class Command:
     task: Task
     settings: GenerationSettings
     submits: bool = False  # scripts take what was typed since the last passage as its input
-
-
-class Series(Protocol):
-    """Several passages that are written one after another, such as the beats of a draft."""
-
-    @property
-    def step(self) -> str:
-        """How far it is, for the writer."""
-
-    def ending(self, is_whole: bool) -> str:
-        """Says how it has ended."""
-
-    def next_command(self, settings: GenerationSettings, context_limit: int) -> Command | None:
-        """Gives the command for the next passage, or None after the last."""
-
-    def count_in(self, passage: Alternatives) -> None:
-        """Takes note of a passage that has been written."""
 
 
 def write(

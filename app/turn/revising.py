@@ -28,11 +28,14 @@ _PARAGRAPH = re.compile(r"\S.*")
 Range = tuple[int, int]
 
 
-def revision_parts(story: Story, task: Task, loaded: LoadedModel) -> list[Task]:
+def revision_parts(
+    story: Story, task: Task, loaded: LoadedModel, by_paragraph: bool = False
+) -> list[Task]:
     """Gives a revision's task, or several if it is long. They leave headings and breaks alone."""
     if task.end - task.start > LONGEST_SELECTION:
         raise TaleloomError(f"A revision takes up to {LONGEST_SELECTION:,} characters.")
-    tasks.check_replaceable(story, task.start, task.end)
+    if not by_paragraph:
+        tasks.check_replaceable(story, task.start, task.end)
     most = int(part_tokens(loaded, task.kind, task.instruction) * (1 - ASTERISKS_SHARE))
 
     def count(text: str) -> int:
@@ -42,16 +45,18 @@ def revision_parts(story: Story, task: Task, loaded: LoadedModel) -> list[Task]:
         return loaded.model.tokenizer.count(text, most)
 
     text = story.passages.styled(task.start, task.end)
-    if most < LEAST_PART_TOKENS or count(text) <= most:
+    if most < LEAST_PART_TOKENS or (not by_paragraph and count(text) <= most):
         return [task]
     parts = [
         tasks.revise(story, task.kind, task.start + start, task.start + end, task.instruction)
-        for start, end in _ranges(count, text, most)
+        for start, end in _ranges(count, text, most, by_paragraph)
     ]
-    return parts or [task]
+    return parts if parts or by_paragraph else [task]
 
 
-def _ranges(count: Callable[[str], int], text: str, most: int) -> Iterator[Range]:
+def _ranges(
+    count: Callable[[str], int], text: str, most: int, by_paragraph: bool
+) -> Iterator[Range]:
     """Yields runs of a text's paragraphs that have at most so many tokens, and no heading."""
     headings = {marker.start for marker in markers(text)}
     part: Range | None = None
@@ -60,7 +65,8 @@ def _ranges(count: Callable[[str], int], text: str, most: int) -> Iterator[Range
         is_heading = text.rfind("\n", 0, line.start()) + 1 in headings
         for start, end in [line.span()] if is_heading else _pieces(count, line, most):
             size = count(text[start:end]) + 1
-            if part and (is_heading or tokens + size > most):
+            is_apart = is_heading or (by_paragraph and start == line.start())
+            if part and (is_apart or tokens + size > most):
                 yield part
                 part = None
                 tokens = 0
@@ -93,17 +99,6 @@ class PartsWriter:
         self._texts = [story.passages.slice(part.start, part.end) for part in parts]
         self._begun = 0
         self._position = parts[0].start
-
-    @property
-    def step(self) -> str:
-        """How far it is."""
-        return f"Part {self._begun} of {len(self._parts)}"
-
-    def ending(self, is_whole: bool) -> str:
-        """Says how it has ended."""
-        if is_whole:
-            return f"The selection was revised in {len(self._parts)} parts."
-        return f"The revision stopped at part {self._begun}. The text after it is as it was."
 
     def next_command(self, settings: GenerationSettings, context_limit: int) -> Command | None:
         """Gives the command for the next part that the writer has not changed meanwhile."""

@@ -11,9 +11,10 @@ from taleloom.app.recall.meaning import bring_up_to_date
 from taleloom.app.settings.groups import GenerationSettings
 from taleloom.app.story.story import Story
 from taleloom.app.turn import commands
-from taleloom.app.turn.commands import Command, Series
+from taleloom.app.turn.commands import Command
 from taleloom.app.turn.events import Event, Events, Finished, Started
 from taleloom.app.turn.revising import PartsWriter, revision_parts
+from taleloom.app.turn.scenes import SceneWriter
 from taleloom.app.turn.story_turn import StoryTurn
 from taleloom.app.turn.turn import Turn
 from taleloom.app.writing.passage.tasks import outgrows, put_back
@@ -73,13 +74,13 @@ class Runner:
             put_back(story, retry.retried, retry.taken_back)
             retry.end()
 
-    def run_series(
+    def draft(
         self,
-        series: Series,
+        series: SceneWriter,
         settings: GenerationSettings,
         follow: Callable[[Events], object] = list,
     ) -> Iterator[str]:
-        """Writes a series of passages, and yields each. `follow` takes a passage's events."""
+        """Writes the passages of a scene, and yields each. `follow` takes a passage's events."""
         assert self._turn.loaded
         while command := series.next_command(settings, self._turn.loaded.model.context_limit):
             passage = self._begin(command)

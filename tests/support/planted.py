@@ -191,7 +191,7 @@ class Planted:
             comments.add_comment(story, start, end, words)
             self.secrets.add(words)
         else:
-            comments.add_comment(story, start, end, comments.FOOTNOTE + words)
+            comments.add_comment(story, start, end, words, kind="footnote")
             (self.secrets if scene.is_out else self.printed).add(words)
         if self._random.random() < 0.3:
             mark_passage(story, start, end, "pinned")

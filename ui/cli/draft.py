@@ -74,7 +74,7 @@ def draft(
         keep_beats(story, chosen, scene.beats)
         turn = Turn(loaded, host, explained=True)
         runner = Runner(story, turn, index_with_progress)
-        texts = runner.run_series(scene, settings, Printer(turn, as_json=True).follow)
+        texts = runner.draft(scene, settings, Printer(turn, as_json=True).follow)
         _report(scene.beats, texts, as_json)
 
 

@@ -2,7 +2,7 @@
 
 import re
 import sys
-from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -11,11 +11,11 @@ from typer import Option
 from taleloom.app.formats.exporting import BINARY, FORMATS, Format, exported, format_of, save_export
 from taleloom.app.formats.write.destinations import check_destination
 from taleloom.app.formats.write.options import ExportOptions, Paper
-from taleloom.app.story.files.library import open_to_read
+from taleloom.app.story.drafts.snapshots import keep_snapshot, snapshot_for_editor
 from taleloom.backends.system.errors import TaleloomError
 from taleloom.ui.cli.options import JsonFlag, typed_text
 from taleloom.ui.cli.output import report
-from taleloom.ui.cli.stories import StoryArgument
+from taleloom.ui.cli.stories import StoryArgument, opening
 
 FormatFlag = Annotated[
     Format | None, Option("--format", help="By default the output's suffix, else txt.")
@@ -43,6 +43,9 @@ def export(
     paper: Annotated[Paper | None, Option(help="The size of the pages.")] = None,
     cover: Annotated[Path | None, Option(help="A picture, for EPUB or PDF.")] = None,
     comments: Annotated[bool, Option(help="Include comments in Word and OpenDocument.")] = False,
+    for_editor: Annotated[
+        bool, Option("--for-editor", help="With tracked changes and shared comments.")
+    ] = False,
 ) -> None:
     """Write a story as text, Markdown, Word, OpenDocument, EPUB, PDF, a KoboldAI story or JSON."""
     options = ExportOptions(
@@ -55,28 +58,33 @@ def export(
         cover=cover,
         comments=comments,
     )
-    kind = kind or _usual_format(output, manuscript=manuscript, as_json=as_json)
+    kind = kind or _usual_format(output, is_paged=manuscript or for_editor, as_json=as_json)
     if not output and as_json and FORMATS[kind][1] != ".json":
         raise TaleloomError(f"With --json, name a file for the {kind} with --output.")
     if not output and kind in BINARY and sys.stdout.isatty():
         raise TaleloomError(f"A terminal cannot show {kind}. Name a file with --output.")
-    with closing(open_to_read(path)) as story:
+    with opening(path, to_change=for_editor) as story:
         if output:
             check_destination(story, output)
+        snapshot = snapshot_for_editor(story, output.name if output else "") if for_editor else None
+        options = replace(options, mark=snapshot.mark if snapshot else "")
         data = exported(story, kind, typed_text(title), options)
-    if not output:
+        if output:
+            save_export(data, output)
+        if snapshot:
+            keep_snapshot(story, snapshot)
+    if output:
+        report({"format": kind, "output": str(output)}, as_json, lines=[])
+    else:
         sys.stdout.buffer.write(data)
         sys.stdout.buffer.flush()
-        return
-    save_export(data, output)
-    report({"format": kind, "output": str(output)}, as_json, lines=[])
 
 
-def _usual_format(output: Path | None, *, manuscript: bool, as_json: bool) -> Format:
+def _usual_format(output: Path | None, *, is_paged: bool, as_json: bool) -> Format:
     """Chooses the format when --format is not given."""
     if output:
         return format_of(output)
-    if manuscript:
+    if is_paged:
         return "docx"
     return "json" if as_json else "txt"
 

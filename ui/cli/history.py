@@ -5,6 +5,8 @@ from typing import Annotated
 
 from typer import Option
 
+from taleloom.app.story.derived.pointing import numbered_entry
+from taleloom.app.story.derived.touched import TouchedEntries
 from taleloom.ui.cli.options import JsonFlag
 from taleloom.ui.cli.output import report
 from taleloom.ui.cli.stories import StoryArgument, opening
@@ -13,13 +15,18 @@ from taleloom.ui.cli.stories import StoryArgument, opening
 def history(
     path: StoryArgument,
     go: Annotated[int | None, Option(help="Return the story to this step.")] = None,
+    entry: Annotated[str | None, Option(metavar="N", help="Only steps in this entry.")] = None,
     as_json: JsonFlag = False,
 ) -> None:
     """List every step of a story: its number, the step it follows, and what it did."""
     with opening(path, to_change=go is not None) as story:
         if go is not None:
             story.go_to(go)
-    steps = story.history.steps.values()
+    touched = TouchedEntries()
+    touched.update(story)
+    steps = list(story.history.steps.values())
+    if entry is not None:
+        steps = touched.steps_in(numbered_entry(story, entry))
     current = story.history.current
     if as_json:
         listed = [
@@ -28,6 +35,7 @@ def history(
                 "parent": step.parent,
                 "kind": step.kind,
                 "description": step.description,
+                "chapters": touched.chapters_of(step.id),
             }
             for step in steps
         ]
@@ -35,5 +43,7 @@ def history(
         return
     for step in steps:
         mark = "*" if step.id == current else " "
+        chapters = touched.chapters_named(step.id)
+        where = f"  ({chapters})" if chapters else ""
         time = datetime.fromtimestamp(step.time)
-        print(f"{mark}{step.id:5}{step.parent:6}  {time:%Y-%m-%d %H:%M}  {step.description}")
+        print(f"{mark}{step.id:5}{step.parent:6}  {time:%Y-%m-%d %H:%M}  {step.description}{where}")

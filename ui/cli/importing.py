@@ -25,22 +25,41 @@ def import_(
     ] = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Make a story from another program's file, or add lore, a card or presets to one."""
-    from taleloom.app.formats.importing import add_to, make_story, summary
+    """Make a story from another program's file, merge a manuscript into one, or add lore."""
+    from taleloom.app.formats.importing import add_to, is_returning, make_story, summary
     from taleloom.app.formats.read.detect import read_foreign
+    from taleloom.app.formats.returning.merging import Merge
 
     imported = read_foreign(file, encoding)
     imported.joins_titles = join_titles
     if path.exists():
         with editing(path) as story:
             try:
+                if is_returning(story, imported):
+                    merged = Merge(story, imported, file).apply()
+                    story.sync()
+                    told = merged._asdict() | {
+                        "format": imported.format,
+                        "warnings": imported.warnings,
+                    }
+                    report(told, as_json, [merged.summary(file.name)])
+                    return
                 result = add_to(story, imported, file)
             except KeyboardInterrupt:
                 story.discard()  # or closing it would save the part that has been added
                 raise
     else:
         result = make_story(imported, file, path)
-    keys = ["format", "warnings", "passages", "lore", "presets", "research", "outline"]
+    keys = [
+        "format",
+        "warnings",
+        "passages",
+        "lore",
+        "presets",
+        "research",
+        "outline",
+        "suggestions",
+    ]
     lines = [*_outline(result["outline"]), summary(result), *result["warnings"]]
     if result["can_join_titles"]:
         lines.append(JOIN)

@@ -19,7 +19,8 @@ COMMANDS = [
     "window", "write", "revise", "describe", "context", "notes", "lore", "scripts", "history",
     "outline", "format", "comments", "research", "rename", "library", "preset", "import", "export",
     "inspect", "quantize", "score", "bench", "shortcut", "serve", "propose", "draft", "search",
-    "ask", "recall", "cast", "synopses", "gpu", "voice",
+    "ask", "recall", "cast", "synopses", "gpu", "voice", "footnotes", "suggestions",
+    "snapshot", "compare",
 ]  # fmt: skip
 # Any other is a module and a function of its name.
 RENAMED = {"import": ("importing", "import_"), "format": ("formatting", "format_text")}

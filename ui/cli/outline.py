@@ -42,6 +42,9 @@ def outline(
     renumber: Annotated[
         bool, Option("--renumber", help="Then make the numbers in headings count up again.")
     ] = False,
+    duplicate: Annotated[
+        str | None, Option(metavar="N", help="Put a copy of this entry after it.")
+    ] = None,
 ) -> None:
     """List a story's parts, chapters and scenes with their word counts, or rearrange them."""
     card = _given(synopsis=synopsis, status=status, point_of_view=point_of_view, left_out=leave_out)
@@ -51,9 +54,11 @@ def outline(
         raise TaleloomError(
             "--entry goes with --title, --synopsis, --status, --point-of-view or --leave-out."
         )
-    changes = sum(each is not None for each in [move, merge, delete, entry])
+    changes = sum(each is not None for each in [move, merge, delete, duplicate, entry])
     if changes > 1:
-        raise TaleloomError("Give one of --move, --merge, --delete and --entry at a time.")
+        raise TaleloomError(
+            "Give one of --move, --merge, --delete, --duplicate and --entry at a time."
+        )
     with opening(path, to_change=bool(changes or renumber)) as story:
         if move is not None and before is not None:
             _move(story, numbered_entry(story, move), before)
@@ -61,6 +66,8 @@ def outline(
             rearranging.merge(story, numbered_entry(story, merge))
         if delete is not None:
             rearranging.delete(story, numbered_entry(story, delete))
+        if duplicate is not None:
+            rearranging.duplicate(story, numbered_entry(story, duplicate))
         if entry is not None:
             arranging.change_card(story, numbered_entry(story, entry), **card)
             if title is not None:

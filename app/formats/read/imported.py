@@ -13,6 +13,7 @@ from taleloom.app.formats.read.cancelling import stop_if_cancelled
 from taleloom.app.formats.read.fields import Fields, check_count
 from taleloom.app.settings.groups import GenerationSettings, LoreEntry, Notes
 from taleloom.app.story.content.pictures import StoredPicture, marks_for, marks_named
+from taleloom.app.story.content.suggestion_values import Tracked
 from taleloom.app.story.fields import MAX_LORE_ENTRIES
 from taleloom.app.story.files.picture_files import read_picture
 from taleloom.app.story.notes.noting import LONGEST_RESEARCH, MOST_RESEARCH
@@ -69,6 +70,12 @@ class Imported:
     author: str = ""
     language: str = ""  # as the file names it
     stored: dict[str, Any] = field(default_factory=dict)  # further values for a new story, by key
+    # Of a manuscript that a reader has had. Its text has the tracked changes accepted.
+    tracked: list[Tracked] = field(default_factory=list)
+    unchanged: Callable[[], str] | None = None  # reads the text with those changes refused
+    deleted: list[str] = field(default_factory=list)  # by them
+    last_editor: str = ""
+    mark: str = ""  # of the snapshot that the file was made of
     source: Source = field(default_factory=Source)
     _filled_in: int = 0  # characters that have replaced placeholders
     _warnings: dict[str, dict[str, None]] = field(default_factory=lambda: defaultdict(dict))
@@ -113,6 +120,10 @@ class Imported:
             if self._counts[key] > 1:
                 key = f"{key} {self._counts[key]}"
             self.kept[key] = value
+
+    def for_second_reading(self) -> "Imported":
+        """Gives an `Imported` that shares only this one's title and pictures."""
+        return Imported(title=self.title, pictures=self.pictures)
 
     def count(self, what: str, more: int, most: int) -> None:
         """Adds to a count, and refuses the import once all its files together pass `most`."""

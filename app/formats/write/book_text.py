@@ -28,6 +28,11 @@ def book_text(story: Story, chapters: Collection[int] | None = None) -> Styled:
     return kept
 
 
+def omitted(entries: list[Entry], text: str) -> list[tuple[int, int]]:
+    """Lists the ranges of a text that no export of the whole book has."""
+    return list(_dropped(entries, set(), text))
+
+
 def check_has_text(story: Story, chapters: Collection[int] | None) -> None:
     """Refuses an export of nothing but what is left out, and names chosen entries that are."""
     entries = numbered(story.entries())
@@ -57,7 +62,7 @@ def _has_book_text(entries: list[Entry]) -> bool:
 
 def book_passages(story: Story) -> list[str]:
     """Gives the passages with what remains of each in `book_text`. Some may be empty."""
-    ranges = _dropped(story.entries(), unchosen=set(), text=story.text)
+    ranges = omitted(story.entries(), story.text)
     dropped = [Span(start, end, "unread") for start, end in ranges]
     passages = []
     start = 0

@@ -16,16 +16,15 @@ from taleloom.app.saving.keys import (
     SPELLING_OFF,
     StoredKey,
 )
-from taleloom.app.story.content.comment_values import words_of
+from taleloom.app.story.content.comment_values import comment_from
 from taleloom.app.story.content.pictures import marks_in
 from taleloom.app.story.editing.rearranging import card_plan
 from taleloom.app.story.files import library
-from taleloom.app.story.notes.comments import FOOTNOTE
 from taleloom.app.story.outline.card_lines import CARD_STYLES
 from taleloom.app.story.outline.cards import Card, card_from
 from taleloom.app.story.outline.entries import all_of
 from taleloom.app.story.story import Story
-from taleloom.app.text.styled import Span, Styled
+from taleloom.app.text.styled import OF_SUGGESTIONS, Span, Styled
 from taleloom.backends.system.errors import TaleloomError
 from taleloom.backends.system.folders import mode_of
 
@@ -81,9 +80,11 @@ def _fill(clean: Story, story: Story) -> None:
 
 
 def _cleaned(span: Span, cards: set[Card]) -> Span | None:
-    """Drops a comment, and keeps of a card only what may be given away."""
-    if span.style == "comment":
-        return span if words_of(span.value).startswith(FOOTNOTE) else None
+    """Drops a comment or a suggestion, and keeps of a card only what may be given away."""
+    if span.style in ("comment", *OF_SUGGESTIONS):
+        return None
+    if span.style == "footnote":  # which may remember deleted words
+        return span._replace(value=comment_from(span.value)._replace(was_on="").stored)
     if span.style in CARD_STYLES:
         card = _cleaned_card(span.value, cards)
         return span._replace(value=card) if card else None

@@ -9,7 +9,7 @@ from html import escape
 from itertools import groupby
 from typing import NamedTuple
 
-from taleloom.app.formats.write.manuscript import Anchor, Manuscript, Paragraph, Run
+from taleloom.app.formats.write.manuscript import Anchor, Manuscript, Paragraph, Run, paragraphs_of
 from taleloom.app.story.content.pictures import StoredPicture
 from taleloom.app.story.outline.lines import BREAK
 
@@ -172,7 +172,7 @@ def _inlines(paragraph: Paragraph) -> Iterator[str]:
 def _footnote(note: Anchor) -> str:
     """Gives the markup of a footnote, which links back to its number in the text."""
     back = f'<a epub:type="backlink" href="#ref{note.number}">{note.number}.</a>'
-    words = "</p><p>".join("".join(_inlines(paragraph)) for paragraph in note.paragraphs)
+    words = "</p><p>".join("".join(_inlines(paragraph)) for paragraph in paragraphs_of(note.words))
     return f'<aside epub:type="footnote" id="note{note.number}"><p>{back} {words}</p></aside>'
 
 

@@ -11,14 +11,33 @@ from typing import Literal, NamedTuple
 from taleloom.app.formats.footnotes import emphasised, lines_of
 from taleloom.app.formats.write.book_text import book_text, replaced
 from taleloom.app.formats.write.options import ExportOptions
-from taleloom.app.story.content.comment_values import words_of
+from taleloom.app.formats.write.tracked import (
+    TRACKED,
+    Change,
+    by_change,
+    change_of_gap,
+    with_changes_tracked,
+)
+from taleloom.app.story.content.comment_values import CommentValue, Reply, comment_from
 from taleloom.app.story.content.pictures import MARK, StoredPicture, marks_in
 from taleloom.app.story.editing.formatting import Look, look_of
-from taleloom.app.story.notes.comments import FOOTNOTE
 from taleloom.app.story.outline import lines
 from taleloom.app.story.story import Story
 from taleloom.app.text.prose import count_words
-from taleloom.app.text.styled import EMPHASES, Styled, cut, cut_at, joined, runs, spans_of
+from taleloom.app.text.styled import (
+    EMPHASES,
+    OF_NOTES,
+    OF_SUGGESTIONS,
+    Span,
+    Styled,
+    cut,
+    cut_at,
+    joined,
+    only,
+    runs,
+    spans_of,
+    without,
+)
 
 NOT_IN_XML = re.compile("[\0-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]")
 WRAPPED_WIDTHS = range(50, 101)
@@ -36,6 +55,7 @@ class Run(NamedTuple):
     text: str  # words, or one of: a line break, a tab, a picture's mark
     italic: bool = False
     bold: bool = False
+    change: Change | None = None
 
 
 class Anchor(NamedTuple):
@@ -44,12 +64,25 @@ class Anchor(NamedTuple):
     position: int
     kind: Literal["end", "footnote", "start"]
     number: int  # from 1; comments and footnotes are counted apart
-    words: str  # a footnote's have their emphasis
+    note: CommentValue  # a footnote's words have their emphasis
 
     @property
-    def paragraphs(self) -> list["Paragraph"]:
-        """The text of the comment or footnote, as one paragraph for each line."""
-        return [Paragraph(line) for line in lines_of(self.words)]
+    def words(self) -> str:
+        """What the comment or footnote says."""
+        return self.note.words
+
+    @property
+    def thread(self) -> list[Reply]:
+        """A comment and its replies."""
+        note = self.note
+        return [Reply(note.words, note.author, note.time), *note.replies]
+
+
+def paragraphs_of(words: str) -> list["Paragraph"]:
+    """Gives the words of a comment or a footnote as one paragraph for each line."""
+    return [
+        Paragraph(line) for line in lines_of(Styled(NOT_IN_XML.sub(" ", words), spans_of(words)))
+    ]
 
 
 class Paragraph(NamedTuple):
@@ -59,6 +92,7 @@ class Paragraph(NamedTuple):
     level: int = 0  # of a heading, from 1
     look: Look = "body"
     anchors: tuple[Anchor, ...] = ()
+    end: Change | None = None  # if its end is a tracked change
 
     @property
     def is_centred(self) -> bool:
@@ -84,9 +118,10 @@ class Paragraph(NamedTuple):
         """Yields its runs, and its anchors at their places among them."""
         edges = [0, *(anchor.position for anchor in self.anchors), len(self.text)]
         for index, part in enumerate(cut_at(self.text, edges)):
-            for text, styles in runs(part, EMPHASES):
-                for piece in filter(None, RUN_PIECES.split(text)):
-                    yield Run(piece, "italic" in styles, "bold" in styles)
+            for stretch, change in by_change(part):
+                for text, styles in runs(stretch, EMPHASES):
+                    for piece in filter(None, RUN_PIECES.split(text)):
+                        yield Run(piece, "italic" in styles, "bold" in styles, change)
             yield from self.anchors[index : index + 1]
 
 
@@ -112,6 +147,7 @@ class Manuscript:
             text = book_text(story, options.chapters)
         else:
             text = story.passages.styled(0, story.length) if whole else everything
+        text = with_changes_tracked(text) if options.mark else without(text, OF_SUGGESTIONS)
         pictures = {}
         for mark in dict.fromkeys(marks_in(text)):
             if picture := story.picture(mark):
@@ -119,8 +155,9 @@ class Manuscript:
         text = Styled(NOT_IN_XML.sub(" ", text), text.spans)
         missing = (found for found in MARK.finditer(text) if found[0] not in pictures)
         text = replaced(text, ((*found.span(), "") for found in missing))
-        has_comments = options.comments and not options.manuscript
-        paragraphs = _paragraphs(_unwrapped(text), story.outline.chapter_hashes, has_comments)
+        text = Styled(text, (span for span in text.spans if _is_wanted(span, options)))
+        text = replaced(text, ((*wrap, " ") for wrap in wraps_in(text)))
+        paragraphs = _paragraphs(text, story.outline.chapter_hashes)
         contact = "\n".join(filter(None, map(_one_line, options.contact.splitlines())))
         options = replace(options, author=_one_line(options.author), contact=contact)
         options = replace(options, language=options.language or story.stated_language)
@@ -143,6 +180,10 @@ class Manuscript:
         """Whether its language is written from right to left."""
         return self.language.partition("-")[0] in RIGHT_TO_LEFT
 
+    def name_of(self, author: str) -> str:
+        """Gives the name that signs a comment or a change. The writer's is the book's author's."""
+        return _one_line(author) or self.options.author or "Author"
+
     def anchors(self, kind: str) -> list[Anchor]:
         """Gives the book's anchors of one kind, by their numbers."""
         anchors = (anchor for paragraph in self.paragraphs for anchor in paragraph.anchors)
@@ -155,16 +196,24 @@ def _one_line(text: str) -> str:
     return " ".join(NOT_IN_XML.sub(" ", MARK.sub("", text)).split())
 
 
-def _unwrapped(text: Styled) -> Styled:
-    """Joins the lines of each paragraph, if a program has plainly cut them to a width."""
+def _is_wanted(span: Span, options: ExportOptions) -> bool:
+    """Tells whether an export has a span. A comment is private, unless shared or asked for."""
+    if span.style != "comment":
+        return True
+    if options.mark:
+        return options.comments or comment_from(span.value).is_shared
+    return options.comments and not options.manuscript
+
+
+def wraps_in(text: Styled) -> list[tuple[int, int]]:
+    """Lists the line breaks within paragraphs, if a program has plainly cut them to a width."""
     blocks = [block for block in FILLED_LINES.finditer(text) if "\n" in block[0]]
     parts = cut_at(text, [edge for block in blocks for edge in block.span()])[::2]
     even = [block for block, part in zip(blocks, parts, strict=True) if _is_even(part)]
     cut_short = sum(_breaks_a_sentence(block[0]) for block in even)
     if 2 * cut_short <= len(blocks):
-        return text
-    wraps = (wrap for block in even for wrap in WRAP.finditer(text, *block.span()))
-    return replaced(text, ((*wrap.span(), " ") for wrap in wraps))
+        return []
+    return [wrap.span() for block in even for wrap in WRAP.finditer(text, *block.span())]
 
 
 def _breaks_a_sentence(block: str) -> bool:
@@ -180,17 +229,15 @@ def _is_even(block: Styled) -> bool:
     return is_even and not is_verse and not lines.markers(block)
 
 
-def _paragraphs(text: Styled, chapter_hashes: int | None, has_comments: bool) -> list[Paragraph]:
-    """Cuts a text into paragraphs, with anchors for its footnotes and, if wanted, its comments."""
-    notes = [
-        span._replace(value=words_of(span.value)) for span in text.spans if span.style == "comment"
-    ]
-    notes = [note for note in notes if has_comments or note.value.startswith(FOOTNOTE)]
-    counted = (note._replace(value=str(index)) for index, note in enumerate(notes))
-    text = Styled(text, [*(span for span in text.spans if span.style != "comment"), *counted])
+def _paragraphs(text: Styled, chapter_hashes: int | None) -> list[Paragraph]:
+    """Cuts a text into paragraphs, with anchors for its footnotes and comments."""
+    notes = only(text, OF_NOTES).spans
+    counted = (Span(*note[:2], "comment", str(index)) for index, note in enumerate(notes))
+    text = Styled(text, [*without(text, OF_NOTES).spans, *counted])
     edges = [0, *accumulate(len(line) + 1 for line in text.split("\n"))]
     looked = ((_look(line, chapter_hashes), line) for line in cut_at(text, edges))
     paragraphs: list[Paragraph] = []
+    gaps: list[list[str]] = []  # after each
     near: dict[str, int] = {}  # how many paragraphs come before each note
     for look, group in groupby(looked, key=lambda pair: pair[0]):
         sources = [line for _, line in group]
@@ -199,7 +246,26 @@ def _paragraphs(text: Styled, chapter_hashes: int | None, has_comments: bool) ->
                 near.setdefault(span.value, len(paragraphs))
             if look:
                 paragraphs.append(_paragraph(source, look))
-    return _anchored(paragraphs, [note.value for note in notes], near) if paragraphs else []
+                gaps.append([cut(source, len(source.rstrip("\n")))])
+            elif gaps:
+                gaps[-1].append(source)
+    ends = [change_of_gap(joined(gap)) for gap in gaps[:-1]]
+    return _anchored(_with_ends(paragraphs, ends), notes, near) if paragraphs else []
+
+
+def _with_ends(paragraphs: list[Paragraph], ends: list[Change | None]) -> list[Paragraph]:
+    """Gives paragraphs the changes of their ends. One that is all changed takes the gap before it.
+
+    Word gives two paragraphs that are joined the look of the second.
+    """
+    for index in reversed(range(1, len(ends))):
+        above = ends[index - 1]
+        if above and not ends[index]:
+            own = {change and change.kind for _, change in by_change(paragraphs[index].text)}
+            if own == {above.kind}:
+                ends[index - 1 : index + 1] = [None, above]
+    pairs = zip(paragraphs, [*ends, None], strict=True)
+    return [paragraph._replace(end=end) if end else paragraph for paragraph, end in pairs]
 
 
 def _look(line: Styled, chapter_hashes: int | None) -> Look | None:
@@ -214,18 +280,22 @@ def _paragraph(source: Styled, look: Look) -> Paragraph:
     """Makes a paragraph of a line or a stanza, without its # and the spaces around it."""
     if look == "break":
         is_typed = TYPED_BREAK.fullmatch(source)
-        return Paragraph(lines.BREAK if is_typed else " ".join(source.split()), look=look)
+        signs = lines.BREAK if is_typed else " ".join(source.split())
+        tracked = (span._replace(end=len(signs)) for span in only(cut(source, 0, 1), TRACKED).spans)
+        return Paragraph(Styled(signs, tracked), look=look)
     if look == "verse":  # whose indents stay
         ends = re.finditer(r"(?<=\S)(?:\s+\Z|[^\S\n]+(?=\n))", source)
         return Paragraph(replaced(source, ((*end.span(), "") for end in ends)), look=look)
     level = lines.ROLES.index(look) + 1 if look in lines.ROLES else 0
     hashes = lines.hashes_of(source) if level else 0
     start = len(source) - len(source[hashes:].lstrip())
+    if not level and only(source, TRACKED).spans:  # whose spaces matter if a change is refused
+        return Paragraph(cut(source, 0, len(source.rstrip("\n"))), level, look)
     return Paragraph(cut(source, start, len(source.rstrip())), level, look)
 
 
 def _anchored(
-    paragraphs: list[Paragraph], notes: list[str], near: dict[str, int]
+    paragraphs: list[Paragraph], notes: tuple[Span, ...], near: dict[str, int]
 ) -> list[Paragraph]:
     """Gives the paragraphs with the anchors of the notes, whose spans hold their indexes.
 
@@ -242,16 +312,14 @@ def _anchored(
         size = len(paragraphs[index].text)
         starts[key] = (index, max(0, size - 1))
         ends[key] = (index, size)
-    keyed = {str(index): NOT_IN_XML.sub(" ", note) for index, note in enumerate(notes)}
-    footnotes = sorted(
-        (key for key in keyed if keyed[key].startswith(FOOTNOTE)), key=ends.__getitem__
-    )
-    comments = (key for key in keyed if not keyed[key].startswith(FOOTNOTE))
+    keyed = {str(index): comment_from(note.value) for index, note in enumerate(notes)}
+    footnotes = [key for key in keyed if notes[int(key)].style == "footnote"]
+    comments = [key for key in keyed if notes[int(key)].style == "comment"]
     anchors = defaultdict[int, list[Anchor]](list)
-    for number, key in enumerate(footnotes, 1):
-        words = emphasised(MARK.sub("", keyed[key].removeprefix(FOOTNOTE)).strip())
+    for number, key in enumerate(sorted(footnotes, key=ends.__getitem__), 1):
+        words = emphasised(NOT_IN_XML.sub(" ", MARK.sub("", keyed[key].words)).strip())
         last, end = ends[key]
-        anchors[last].append(Anchor(end, "footnote", number, words))
+        anchors[last].append(Anchor(end, "footnote", number, keyed[key]._replace(words=words)))
     for number, key in enumerate(comments, 1):
         first, start = starts[key]
         last, end = ends[key]

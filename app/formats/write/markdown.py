@@ -8,7 +8,7 @@ from functools import cache
 from itertools import groupby
 from typing import TYPE_CHECKING, NamedTuple
 
-from taleloom.app.formats.write.manuscript import Manuscript, Paragraph, Run
+from taleloom.app.formats.write.manuscript import Manuscript, Paragraph, Run, paragraphs_of
 from taleloom.app.story.content.pictures import StoredPicture
 from taleloom.app.story.outline.lines import BREAK
 
@@ -36,7 +36,9 @@ def write(book: Manuscript) -> bytes:
     """Gives the book as Markdown. Pictures are embedded, so that it is one file."""
     blocks = list(_blocks(book.paragraphs))
     for note in book.anchors("footnote"):
-        words = "\n\n    ".join(_line_text(each) for each in note.paragraphs if each.words)
+        words = "\n\n    ".join(
+            _line_text(each) for each in paragraphs_of(note.words) if each.words
+        )
         blocks.append(f"[^{note.number}]: {words}")
     pictures = {ord(mark): _embedded(picture) for mark, picture in book.pictures.items()}
     text = "\n".join(block + "\n" for block in blocks)

@@ -6,10 +6,14 @@ import zipfile
 from datetime import UTC, datetime
 from html import escape
 
+from taleloom.app.formats.read.documents.signing import MARK_PROPERTY
 from taleloom.app.formats.write import page_styles
-from taleloom.app.formats.write.manuscript import Anchor, Manuscript, Paragraph, Run
+from taleloom.app.formats.write.manuscript import Anchor, Manuscript, Paragraph, Run, paragraphs_of
+from taleloom.app.formats.write.open_changes import TrackedText
 from taleloom.app.formats.write.page_styles import FONT, SIZE, Page, ParagraphStyle
 from taleloom.app.language.guessing import UNKNOWN_LANGUAGE
+from taleloom.app.story.content.comment_values import Reply
+from taleloom.app.story.content.span_json import local_time
 
 MEDIA_TYPE = "application/vnd.oasis.opendocument.text"
 OASIS = "urn:oasis:names:tc:opendocument:xmlns"
@@ -19,6 +23,7 @@ NAMESPACES = {
     "fo": f"{OASIS}:xsl-fo-compatible:1.0",
     "svg": f"{OASIS}:svg-compatible:1.0",
     "dc": "http://purl.org/dc/elements/1.1/",
+    "loext": "urn:org:documentfoundation:names:experimental:office:xmlns:loext:1.0",
     "xlink": "http://www.w3.org/1999/xlink",
 }
 OWN_NAMES = {"Body Text": "Text body", "Quote": "Quotations", "Footnote Text": "Footnote"}
@@ -68,7 +73,7 @@ class _Content:
         The title page has a page style of its own, and the text begins on page 1.
         """
         automatic = ""
-        paragraphs = []
+        text = TrackedText(self._signature)
         for name, master, part in [
             ("P0", "First Page", page_styles.title_page(self._book)),
             ("P1", "Standard", list(page_styles.body(self._book))),
@@ -77,23 +82,39 @@ class _Content:
                 if index == 0:
                     automatic += _page_opening_style(name, parent=style, master_page=master)
                     style = name
-                paragraphs.append(self._paragraph(style, paragraph))
-        text = "\n".join(paragraphs)
+                self._add_paragraph(text, style, paragraph)
+        changes = text.changes() if self._book.options.mark else ""
         return (
             f"<office:automatic-styles>{automatic}</office:automatic-styles>"
-            f"<office:body><office:text>\n{text}\n</office:text></office:body>"
+            f"<office:body><office:text>{changes}\n{text.body()}\n</office:text></office:body>"
         )
 
-    def _paragraph(self, style: str, paragraph: Paragraph) -> str:
-        """Gives the XML of a paragraph or a heading in the named style."""
-        text = "".join(
-            self._run(inline) if isinstance(inline, Run) else self._anchor(inline)
-            for inline in paragraph.inlines()
-        )
+    def _add_paragraph(self, text: TrackedText, style: str, paragraph: Paragraph) -> None:
+        """Adds a paragraph or a heading in the named style to a text."""
         styling = f'text:style-name="{_style_id(style)}"'
         if paragraph.level:
-            return f'<text:h {styling} text:outline-level="{paragraph.level}">{text}</text:h>'
-        return f"<text:p {styling}>{text}</text:p>"
+            text.begin("text:h", f'{styling} text:outline-level="{paragraph.level}"')
+        else:
+            text.begin("text:p", styling)
+        for inline in paragraph.inlines():
+            if isinstance(inline, Run):
+                text.add(self._run(inline), inline.change)
+            else:
+                text.add_anchor(self._anchor(inline), is_footnote=inline.kind == "footnote")
+        text.end(paragraph.end)
+
+    def _note(self, style: str, words: str) -> str:
+        """Gives the XML of the paragraphs of a comment or a footnote."""
+        text = TrackedText(self._signature)
+        for paragraph in paragraphs_of(words):
+            self._add_paragraph(text, style, paragraph)
+        return text.body()
+
+    def _signature(self, author: str, time: str) -> str:
+        """Gives the XML that says who made a comment or a change, and when by the local clock."""
+        local = local_time(time, "%Y-%m-%dT%H:%M:%S")
+        date = f"<dc:date>{local}</dc:date>" if local else ""
+        return f"<dc:creator>{escape(self._book.name_of(author))}</dc:creator>{date}"
 
     def _run(self, run: Run) -> str:
         """Gives the XML of a run: words with their emphasis, a line break, a tab or a picture."""
@@ -114,19 +135,26 @@ class _Content:
 
     def _anchor(self, anchor: Anchor) -> str:
         """Gives the XML of a footnote, or of the start or the end of a comment."""
-        name = f'office:name="comment{anchor.number}"'
-        if anchor.kind == "end":
-            return f"<office:annotation-end {name}/>"
-        style = "Footnote Text" if anchor.kind == "footnote" else "Standard"
-        words = "".join(self._paragraph(style, each) for each in anchor.paragraphs)
+        name = f"comment{anchor.number}"
+        resolved = f'loext:resolved="{str(anchor.note.is_resolved).lower()}"'
+        first, *replies = anchor.thread
         if anchor.kind == "start":
-            author = f"<dc:creator>{escape(self._book.options.author or 'Author')}</dc:creator>"
-            return f"<office:annotation {name}>{author}{words}</office:annotation>"
+            return self._annotation(f'office:name="{name}" {resolved}', first)
+        if anchor.kind == "end":
+            answering = f'loext:parent-name="{name}" {resolved}'
+            answers = "".join(self._annotation(answering, reply) for reply in replies)
+            return f'<office:annotation-end office:name="{name}"/>{answers}'
+        words = self._note("Footnote Text", anchor.words)
         return (
             f'<text:note text:id="note{anchor.number}" text:note-class="footnote">'
             f"<text:note-citation>{anchor.number}</text:note-citation>"
             f"<text:note-body>{words}</text:note-body></text:note>"
         )
+
+    def _annotation(self, attributes: str, said: Reply) -> str:
+        """Gives the XML of a comment or a reply."""
+        content = self._signature(said.author, said.time) + self._note("Standard", said.words)
+        return f"<office:annotation {attributes}>{content}</office:annotation>"
 
 
 def _page_opening_style(name: str, *, parent: str, master_page: str) -> str:
@@ -171,6 +199,8 @@ def _metadata(book: Manuscript) -> str:
     facts = {"dc:title": book.title, "dc:language": book.language, "dc:date": now}
     facts |= dict.fromkeys(["meta:initial-creator", "dc:creator"], book.options.author)
     listed = "".join(f"<{tag}>{escape(fact)}</{tag}>" for tag, fact in facts.items() if fact)
+    if mark := book.options.mark:
+        listed += f'<meta:user-defined meta:name="{MARK_PROPERTY}">{mark}</meta:user-defined>'
     return f"<office:meta>{listed}</office:meta>"
 
 

@@ -27,6 +27,7 @@ class ExportOptions:
     paper: Paper | None = None
     cover: Path | None = None
     comments: bool = False  # they are private, unless the writer asks for them
+    mark: str = ""  # of its snapshot, if it is for an editor
 
     def __post_init__(self) -> None:
         if len(self.author) > LONGEST_NAME:

@@ -14,7 +14,7 @@ from taleloom.app.formats.write.manuscript import Manuscript
 from taleloom.app.saving.keys import DICTIONARY, IMPORT_REPORTS, OPENING, OPENING_IDS
 from taleloom.app.story.content.anchored_comments import Comment
 from taleloom.app.story.content.pictures import MARK_AND_BREAKS, marks_in, without_marks
-from taleloom.app.story.notes.comments import comments_of
+from taleloom.app.story.notes.comments import comments_of, footnotes_of
 from taleloom.app.story.notes.goals import goals_of
 from taleloom.app.story.notes.noting import research_of
 from taleloom.app.story.outline.entries import Entry
@@ -24,7 +24,7 @@ from taleloom.app.story.story import Story
 def everything(story: Story, title: str) -> dict[str, Any]:
     """Describes the whole story. Each `start` and `end` counts characters of `text`."""
     lore = [replace(entry, text=without_marks(entry.text)) for entry in story.lore.values()]
-    place = _without_pictures(story.text)
+    place = places_without_pictures(story.text)
     reports = [_shareable(report) for report in story.stored(IMPORT_REPORTS)]
     return {
         "title": title,
@@ -32,7 +32,8 @@ def everything(story: Story, title: str) -> dict[str, Any]:
         "text": without_marks(story.text),
         "markdown": markdown.write(Manuscript.of(story, title, whole=True)).decode(),
         "outline": [_entry(entry, place) for entry in story.entries()],
-        "comments": [_comment(comment, place) for comment in comments_of(story)],
+        "comments": [comment_json(comment, place) for comment in comments_of(story)],
+        "footnotes": [comment_json(footnote, place) for footnote in footnotes_of(story)],
         "research": [without_marks(note) for note in research_of(story).values()],
         **asdict(story.notes),
         "lore": [asdict(entry) for entry in lore],
@@ -73,13 +74,25 @@ def _formatting(story: Story, reports: list[Report], place: Callable[[int], int]
     }
 
 
-def _comment(comment: Comment, place: Callable[[int], int]) -> dict[str, Any]:
-    """Describes a comment and the range that it is about."""
-    return {
-        "id": comment.id,
+def comment_json(comment: Comment, place: Callable[[int], int]) -> dict[str, Any]:
+    """Describes a comment or a footnote, and the range that it is about."""
+    value = comment.value
+    described = {
+        "id": value.id,
         "start": place(comment.start),
         "end": place(comment.end),
-        "text": comment.words,
+        "text": value.words,
+    }
+    if comment.kind == "footnote":
+        return described
+    return described | {
+        "author": value.author,
+        "time": value.time,
+        "replies": [
+            {"text": words, "author": author, "time": time} for words, author, time in value.replies
+        ],
+        "resolved": value.is_resolved,
+        "shared": value.is_shared,
     }
 
 
@@ -95,7 +108,7 @@ def _entry(entry: Entry, place: Callable[[int], int]) -> dict[str, Any]:
     }
 
 
-def _without_pictures(text: str) -> Callable[[int], int]:
+def places_without_pictures(text: str) -> Callable[[int], int]:
     """Gives a function that tells where a position goes when the pictures are taken out."""
     gone = [(0, 0), *(found.span() for found in MARK_AND_BREAKS.finditer(text))]
     totals = list(accumulate(end - start for start, end in gone))

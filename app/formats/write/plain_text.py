@@ -3,14 +3,12 @@
 from taleloom.app.formats.footnotes import emphasised
 from taleloom.app.story.content.comment_values import words_of
 from taleloom.app.story.content.pictures import without_marks
-from taleloom.app.story.notes.comments import FOOTNOTE
 from taleloom.app.text.styled import Span, Styled
 
 
 def write(book: Styled) -> bytes:
     """Gives the text as it was typed, without pictures and comments."""
-    comments = (span for span in book.spans if span.style == "comment")
-    footnotes = [span for span in comments if words_of(span.value).startswith(FOOTNOTE)]
+    footnotes = [span for span in book.spans if span.style == "footnote"]
     footnotes.sort(key=lambda span: _place_of_number(book, span))
     parts = []
     notes = []
@@ -18,7 +16,7 @@ def write(book: Styled) -> bytes:
     for number, footnote in enumerate(footnotes, 1):
         place = _place_of_number(book, footnote)
         parts += [book[done:place], f"[{number}]"]
-        words = emphasised(words_of(footnote.value).removeprefix(FOOTNOTE).strip())
+        words = emphasised(words_of(footnote.value).strip())
         notes.append(f"[{number}] {words}")
         done = place
     text = "".join([*parts, book[done:]])

@@ -8,6 +8,7 @@ import io
 import re
 from datetime import UTC, datetime
 from html import escape
+from itertools import accumulate, count
 
 from docx.opc.constants import CONTENT_TYPE, RELATIONSHIP_TYPE
 from docx.opc.package import OpcPackage
@@ -15,9 +16,11 @@ from docx.opc.packuri import PackURI
 from docx.opc.part import Part
 from docx.oxml.ns import nsdecls
 
+from taleloom.app.formats.read.documents.signing import MARK_PROPERTY
 from taleloom.app.formats.write import page_styles
-from taleloom.app.formats.write.manuscript import Anchor, Manuscript, Paragraph, Run
+from taleloom.app.formats.write.manuscript import Anchor, Manuscript, Paragraph, Run, paragraphs_of
 from taleloom.app.formats.write.page_styles import FONT, SIZE, Page, ParagraphStyle
+from taleloom.app.formats.write.tracked import Change
 from taleloom.app.language.guessing import UNKNOWN_LANGUAGE
 
 LONGEST_PROPERTY = 255
@@ -50,6 +53,21 @@ DRAWING = """<w:drawing><wp:inline><wp:extent {size}/>
 <pic:blipFill><a:blip r:embed="{id}"/><a:stretch><a:fillRect/></a:stretch></pic:blipFill>
 <pic:spPr><a:xfrm><a:off x="0" y="0"/><a:ext {size}/></a:xfrm><a:prstGeom prst="rect"/></pic:spPr>
 </pic:pic></a:graphicData></a:graphic></wp:inline></w:drawing>"""
+TRACKING = "<w:trackRevisions/>"
+CHANGES = {"added": "ins", "struck": "del"}
+THREADS = "commentsExtended"
+THREADS_TYPE = f"application/vnd.openxmlformats-officedocument.wordprocessingml.{THREADS}+xml"
+THREADS_RELATIONSHIP = f"http://schemas.microsoft.com/office/2011/relationships/{THREADS}"
+LATER_NAMESPACES = (
+    'xmlns:w14="http://schemas.microsoft.com/office/word/2010/wordml" '
+    'xmlns:w15="http://schemas.microsoft.com/office/word/2012/wordml" '
+    'xmlns:mc="http://schemas.openxmlformats.org/markup-compatibility/2006" mc:Ignorable="w14 w15"'
+)
+MARK = """<?xml version="1.0" encoding="UTF-8" standalone="yes"?>
+<Properties xmlns="http://schemas.openxmlformats.org/officeDocument/2006/custom-properties"
+ xmlns:vt="http://schemas.openxmlformats.org/officeDocument/2006/docPropsVTypes"><property
+ fmtid="{{D5CDD505-2E9C-101B-9397-08002B2CF9AE}}" pid="2" name="{name}">
+<vt:lpwstr>{mark}</vt:lpwstr></property></Properties>"""
 
 
 def write(book: Manuscript) -> bytes:
@@ -67,6 +85,11 @@ class _Document:
         self._main = Part(PackURI("/word/document.xml"), CONTENT_TYPE.WML_DOCUMENT_MAIN)
         self._package.relate_to(self._main, RELATIONSHIP_TYPE.OFFICE_DOCUMENT)
         self._footnotes = book.anchors("footnote")
+        self._comments = book.anchors("start")
+        # Comments count on after the footnotes, since LibreOffice 7.4 mixes up two of one id.
+        sizes = (len(comment.thread) for comment in self._comments)
+        self._first_ids = list(accumulate(sizes, initial=len(self._footnotes) + 2))
+        self._change_ids = count(self._first_ids[-1])
         self._drawings = 0
         for mark, (media_type, data) in book.pictures.items():
             name = PackURI(f"/word/media/image{ord(mark)}.{media_type.partition('/')[2]}")
@@ -86,9 +109,14 @@ class _Document:
         self._add_part("styles", _styles(book, self._page))
         if footnotes := self._footnotes:
             self._add_part("footnotes", SEPARATORS + "".join(map(self._footnote, footnotes)))
-        if comments := book.anchors("start"):
-            self._add_part("comments", "".join(map(self._comment, comments)))
-        self._add_part("settings", NOTE_SETTINGS + SETTINGS if footnotes else SETTINGS)
+        if self._comments:
+            self._add_comments()
+        settings = [TRACKING * bool(book.options.mark), NOTE_SETTINGS * bool(footnotes), SETTINGS]
+        self._add_part("settings", "".join(settings))
+        if book.options.mark:
+            mark = MARK.format(name=MARK_PROPERTY, mark=book.options.mark).encode()
+            part = Part(PackURI("/docProps/custom.xml"), CONTENT_TYPE.OFC_CUSTOM_PROPERTIES, mark)
+            self._package.relate_to(part, RELATIONSHIP_TYPE.CUSTOM_PROPERTIES)
         paragraphs = []
         for style, paragraph in page_styles.title_page(book):
             paragraphs.append(self._paragraph(style, paragraph))
@@ -96,7 +124,7 @@ class _Document:
             needs_break = index == 0 and not paragraph.starts_page
             paragraphs.append(self._paragraph(style, paragraph, starts_page=needs_break))
         body = "\n".join([*paragraphs, self._section()])
-        self._main._blob = _xml("document", f"<w:body>{body}</w:body>")
+        self._main._blob = _xml("w:document", f"<w:body>{body}</w:body>")
         file = io.BytesIO()
         self._package.save(file)
         return file.getvalue()
@@ -107,7 +135,7 @@ class _Document:
         Its root element is named like the part, unless `root` names another.
         """
         kind = getattr(CONTENT_TYPE, f"WML_{name.upper()}")
-        part = Part(PackURI(f"/word/{name}.xml"), kind, _xml(root or name, content))
+        part = Part(PackURI(f"/word/{name}.xml"), kind, _xml(f"w:{root or name}", content))
         return self._main.relate_to(part, getattr(RELATIONSHIP_TYPE, name.upper()))
 
     def _section(self) -> str:
@@ -138,51 +166,84 @@ class _Document:
     def _footnote(self, note: Anchor) -> str:
         """Gives the XML of a footnote, which begins with its number."""
         number = f'<w:r>{RAISED}<w:footnoteRef/></w:r><w:r><w:t xml:space="preserve"> </w:t></w:r>'
-        return f"<w:footnote {self._note_id(note)}>{self._note(note, number)}</w:footnote>"
+        words = "".join(self._note(note.words, "Footnote Text", number))
+        return f'<w:footnote w:id="{note.number}">{words}</w:footnote>'
 
-    def _comment(self, note: Anchor) -> str:
-        """Gives the XML of a comment, signed by the book's author."""
-        author = escape(self._book.options.author or "Author")
-        words = self._note(note, "<w:r><w:annotationRef/></w:r>")
-        return f'<w:comment {self._note_id(note)} w:author="{author}">{words}</w:comment>'
+    def _add_comments(self) -> None:
+        """Adds the part with the comments and replies, and the part that makes threads of them."""
+        comments = []
+        threads = []
+        for anchor in self._comments:
+            ids = self._ids_of(anchor)
+            for id_, (words, author, time) in zip(ids, anchor.thread, strict=True):
+                *others, last = self._note(words, "Normal", "<w:r><w:annotationRef/></w:r>")
+                last = last.replace("<w:p>", f'<w:p w14:paraId="{id_:08X}">', 1)
+                signed = self._signed(id_, author, time)
+                comments.append(f"<w:comment {signed}>{''.join(others)}{last}</w:comment>")
+                parent = f' w15:paraIdParent="{ids[0]:08X}"' if id_ != ids[0] else ""
+                done = f'w15:done="{anchor.note.is_resolved:d}"'
+                threads.append(f'<w15:commentEx w15:paraId="{id_:08X}"{parent} {done}/>')
+        self._add_part("comments", "".join(comments))
+        data = _xml("w15:commentsEx", "".join(threads))
+        part = Part(PackURI(f"/word/{THREADS}.xml"), THREADS_TYPE, data)
+        self._main.relate_to(part, THREADS_RELATIONSHIP)
 
-    def _note(self, note: Anchor, opening: str) -> str:
+    def _ids_of(self, comment: Anchor) -> range:
+        """Gives the ids of a comment and of its replies."""
+        return range(self._first_ids[comment.number - 1], self._first_ids[comment.number])
+
+    def _signed(self, id_: int, author: str, time: str) -> str:
+        """Gives the attributes of a comment or a tracked change."""
+        date = f' w:date="{escape(time)}"' if time else ""
+        return f'w:id="{id_}" w:author="{escape(self._book.name_of(author))}"{date}'
+
+    def _note(self, words: str, style: str, opening: str) -> list[str]:
         """Gives the XML of a footnote's or a comment's paragraphs. `opening` begins the first."""
-        style = "Footnote Text" if note.kind == "footnote" else "Normal"
-        first, *others = map(self._runs, note.paragraphs)
-        return "".join(_paragraph(style, runs) for runs in [opening + first, *others])
+        first, *others = map(self._runs, paragraphs_of(words))
+        return [_paragraph(style, runs) for runs in [opening + first, *others]]
 
     def _paragraph(self, style: str, paragraph: Paragraph, *, starts_page: bool = False) -> str:
         """Gives the XML of a paragraph of the book in the named style."""
         properties = "<w:pageBreakBefore/>" if starts_page else ""
+        if paragraph.end:
+            properties += f"<w:rPr>{self._tracked('', paragraph.end)}</w:rPr>"
         return _paragraph(style, self._runs(paragraph), properties)
 
     def _runs(self, paragraph: Paragraph) -> str:
         """Gives the XML of what is within a paragraph: its runs and the anchors of its notes."""
-        return "".join(
-            self._run(inline) if isinstance(inline, Run) else self._anchor(inline)
-            for inline in paragraph.inlines()
-        )
+        parts = []
+        change = None
+        for inline in paragraph.inlines():
+            if isinstance(inline, Run):
+                change = inline.change
+                parts.append(self._tracked(self._run(inline), change))
+            elif inline.kind == "footnote" and change and change.kind == "added":
+                parts.append(self._tracked(self._anchor(inline), change))
+            else:
+                parts.append(self._anchor(inline))
+        return "".join(parts)
 
-    def _note_id(self, note: Anchor) -> str:
-        """Gives the id attribute of a footnote or a comment.
-
-        Comments count on after the footnotes, since LibreOffice 7.4 mixes footnotes up if a
-        comment has the id of one.
-        """
-        number = note.number
-        if note.kind != "footnote":
-            number += len(self._footnotes) + 1
-        return f'w:id="{number}"'
+    def _tracked(self, content: str, change: Change | None) -> str:
+        """Wraps some XML in the element of a tracked change, if there is one."""
+        if not change:
+            return content
+        tag = f"w:{CHANGES[change.kind]}"
+        signed = self._signed(next(self._change_ids), change.author, change.time)
+        return f"<{tag} {signed}>{content}</{tag}>"
 
     def _anchor(self, anchor: Anchor) -> str:
-        """Gives the XML for a footnote's number in the text, or for either end of a comment."""
-        id_ = self._note_id(anchor)
-        return {
-            "start": f"<w:commentRangeStart {id_}/>",
-            "end": f"<w:commentRangeEnd {id_}/><w:r><w:commentReference {id_}/></w:r>",
-            "footnote": f"<w:r>{RAISED}<w:footnoteReference {id_}/></w:r>",
-        }[anchor.kind]
+        """Gives the XML for a footnote's number in the text, or for either end of a comment.
+
+        Each reply needs a range too, or Word deletes it.
+        """
+        if anchor.kind == "footnote":
+            return f'<w:r>{RAISED}<w:footnoteReference w:id="{anchor.number}"/></w:r>'
+        ids = [f'w:id="{id_}"' for id_ in self._ids_of(anchor)]
+        if anchor.kind == "start":
+            return "".join(f"<w:commentRangeStart {id_}/>" for id_ in ids)
+        return "".join(
+            f"<w:commentRangeEnd {id_}/><w:r><w:commentReference {id_}/></w:r>" for id_ in ids
+        )
 
     def _run(self, run: Run) -> str:
         """Gives the XML of a run: words with their emphasis, a line break, a tab or a picture."""
@@ -192,7 +253,8 @@ class _Document:
             size = f'cx="{width}" cy="{height}"'
             content = DRAWING.format(size=size, number=self._drawings, id=_picture_id(run.text))
         else:
-            words = f'<w:t xml:space="preserve">{escape(run.text, quote=False)}</w:t>'
+            tag = "w:delText" if run.change and run.change.kind == "struck" else "w:t"
+            words = f'<{tag} xml:space="preserve">{escape(run.text, quote=False)}</{tag}>'
             content = {"\n": "<w:br/>", "\t": "<w:tab/>"}.get(run.text, words)
         look = ""
         if run.bold:
@@ -219,7 +281,7 @@ def _xml(root: str, content: str) -> bytes:
     """Gives the bytes of a whole XML part, whose root element declares the namespaces."""
     return (
         '<?xml version="1.0" encoding="UTF-8" standalone="yes"?>\n'
-        f"<w:{root} {nsdecls('w', 'r', 'wp', 'a', 'pic')}>{content}</w:{root}>"
+        f"<{root} {nsdecls('w', 'r', 'wp', 'a', 'pic')} {LATER_NAMESPACES}>{content}</{root}>"
     ).encode()
 
 

@@ -30,6 +30,18 @@ function taleloom.bias_phrase(text, amount)
     R.ask("add_rule", "bias", text .. "=" .. amount)
 end
 
+-- The outline, and proposals for its text. `first` and `last` count bytes, as string.find does.
+
+function taleloom.outline() return R.ask("outline") end
+function taleloom.text(id) return R.ask("entry_text", R.plain(id)) end
+
+local function propose(is_comment, id, first, last, text)
+    R.ask("propose", is_comment, R.plain(id), R.plain(first), R.plain(last), R.plain(text))
+end
+
+function taleloom.suggest(id, first, last, text) propose(false, id, first, last, text) end
+function taleloom.comment(id, first, last, text) propose(true, id, first, last, text) end
+
 -- State that is kept with the story. It stays one table, so a script may hold on to it.
 
 local state, stored, turn, json

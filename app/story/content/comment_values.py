@@ -1,47 +1,54 @@
-"""What the span of a comment holds: a JSON object with its `id` and its `words`.
+"""What the span of a comment or a footnote holds: a JSON object with its `words` and its `id`.
 
 A span may also hold bare words, as those of format 2 and of a file that is being imported do.
 """
 
-import json
 from functools import lru_cache
 from typing import NamedTuple
 
-from taleloom.app.saving.database import compact_json
 from taleloom.app.story.content.ids import ID, id_from
-from taleloom.app.text.styled import Styled, spans_of
+from taleloom.app.story.content.span_json import fields_from, stored_fields
+from taleloom.app.text.styled import OF_NOTES, Styled, spans_of
 
-_STORED_START = '{"words":"'
+
+class Reply(NamedTuple):
+    """An answer to a comment."""
+
+    words: str
+    author: str = ""
+    time: str = ""
 
 
 class CommentValue(NamedTuple):
-    """A comment without its place in the text."""
+    """A comment or a footnote without its place in the text."""
 
+    words: str  # first, since they order the comments on one range
     id: str
-    words: str
+    author: str = ""  # empty for the writer
+    time: str = ""
+    replies: tuple[Reply, ...] = ()
+    is_resolved: bool = False
+    is_shared: bool = False  # it goes into an export for an editor
+    was_on: str = ""  # its own words of the text, once those have gone
 
     @property
     def stored(self) -> str:
-        """The value of its span. The words come first, since they order comments on one range."""
-        values = {"words": self.words, "id": self.id}
-        return compact_json(values)
+        """The value of its span."""
+        return stored_fields(self)
 
 
 @lru_cache(maxsize=4096)
 def comment_from(stored: str) -> CommentValue:
     """Reads the value of a comment's span. Bare words get an id that follows from them."""
-    bare = CommentValue(id_from("comment", stored), stored)
-    if not stored.startswith(_STORED_START):
-        return bare
-    try:
-        values = json.loads(stored)
-    except (ValueError, RecursionError):
-        return bare
-    id_ = values.get("id")
-    words = values["words"]
-    if isinstance(words, str) and isinstance(id_, str) and ID.fullmatch(id_):
-        return CommentValue(id_, words)
-    return bare
+    fields = fields_from(stored, CommentValue("", ""))
+    if not stored.startswith('{"words":"') or not ID.fullmatch(fields.get("id", "")):
+        return CommentValue(stored, id_from("comment", stored))
+    replies = []
+    for reply in fields.get("replies", ()):
+        match reply:
+            case [str(words), str(author), str(time)]:
+                replies.append(Reply(words, author, time))
+    return CommentValue("", "")._replace(**fields)._replace(replies=tuple(replies))
 
 
 def words_of(stored: str) -> str:
@@ -50,12 +57,12 @@ def words_of(stored: str) -> str:
 
 
 def with_comment_ids(text: str, offset: int) -> Styled:
-    """Gives an id of its own to each comment of bare words, in a text that goes to this offset."""
+    """Gives an id of its own to each note of bare words, in a text that goes to this offset."""
     spans = []
     for span in spans_of(text):
-        if span.style == "comment" and words_of(span.value) == span.value:
+        if span.style in OF_NOTES and words_of(span.value) == span.value:
             id_ = id_from("imported", offset + span.start, span.value)
-            spans.append(span._replace(value=CommentValue(id_, span.value).stored))
+            spans.append(span._replace(value=CommentValue(span.value, id_).stored))
         else:
             spans.append(span)
     return Styled(text, spans)

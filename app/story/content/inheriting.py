@@ -1,7 +1,7 @@
 """Which styles new text gets from the place where it goes."""
 
 from taleloom.app.story.content.passages import Passages
-from taleloom.app.text.styled import EMPHASES, OF_HEADINGS, SET_APART, Style, Styled
+from taleloom.app.text.styled import EMPHASES, OF_HEADINGS, OF_NOTES, SET_APART, Style, Styled
 
 OF_EMPTY_LINES: tuple[Style, ...] = ("card", "first_scene")  # for a heading that is typed anew
 
@@ -21,7 +21,7 @@ def inherited(passages: Passages, start: int, end: int, text: str) -> Styled:
     if "\n" not in text and (source is after or before != "\n"):
         passed_on += OF_EMPTY_LINES if source == "\n" else OF_HEADINGS
     spans = [span for span in source.spans if span.style in passed_on]
-    noted = [span for span in after.spans if span.style in ("comment", "recall")]
+    noted = [span for span in after.spans if span.style in (*OF_NOTES, "recall", "moved")]
     spans += [span for span in noted if is_replacement or span in before.spans]
     return Styled(text, (span._replace(end=len(text)) for span in spans))
 

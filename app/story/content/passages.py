@@ -1,9 +1,10 @@
 """One continuous text, kept as passages with stable ids."""
 
+from collections.abc import Collection
 from itertools import accumulate
 from typing import Literal, NamedTuple
 
-from taleloom.app.text.styled import Styled, cut, cut_at, joined
+from taleloom.app.text.styled import Span, Style, Styled, cut, cut_at, joined, spans_of
 
 Author = Literal["writer", "model"]
 
@@ -39,6 +40,13 @@ class Passages:
         self.length = sum(len(passage.text) for passage in passages)
         self._recent = (0, 0)  # a passage's index and start, near which the next is likely wanted
 
+    @classmethod
+    def of(cls, text: str) -> "Passages":
+        """Makes passages of a text, to try edits on."""
+        passages = cls([], next_id=1)
+        passages.edit(0, 0, text, "writer")
+        return passages
+
     def slice(self, start: int, end: int) -> str:
         """Gives characters [start, end), without their styles."""
         if start >= min(end, self.length):
@@ -54,6 +62,24 @@ class Passages:
         """Gives characters [start, end), with what is anchored to them."""
         overlaps = self._overlaps(start, end)
         return joined(cut(self.items[index].text, low, high) for index, low, high in overlaps)
+
+    def spans(self, styles: Collection[Style]) -> list[Span]:
+        """Gives all spans of some styles. One that runs on into the next passage is one span."""
+        found: list[Span] = []
+        latest: dict[tuple[Style, str], int] = {}  # the index of the last span with each value
+        offset = 0
+        for passage in self.items:
+            for start, end, style, value in spans_of(passage.text):
+                if style not in styles:
+                    continue
+                index = latest.get((style, value))
+                if index is not None and found[index].end == offset + start:
+                    found[index] = found[index]._replace(end=offset + end)
+                else:
+                    latest[style, value] = len(found)
+                    found.append(Span(offset + start, offset + end, style, value))
+            offset += len(passage.text)
+        return found
 
     def restyle(self, start: int, text: str) -> Change:
         """Gives other spans to a text that is there already. The passages keep their edges."""

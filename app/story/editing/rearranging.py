@@ -11,6 +11,7 @@ from taleloom.app.saving.keys import OPENING, OPENING_IDS
 from taleloom.app.story.content.ids import id_from
 from taleloom.app.story.editing import formatting
 from taleloom.app.story.history.changes import FieldChange
+from taleloom.app.story.history.outlasting import as_pasted
 from taleloom.app.story.history.steps import Edit, Kind
 from taleloom.app.story.notes.noting import is_keystroke
 from taleloom.app.story.outline.card_lines import ID_STYLES, card_place, with_card, with_value
@@ -19,7 +20,7 @@ from taleloom.app.story.outline.entries import Entry, all_of, entry_at
 from taleloom.app.story.outline.left_out_guard import Moved, guarded
 from taleloom.app.story.outline.lines import BREAK, ROLES, Role, hashes_of
 from taleloom.app.story.story import Story
-from taleloom.app.text.styled import Style, Styled, joined, same, styled
+from taleloom.app.text.styled import OF_SUGGESTIONS, Style, Styled, joined, same, styled, without
 from taleloom.backends.system.errors import TaleloomError
 
 OPENING_STAYS_FIRST = "The text before the first heading stays first. Give it a heading to move it."
@@ -178,7 +179,7 @@ def move(story: Story, entry: Entry, at: int) -> int:
     start = text_start(story, entry)
     text = story.passages.styled(start, _before_gap(story, entry.end, start))
     if entry.role == "scene" and not entry.is_headed:
-        plan = _scene_insertion(story, entry, text, at)
+        plan = _scene_insertion(story, entry, text, at, _gap_of(story, entry))
     else:
         plan = Plan([_insertion(story, at, text, _gap_of(story, entry))], [])
         first = _first_scene_at(story, at) if entry.role == "scene" else None
@@ -188,6 +189,27 @@ def move(story: Story, entry: Entry, at: int) -> int:
     arrival = _arrival_of(text, plan, removal)
     _carry_out(story, "move", removal + plan, Moved(start, len(text), arrival))
     return arrival
+
+
+def insert_scene(story: Story, scene: Entry, text: Styled, at: int, kind: Kind) -> int:
+    """Puts in a scene without a heading at the edge of an entry, and gives where it begins."""
+    plan = _scene_insertion(story, scene, text, at, formatting.paragraph_break(story, at))
+    _carry_out(story, kind, plan)
+    return _arrival_of(text, plan, Plan([], []))
+
+
+def duplicate(story: Story, entry: Entry) -> int:
+    """Puts a copy of an entry after it, without comments and suggestions. Gives where it begins."""
+    start = text_start(story, entry)
+    text = story.passages.styled(start, _before_gap(story, entry.end, start))
+    text = without(text, ["comment", *OF_SUGGESTIONS, *ID_STYLES])
+    _, copied = as_pasted(story.passages, entry.end, entry.end, text, len(story.history.steps))
+    if not entry.is_headed:
+        scene = replace(entry, id=_unused_id(story, entry, "id"))
+        return insert_scene(story, scene, joined([copied]), entry.end, kind="add")
+    plan = Plan([_insertion(story, entry.end, joined([copied]), _gap_of(story, entry))], [])
+    _carry_out(story, "add", plan)
+    return _arrival_of(copied, plan, Plan([], []))
 
 
 def place_after(story: Story, edits: list[Edit]) -> int:
@@ -321,9 +343,8 @@ def _outwards(entry: Entry | None) -> Iterator[Entry]:
 # Taking out and putting in
 
 
-def _scene_insertion(story: Story, scene: Entry, text: Styled, at: int) -> Plan:
+def _scene_insertion(story: Story, scene: Entry, text: Styled, at: int, gap: str) -> Plan:
     """Plans to put in a scene without a heading, which gets a break unless it comes first."""
-    gap = _gap_of(story, scene)
     holder = entry_at(story.entries(), max(0, at - 1))
     if not text:  # it has no words by which it would be kept out
         scene = replace(scene, card=replace(scene.card, left_out=scene.is_left_out))

@@ -12,19 +12,21 @@ from taleloom.app.language.name_forms import Doubt, NameChange
 from taleloom.app.saving.keys import OPENING, research_key
 from taleloom.app.settings.groups import LoreEntry, Notes
 from taleloom.app.story.content.anchored_comments import Comment
-from taleloom.app.story.derived.finding import kind_of, words_start
+from taleloom.app.story.content.inheriting import inherited
 from taleloom.app.story.editing.replacing import Change, changed, changed_comment, edits_for
 from taleloom.app.story.history.changes import FieldChange, Place, as_json
-from taleloom.app.story.notes.comments import comments_of
+from taleloom.app.story.notes.comments import notes_of
 from taleloom.app.story.notes.noting import research_of
 from taleloom.app.story.outline.card_lines import CARD_STYLES
 from taleloom.app.story.outline.cards import card_from
 from taleloom.app.story.outline.entries import all_of
 from taleloom.app.story.story import Story
+from taleloom.app.story.suggestions.proposing import Proposed, propose
 from taleloom.app.text.prose import sentence_ends
-from taleloom.app.text.styled import Span, moved, spans_of
+from taleloom.app.text.styled import EMPHASES, Span, moved, only, spans_of
 from taleloom.backends.system.errors import TaleloomError
 
+RENAMING = "Renaming"  # signs its suggestions
 RESEARCH = "research"
 LONGEST_NAME = 200
 NOTE_FIELDS = ["premise", "style", "memory", "authors_note", "your_name", "their_name"]
@@ -82,7 +84,7 @@ class Renaming:
             raise TaleloomError("The new name is the same as the old one.")
         self._text = story.text
         self._change = NameChange(self._old, new, self._text)
-        self._comments = comments_of(story)
+        self._comments = notes_of(story)
         self._cards = list(self._card_spans())
         mentions = list(self._mentions())
         self.sure = [mention for mention in mentions if not mention.doubt]
@@ -112,6 +114,17 @@ class Renaming:
             self._story.add_step("rename", edits, field_changes)
         return len(chosen)
 
+    def suggest_the_rest(self, taken: Mapping[Mention, str]) -> int:
+        """After `apply`, makes suggestions of the doubtful places in the text, and counts them."""
+        starts = self.starts_afterwards(taken)
+        rest = (each for each in self.left if each.where == TEXT and each not in taken)
+        changes = []
+        for mention in rest:
+            end = starts[mention] + len(mention.text)
+            new = inherited(self._story.passages, starts[mention], end, mention.new)
+            changes.append(Proposed.replacing(starts[mention], end, only(new, EMPHASES), RENAMING))
+        return propose(self._story, changes)
+
     def starts_afterwards(self, taken: Mapping[Mention, str]) -> dict[Mention, int]:
         """Tells where each mention in the text starts, once `apply` has been given `taken`."""
         starts = {}
@@ -130,8 +143,7 @@ class Renaming:
         story = self._story
         yield from self._in_prose(TEXT, TEXT, self._text)
         for comment in self._comments:
-            words = comment.words[words_start(comment) :]
-            yield from self._in_prose(kind_of(comment), comment, words)
+            yield from self._in_prose(comment.kind, comment, comment.words)
         for span in self._cards:
             yield from self._in_fields("card", span, card_from(span.value), CARD_FIELDS)
         for style, stored in story.stored(OPENING).items():
@@ -175,14 +187,7 @@ class Renaming:
 
     def _new_comments(self, changes: Mapping[Hashable, list[Change]]) -> dict[Comment, str]:
         """Gives each comment with its new words."""
-        words = {}
-        for comment in self._comments:
-            skipped = words_start(comment)
-            made = changes.get(comment, [])
-            words[comment] = changed_comment(
-                comment, [(start + skipped, end + skipped, new) for start, end, new in made]
-            )
-        return words
+        return {each: changed_comment(each, changes.get(each, [])) for each in self._comments}
 
     def _new_cards(self, changes: Mapping[Hashable, list[Change]]) -> dict[Span, str]:
         """Gives the span of each card with its new value."""

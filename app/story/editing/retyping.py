@@ -2,9 +2,9 @@
 
 from itertools import islice
 
-from taleloom.app.story.content.anchored_comments import with_copies_renewed
 from taleloom.app.story.content.inheriting import inherited
 from taleloom.app.story.editing.formatting import SEARCHED, heading, line_at, look_at
+from taleloom.app.story.history.outlasting import as_pasted
 from taleloom.app.story.history.steps import Edit
 from taleloom.app.story.outline.card_lines import CARD_STYLES, ID_STYLES, with_value
 from taleloom.app.story.outline.entries import stored_on
@@ -82,12 +82,12 @@ def _type_with_rank(story: Story, start: int, end: int, text: str, role: Role) -
     """States a heading's role and types in its title, as one step."""
     first, last = line_at(story, start, SEARCHED)
     line = story.passages.styled(first, last)
-    text = with_copies_renewed(story.passages, start, end, text, len(story.history.steps))
+    reclaiming, text = as_pasted(story.passages, start, end, text, len(story.history.steps))
     if not isinstance(text, Styled):
         text = without(inherited(story.passages, start, end, text), ["model"])
     ranked = _ranked(line, role)
     typing = Edit(start, cut(ranked, start - first, end - first), _ranked(text, role))
-    story.add_keystroke([Edit(first, line, ranked), typing])
+    story.add_keystroke([Edit(first, line, ranked), *reclaiming, typing])
 
 
 def _empty_title(story: Story, start: int, line: Styled, role: Role) -> int:

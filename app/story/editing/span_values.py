@@ -2,45 +2,56 @@
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Mapping
-from operator import itemgetter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 
+from taleloom.app.story.content.passages import Passages
 from taleloom.app.story.history.steps import Edit
-from taleloom.app.story.story import Story
 from taleloom.app.text.styled import Span, Styled, moved
 
+NEAR = 400  # characters; spans that are nearer share an edit, since each edit costs a passage
 
-def span_edits(story: Story, new_spans: Mapping[Span, Span]) -> list[Edit]:
-    """Gives the edits that put each new span in place of the old one, which it must cover.
+
+@dataclass
+class _Group:
+    """The spans that one edit takes away and adds."""
+
+    start: int
+    end: int
+    removed: list[Span] = field(default_factory=list)
+    added: list[Span] = field(default_factory=list)
+
+
+def restyling(
+    passages: Passages, removed: Iterable[Span] = (), added: Iterable[Span] = ()
+) -> list[Edit]:
+    """Gives the edits that take some spans away and add others, in the order of the text.
 
     An edit sets every style of its range, so spans that overlap share one edit.
     """
-    groups: list[dict[Span, Span]] = []
-    end = 0
-    for old, new in sorted(new_spans.items(), key=itemgetter(1)):
-        if old == new:
-            continue
-        if new.start >= end:
-            groups.append({})
-        groups[-1][old] = new
-        end = max(end, new.end)
-    return [_edit(story, group) for group in groups]
+    groups: list[_Group] = []
+    changes = [*((span, False) for span in removed), *((span, True) for span in added)]
+    for span, is_added in sorted(changes):
+        if not groups or span.start > groups[-1].end + NEAR:
+            groups.append(_Group(span.start, span.end))
+        group = groups[-1]
+        group.end = max(group.end, span.end)
+        (group.added if is_added else group.removed).append(span)
+    return [_edit(passages, group) for group in groups]
 
 
-def _edit(story: Story, new_spans: Mapping[Span, Span]) -> Edit:
-    """Gives the one edit for spans that overlap."""
-    start = min(span.start for span in new_spans.values())
-    end = max(span.end for span in new_spans.values())
+def _edit(passages: Passages, group: _Group) -> Edit:
+    """Gives the one edit for a group of spans."""
     alike: dict[tuple[str, str], list[Span]] = defaultdict(list)
-    for span in sorted(new_spans):
+    for span in group.removed:
         alike[span.style, span.value].append(span)
 
-    def is_replaced(span: Span) -> bool:
-        """Tells whether a span of the text is one of the old ones."""
+    def is_removed(span: Span) -> bool:
+        """Tells whether a span of the text is one of those that go."""
         candidates = alike.get((span.style, span.value), [])
         index = bisect_right(candidates, span.start, key=lambda each: each.start) - 1
         return index >= 0 and span.start < candidates[index].end
 
-    text = story.passages.styled(start, end)
-    kept = [span for span in moved(text.spans, start) if not is_replaced(span)]
-    return Edit(start, text, Styled(text, moved([*kept, *new_spans.values()], -start)))
+    text = passages.styled(group.start, group.end)
+    kept = [span for span in moved(text.spans, group.start) if not is_removed(span)]
+    return Edit(group.start, text, Styled(text, moved([*kept, *group.added], -group.start)))

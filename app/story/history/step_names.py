@@ -3,16 +3,19 @@
 from collections.abc import Sequence
 
 from taleloom.app.saving.keys import OPENING, OPENING_IDS
-from taleloom.app.story.content.comment_values import words_of
+from taleloom.app.story.content.comment_values import comment_from
 from taleloom.app.story.content.pictures import marks_named
+from taleloom.app.story.content.suggestion_values import suggestion_from
 from taleloom.app.story.history.changes import FieldChange
-from taleloom.app.text.styled import spans_of, value_of
+from taleloom.app.text.styled import OF_NOTES, OF_SUGGESTIONS, spans_of, value_of
 
 VERBS = {
     "type": "Typed", "replace": "Replaced", "write": "Generated", "rewrite": "Rewritten",
     "expand": "Expanded", "shorten": "Shortened", "custom": "Revised", "describe": "Described",
     "format": "Formatted", "card": "Changed the card of", "move": "Moved", "add": "Added",
     "split": "Split at", "merge": "Merged", "delete": "Deleted", "retitle": "Retitled",
+    "restore": "Restored", "suggest": "Suggested", "accept": "Accepted", "refuse": "Refused",
+    "returned": "Brought in",
 }  # fmt: skip
 FIELDS = {"stored": "their state", "authors_note": "author's note"}
 OF_THE_OUTLINE = ("move", "add", "split", "merge", "delete", "card")
@@ -25,9 +28,11 @@ def step_name(
 ) -> str:
     """Says in one line what a step with these edits and changes did."""
     if kind == "script":
-        return _script_step_name(bool(edits), changes)
+        return _script_step_name(edits, changes)
     if kind == "rename":
         return f"Renamed: {_names_in(edits)}"
+    if kind in ("suggest", "accept", "refuse", "returned"):
+        return f"{VERBS[kind]}: {_suggestions_in(edits)}"
     if not edits:
         return ", ".join(dict.fromkeys(map(field_name, changes)))
     if kind == "replace" and all(old == new for _, old, new in edits):
@@ -62,9 +67,9 @@ def _size(edit: tuple[int, str, str]) -> int:
     return len(removed) + len(inserted)
 
 
-def _script_step_name(has_edits: bool, changes: Sequence[FieldChange]) -> str:
+def _script_step_name(edits: Sequence[tuple[int, str, str]], changes: Sequence[FieldChange]) -> str:
     """Names a step of scripts by the parts of the story that they changed."""
-    parts = ["text"] if has_edits else []
+    parts = ["suggestions or comments" if old == new else "text" for _, old, new in edits]
     for change in changes:
         if change.key != OPENING_IDS.name:
             parts.append(change.field if change.place == "notes" else change.place)
@@ -72,12 +77,41 @@ def _script_step_name(has_edits: bool, changes: Sequence[FieldChange]) -> str:
 
 
 def _comment_step_name(removed: str, inserted: str) -> str:
-    """Names a step by the comment that it has added, changed or deleted."""
-    old = {span.value for span in spans_of(removed) if span.style == "comment"}
-    new = {span.value for span in spans_of(inserted) if span.style == "comment"}
-    verb = "Commented" if new - old else "Deleted a comment"
-    words = max(map(words_of, new - old or old - new), default="")
-    return f"{verb}: {_start_of(words)}"
+    """Names a step by the comment or footnote that it has added, changed or deleted."""
+    old, new = (
+        {(span.style, span.value) for span in spans_of(text) if span.style in OF_NOTES}
+        for text in [removed, inserted]
+    )
+    kind, stored = max(new - old or old - new, default=("comment", ""))
+    note = comment_from(stored)
+    before = next((comment_from(value) for _, value in old - new), note)
+    if not new - old:
+        return f"Deleted a {kind}: {_start_of(note.words)}"
+    if len(note.replies) > len(before.replies):
+        return f"Replied: {_start_of(note.replies[-1].words)}"
+    verb = "Commented" if kind == "comment" else "Footnote"
+    if note.is_resolved != before.is_resolved:
+        verb = "Resolved" if note.is_resolved else "Reopened"
+    if note.is_shared != before.is_shared:
+        verb = "Shared" if note.is_shared else "Made private"
+    return f"{verb}: {_start_of(note.words)}"
+
+
+def _suggestions_in(edits: Sequence[tuple[int, str, str]]) -> str:
+    """Gives the words of the one suggestion that some edits are about, or counts several."""
+    words: list[dict[str, str]] = [{}, {}]  # by id, before the edits and after them
+    for _, *texts in edits:
+        for known, text in zip(words, texts, strict=True):
+            for span in spans_of(text):
+                if span.style in OF_SUGGESTIONS:
+                    value = suggestion_from(span.value)
+                    struck = text[span.start : span.end]
+                    known[value.id] = value.words or known.get(value.id) or struck
+    before, after = words
+    ids = before.keys() ^ after.keys() or {id_ for id_ in after if after[id_] != before[id_]}
+    if len(ids) != 1:
+        return f"{len(ids):,} suggestions" if ids else "comments"
+    return _start_of((before | after)[ids.pop()])
 
 
 def _names_in(edits: Sequence[tuple[int, str, str]]) -> str:

@@ -14,7 +14,8 @@ from taleloom.app.text.styled import joined
 Generated = Literal["write", "rewrite", "expand", "shorten", "custom", "describe"]
 Kind = Literal[
     "type", "replace", "rename", "script", "format", "comment", "card", "note", "recall",
-    "move", "add", "split", "merge", "delete", "retitle", Generated,
+    "move", "add", "split", "merge", "delete", "retitle", "suggest", "accept", "refuse",
+    "returned", "restore", Generated,
 ]  # fmt: skip
 BY_WRITER = tuple(kind for kind in get_args(Kind) if kind not in get_args(Generated))
 ROOT = 0  # the empty story

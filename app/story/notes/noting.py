@@ -3,8 +3,10 @@
 from dataclasses import asdict
 from typing import Any
 
-from taleloom.app.saving.keys import NEXT_RESEARCH_ID, research_key
+from taleloom.app.saving.keys import NEXT_RESEARCH_ID, RESEARCH_PREFIX, research_key
 from taleloom.app.settings.groups import LoreEntry, Notes
+from taleloom.app.story.content.pictures import marks_named
+from taleloom.app.story.events import StoryEvent, ValueStored
 from taleloom.app.story.history.changes import FieldChange, as_json
 from taleloom.app.story.history.steps import Edit
 from taleloom.app.story.story import Story
@@ -59,6 +61,17 @@ def research_of(story: Story) -> dict[int, str]:
     ids = range(1, story.stored(NEXT_RESEARCH_ID))
     notes = {id_: story.stored(research_key(id_)).get("text") for id_ in ids}
     return {id_: text for id_, text in notes.items() if text is not None}
+
+
+def research_title(text: str) -> str:
+    """Gives the name of a research note, which is its first line."""
+    first_line = text.lstrip()[:LONGEST_TITLE].partition("\n")[0]
+    return marks_named(" ".join(first_line.split())) or "Untitled"
+
+
+def is_of_research(event: StoryEvent) -> bool:
+    """Tells whether an event is a change of a research note."""
+    return isinstance(event, ValueStored) and event.name.startswith(RESEARCH_PREFIX)
 
 
 def change_research(story: Story, id_: int | None, text: str | None) -> int:

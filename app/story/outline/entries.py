@@ -96,6 +96,15 @@ def all_of(entries: list[Entry]) -> Iterator[Entry]:
         yield from all_of(entry.children)
 
 
+def shown_in(entry: Entry) -> list[Entry]:
+    """Gives the entries that are shown inside one. A lone scene is not shown."""
+    if len(entry.children) == 1:
+        (only,) = entry.children
+        if not only.line and not only.card.stored:
+            return []
+    return entry.children
+
+
 def numbered(entries: list[Entry]) -> list[Entry]:
     """Gives the entries that commands and exports count from 1: all but scenes without headings."""
     return [entry for entry in all_of(entries) if entry.is_headed or entry.role != "scene"]

@@ -10,7 +10,7 @@ from taleloom.app.story.derived.withholding import is_withheld
 from taleloom.app.story.outline.lines import LONGEST_HEADING, typed_heading_spans
 from taleloom.app.story.story import Story
 from taleloom.app.text.emphasis import EmphasisReader
-from taleloom.app.text.styled import SET_APART, Span, Styled, cut, joined, moved
+from taleloom.app.text.styled import OF_NOTES, SET_APART, Span, Styled, cut, joined, moved
 from taleloom.app.text.typography import (
     LOOKED_BACK,
     OF_LANGUAGE,
@@ -86,7 +86,7 @@ def typesetter_at(story: Story, start: int, end: int) -> Typesetter:
     kept = [
         span
         for span in place
-        if span.style == "comment" or (span.style in SET_APART and span.start == 0)
+        if span.style in OF_NOTES or (span.style in SET_APART and span.start == 0)
     ]
     still_open = open_emphasis(passages, start) if start == end else frozenset()
     headings = None if is_withheld(story, start) else HeadingMarker(before, lambda: story.language)

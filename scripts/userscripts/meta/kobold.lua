@@ -140,5 +140,9 @@ koboldcore = {}
 ---@field ban_phrase fun(text: string) In inmod, for this turn.
 ---@field bias_phrase fun(text: string, amount: number) In inmod, for this turn.
 ---@field stop_at fun(text: string) In inmod, for this turn.
+---@field outline fun(): table[] Each with id, kind, level, title, words, synopsis, status and point_of_view.
+---@field text fun(id: string): string An entry's own words.
+---@field suggest fun(id: string, first: integer, last: integer, text: string) Bytes count as in string.find.
+---@field comment fun(id: string, first: integer, last: integer, text: string)
 ---@field state table Kept with the story.
 taleloom = {}

@@ -21,7 +21,7 @@ def test_only_the_book_and_its_notes_are_in_the_file(story, cli, tmp_path):
     story.type(start, start + len(" SECRET cut."), "")
     toggle_emphasis(story, 6, 11, "italic")
     add_comment(story, 6, 11, "SECRET comment")
-    add_comment(story, 12, 17, "Footnote: Badly.")
+    add_comment(story, 12, 17, "Badly.", kind="footnote")
     change_research(story, None, "SECRET research")
     change_notes(story, Notes(memory="SECRET old memory"))
     change_notes(story, Notes(memory="She cannot swim."))

@@ -96,7 +96,7 @@ def test_epubcheck(book, tmp_path, is_empty):
     book.type(
         book.length, book.length, joined(p for n in range(5) for p in ("\n\n", random_book(n)))
     )
-    comment_on(book, "Before", "Footnote: <Long> before.\nAnd after.")
+    comment_on(book, "Before", "<Long> before.\nAnd after.", kind="footnote")
     if is_empty:
         book.type(0, book.length, "")
     (tmp_path / "a.epub").write_bytes(exported(book, "epub", TITLE))

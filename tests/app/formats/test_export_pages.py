@@ -40,8 +40,8 @@ def book(home, story):
     story.type(0, 0, joined(part for block in blocks for part in (block, "\n\n")))
     comment_on(story, "gate.\n\nIt", "Private <one>\nand more")
     comment_on(story, "* * *", "Private two")
-    comment_on(story, "leaked.", "Footnote: Since <1802>.")
-    comment_on(story, "Yo-ho", "Footnote: A shanty.")
+    comment_on(story, "leaked.", "Since <1802>.", kind="footnote")
+    comment_on(story, "Yo-ho", "A shanty.", kind="footnote")
     return story
 
 

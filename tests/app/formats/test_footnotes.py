@@ -23,13 +23,13 @@ def test_emphasis_comes_in(imported, tmp_path, kind):
     path = tmp_path / f"book.{kind}"
     source = f"Rain.[^1]\n\n[^1]: {NOTE}"
     subprocess.run(["pandoc", "-s", "-o", path], input=source.encode(), check=True)
-    assert comments(imported(path)) == [("Rain.", f"Footnote: {NOTE}")]
+    assert comments(imported(path)) == [("Rain.", f"† {NOTE}")]
 
 
 @pytest.mark.parametrize("kind", ["md", "docx", "odt", "epub"])
 def test_emphasis_goes_out(story, tmp_path, kind):
     story.type(0, 0, "Rain.")
-    add_comment(story, 0, 5, f"Footnote: {NOTE}")
+    add_comment(story, 0, 5, f"{NOTE}", kind="footnote")
     path = tmp_path / f"book.{kind}"
     path.write_bytes(exported(story, kind, "Salt"))
     command = ["pandoc", "--wrap=none", "-t", "html", path]
@@ -39,9 +39,9 @@ def test_emphasis_goes_out(story, tmp_path, kind):
 
 def test_a_pdf_needs_an_italic_font_only_for_the_footnote(story):
     story.type(0, 0, "Rain.")
-    add_comment(story, 0, 4, "Footnote: See Tides.")
+    add_comment(story, 0, 4, "See Tides.", kind="footnote")
     plain = exported(story, "pdf", "Salt")
-    add_comment(story, 4, 5, "Footnote: See *Tides*.")
+    add_comment(story, 4, 5, "See *Tides*.", kind="footnote")
     assert b"-It" not in plain
     assert b"-It" in exported(story, "pdf", "Salt")
 

@@ -51,7 +51,7 @@ def by_pandoc(folder, kind):
 
 def check_book(story):
     assert blocks_of(story) == BLOCKS
-    assert comments(story) == [("река.", "Footnote: It was rusty.")]
+    assert comments(story) == [("река.", "† It was rusty.")]
 
 
 @pytest.mark.parametrize("kind", ["md", "docx", "odt", "rtf", "epub"])
@@ -135,7 +135,7 @@ def test_an_epub_with_classes_in_place_of_tags(imported):
         "# The Weir", "Not now\xa0Osric", PROSE.strip(), "# The Mill", PROSE.strip(),
     ]  # fmt: skip
     assert with_style(story, "italic") == ["Not ", "\xa0Osric"]
-    assert (title_of(story), comments(story)) == ("Tide", [("Osric", "Footnote: Her brother.")])
+    assert (title_of(story), comments(story)) == ("Tide", [("Osric", "† Her brother.")])
 
 
 @pytest.mark.parametrize(
@@ -166,7 +166,7 @@ def test_the_notes_and_verse_of_markdown(imported):
     )
     story = imported(source.encode(), "a.md")
     assert (headings(story), with_style(story, "verse")) == ([], ["Yo-ho,\nAnd ho!\n"])
-    assert comments(story) == [("title", "Why?"), ("ho!", "a\n\nb"), ("So.", "Footnote: Unused.")]
+    assert comments(story) == [("title", "Why?"), ("ho!", "a\n\nb"), ("So.", "† Unused.")]
 
 
 def test_a_markdown_book_without_empty_lines(save):
@@ -177,5 +177,5 @@ def test_a_markdown_book_without_empty_lines(save):
 
 def test_a_note_that_only_another_note_names_is_kept(imported):
     story = imported(b"Rain.[^a]\n\n[^a]: See.[^b]\n\n[^b]: Here.", "a.md")
-    assert comments(story) == [("Rain.", "Footnote: See.")]
+    assert comments(story) == [("Rain.", "† See.")]
     assert story.report["kept"] == {"footnotes": ["Here."]}

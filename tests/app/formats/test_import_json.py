@@ -56,7 +56,7 @@ def book(story):
     story.type(0, 0, joined(text))
     story.store(OPENING, {"card": Card("A start.").stored})
     comment_on(story, "woke", "Too early?")
-    comment_on(story, "rained", "Footnote: All day.")
+    comment_on(story, "rained", "All day.", kind="footnote")
     story.set_notes(Notes(premise="A flood.", memory="She lies.", note_depth=2))
     story.set_settings(story.settings.with_field("temperature", 1.25))
     story.set_lore(None, LoreEntry("Weir", ("weir", "dam"), text=f"Of oak.{mark}", priority=3))

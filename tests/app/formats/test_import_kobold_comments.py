@@ -15,7 +15,7 @@ ONLY_WARNING = "The story's <|comments|> became comments."
         (["One.\n<|cut\nthis|>\nTwo."], "One.\nTwo.", [("One.", "cut\nthis")]),
         (["One two.", "<|hush|>", " Three."], "One two. Three.", [("two.", "hush")]),
         (["<|hush|>", "One two."], "One two.", [("One", "hush")]),
-        (["One", " two<|Footnote: no|>"], "One two", [("two", "Footnote – no")]),
+        (["One", " two<|Footnote: no|>"], "One two", [("two", "Footnote: no")]),
     ],
 )
 def test_a_comment_goes_on_a_word(imported, passages, text, expected):

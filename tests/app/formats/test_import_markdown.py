@@ -97,7 +97,7 @@ def test_a_comment_is_never_printed(markdown, source, text, start, end):
         ("One.\n\n%%\nCut?\n\nYes.", "One.", "Cut?\n\nYes."),
         ("One. %%Cut?\n\nTwo.", "One.\n\nTwo.", "Cut?"),
         ("One.\n\n[//]: # (Cut?)\n\nTwo.", "One.\n\nTwo.", "Cut?"),
-        ("One. %%Footnote: add one%%", "One.", "Footnote – add one"),
+        ("One. %%Footnote: add one%%", "One.", "Footnote: add one"),
     ],
 )
 def test_comments_over_paragraphs_and_unclosed(markdown, source, text, words):
@@ -110,13 +110,13 @@ def test_the_footnotes_and_pictures_of_obsidian(markdown, save):
     story = markdown("# One\n\nHe waited.^[He *always* did.]\n\n![[map.png|300]]\n\n![[Ideas]]")
     assert (story.text[:-1], headings(story)) == ("# One\n\nHe waited.\n\n", [("chapter", "One")])
     assert story.picture(story.text[-1]).data == png()
-    assert comments(story) == [("waited.", "Footnote: He *always* did.")]
+    assert comments(story) == [("waited.", "† He *always* did.")]
     assert "the embedded Ideas" in story.warnings
 
 
 def test_footnotes_whose_numbers_begin_anew(markdown):
     story = markdown("Rain.[^1]\n\n[^1]: Wet.\n\nSun.[^1]\n\n[^1]: Dry.")
-    assert comments(story) == [("Rain.", "Footnote: Wet."), ("Sun.", "Footnote: Dry.")]
+    assert comments(story) == [("Rain.", "† Wet."), ("Sun.", "† Dry.")]
 
 
 def test_emphasis_beside_punctuation_without_spaces(markdown):

@@ -55,7 +55,7 @@ def test_scrivener(imported, tmp_path, way):
     ]  # fmt: skip
     assert comments(story) == [
         ("Osric", "Check the date."), ("woke.", "Too early?"),
-        ("the mill", "Footnote: Built in 1802."),
+        ("the mill", "† Built in 1802."),
     ]  # fmt: skip
     assert with_style(story, "italic") + with_style(story, "quote") == ["woke", "Come home.\n"]
     assert list(research_of(story).values()) == ["Research / Sluices\n\nThey are of oak."]
@@ -99,7 +99,7 @@ def test_scriveners_project_notes_and_comments_without_a_place(imported, tmp_pat
     }
     story = imported(write_all(tmp_path / "a.scriv", files))
     assert "Project notes / General\n\nEnd at sea." in research_of(story).values()
-    assert ["Footnote: Built in 1802."] in story.report["kept"].values()
+    assert ["† Built in 1802."] in story.report["kept"].values()
 
 
 def test_scriveners_keywords_and_snapshots(imported, tmp_path):
@@ -128,7 +128,7 @@ def test_novelwriters_markup_does_not_become_prose(imported, tmp_path):
     )
     story = imported(write_all(tmp_path / "project", files))
     assert story.text.endswith("## The Old Mill\n\nShe ran.")
-    assert comments(story)[-1] == ("ran.", "Footnote: A *small* **note**.")
+    assert comments(story)[-1] == ("ran.", "† A *small* **note**.")
     assert "textWords" in story.warnings
     assert "not imported" not in story.warnings
 
@@ -171,7 +171,7 @@ def test_novelwriter(imported, tmp_path):
     assert with_style(story, "italic") + with_style(story, "bold") == ["woke", "will"]
     assert [words for _, words in comments(story)] == [
         "@pov: Osric",
-        "Footnote: At five.",
+        "† At five.",
         "Too early?",
     ]
     assert list(research_of(story).values()) == ["People / Osric\n\n# Osric\n\nA keeper."]

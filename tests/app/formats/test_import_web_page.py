@@ -41,7 +41,7 @@ def test_what_lies_beside_a_page(imported, tmp_path):
     files = {"a/a.html": page, "a/a.css": ".x {font-style: italic}", "a/my art/a.png": png()}
     story = imported(write_all(tmp_path, files | {"b.png": png("red")}) / "a/a.html")
     assert with_style(story, "italic") == ["rained"]
-    assert comments(story) == [("rained", "Footnote: All day.")]
+    assert comments(story) == [("rained", "† All day.")]
     assert len(marks_in(story.text)) == 1
     assert "../b.png" in story.warnings
     assert (title_of(story), story.stored(EXPORT_CHOICES)) == ("Salt", {"author": "Ann Orme"})
@@ -55,4 +55,4 @@ def test_a_footnote_whose_links_name_the_pages_own_file(imported, own_name):
     )
     story = imported(page.encode(), "book.html")
     assert story.text == "It rained"
-    assert comments(story) == [("rained", "Footnote: All day.")]
+    assert comments(story) == [("rained", "† All day.")]

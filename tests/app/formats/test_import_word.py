@@ -142,7 +142,7 @@ def test_comments_footnotes_and_hidden_text(imported):
     ))  # fmt: skip
     assert story.text == "The weir\n\nbroke at dawn.\n\nRain."
     assert comments(story) == [
-        ("weir\n\nbroke", "Why?\nCut."), ("dawn.", "Footnote: In May."), ("dawn.", "He did it."),
+        ("weir\n\nbroke", "Why?\nCut."), ("dawn.", "† In May."), ("dawn.", "He did it."),
     ]  # fmt: skip
     assert ": Ed." in story.warnings
 

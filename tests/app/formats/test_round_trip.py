@@ -21,7 +21,7 @@ def add_notes(story, random):
     for number, start in enumerate(random.sample(starts, min(len(starts), random.randint(0, 4)))):
         later = [at for at in starts if at >= start]
         if random.random() < 0.5:
-            add_comment(story, start, start + 4, f"Footnote: Since <{number}> & *after*.")
+            add_comment(story, start, start + 4, f"Since <{number}> & *after*.", kind="footnote")
         else:
             add_comment(story, start, random.choice(later[:3]) + 4, f"Is {number} <right>?\nAsk.")
 

@@ -7,7 +7,12 @@ import pytest
 
 from taleloom.app.story.content import passages
 from taleloom.app.story.editing.renaming import Renaming
-from taleloom.app.story.notes.comments import add_comment, change_comment, comments_of
+from taleloom.app.story.notes.comments import (
+    add_comment,
+    change_comment,
+    comments_of,
+    delete_comment,
+)
 from taleloom.app.story.story import Story
 from taleloom.app.text.styled import Styled, joined, styled
 
@@ -36,10 +41,10 @@ def test_comments_with_the_same_words_stay_apart(story, monkeypatch, seed):
                     start=old.start + (start <= old.start), end=old.end + (start < old.end)
                 )
         elif action == "reword" and chosen:
-            change_comment(story, chosen, words)
+            change_comment(story, chosen, words=words)
             expected[chosen.id] = chosen._replace(words=words)
         elif action == "delete" and chosen:
-            change_comment(story, expected.pop(chosen.id), None)
+            delete_comment(story, expected.pop(chosen.id))
         elif at_step:
             story.go_to(random.choice(list(at_step)))
             expected = dict(at_step[story.history.current])
@@ -87,5 +92,5 @@ def test_comments_of_format_2_that_say_the_same_have_their_own_ids(story):
     )
     first, second = comments_of(story)
     assert first.id != second.id
-    change_comment(story, second, "How?")
+    change_comment(story, second, words="How?")
     assert comments_of(story) == [first, second._replace(words="How?")]

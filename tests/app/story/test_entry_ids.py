@@ -134,7 +134,7 @@ def test_ids_stay_through_random_edits_and_all_of_the_history(story, monkeypatch
     story.close()
     with closing(Story(story.path)) as again:
         for step, expected in writer.random.sample(sorted(at_step.items()), len(at_step)):
-            assert ids(again.entries_at(step)) == expected
+            assert ids(again.state_at(step)[1]) == expected
             again.go_to(step)
             assert ids(again.entries()) == expected
 

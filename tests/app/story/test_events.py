@@ -8,6 +8,7 @@ from random import Random
 import pytest
 
 from taleloom.app.settings.groups import GenerationSettings, LoreEntry, Notes
+from taleloom.app.story.drafts.draft import Draft
 from taleloom.app.story.editing.formatting import toggle_emphasis
 from taleloom.app.story.events import (
     HistoryChanged,
@@ -84,10 +85,10 @@ def test_the_text_of_any_step_is_read_without_going_there(story, heard, seed):
         texts[story.history.current] = story.passages.styled(0, story.length)
     story.sync()
     heard.clear()
-    assert all(same(story.text_at(step), text) for step, text in texts.items())
+    assert all(same(Draft(story, step).text, text) for step, text in texts.items())
     assert (heard, story.file_is_behind) == ([], False)
     with pytest.raises(TaleloomError, match="no step 999"):
-        story.text_at(999)
+        Draft(story, 999)
 
 
 def test_a_reader_takes_no_lock_sees_the_last_word_and_saves_nothing(story):

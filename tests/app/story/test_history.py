@@ -99,7 +99,7 @@ class Machine(RuleBasedStateMachine):
     @rule(index=numbers)
     def delete_comment(self, index):
         if known := comments.comments_of(self.story):
-            comments.change_comment(self.story, chosen := known[index % len(known)], None)
+            comments.delete_comment(self.story, chosen := known[index % len(known)])
             self.restyle(*chosen[:2], lambda on: on - {("comment", chosen.words)})
 
     @rule()

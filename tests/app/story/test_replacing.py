@@ -41,14 +41,14 @@ def test_with_match_case_a_replacement_is_as_typed(story):
 
 def test_footnotes_and_comments_are_replaced_in_the_same_step(story):
     story.type(0, 0, "A note in it.")
-    add_comment(story, 2, 6, "Footnote: Note the <i>note</i>.")
+    add_comment(story, 2, 6, "Note the <i>note</i>.", kind="footnote")
     add_comment(story, 0, 9, "One note?")
     before = comments_of(story)
     assert len(Search(("i",)).hits(story)) == 2
     replace_all(story, "note", "letter")
     assert [(story.text[c.start : c.end], c.words) for c in comments_of(story)] == [
         ("A letter in", "One letter?"),
-        ("letter", "Footnote: Letter the <i>letter</i>."),
+        ("letter", "† Letter the <i>letter</i>."),
     ]
     story.undo()
     assert (story.text, comments_of(story)) == ("A note in it.", before)
@@ -68,7 +68,7 @@ def test_no_replacement_loses_a_comment(story, seed):
     story.type(0, 0, text := "".join(random.choices(["ab", "ab", " ", "ab ab", "c"], k=12)) + ".")
     for number in range(6):
         start = random.randrange(len(text) - 1)
-        add_comment(story, start, start + random.randint(1, 2), f"Footnote: ab ab {number}")
+        add_comment(story, start, start + random.randint(1, 2), f"ab ab {number}", kind="footnote")
     before = comments_of(story)
     wanted = random.choice(["ab", "ab ab"])
     new = random.choice(["", "", "x", "ab", "x y z"])

@@ -81,8 +81,8 @@ def test_a_suffix_that_is_not_ours_needs_a_format(cli, tale, suffix):
 
 def test_plain_text_keeps_footnotes(cli, story):
     story.type(0, 0, "One bell. Two bells.")
-    add_comment(story, 10, 20, "Footnote: See *Tides*.")
-    add_comment(story, 0, 10, "Footnote: At dawn.")
+    add_comment(story, 10, 20, "See *Tides*.", kind="footnote")
+    add_comment(story, 0, 10, "At dawn.", kind="footnote")
     add_comment(story, 4, 8, "Private.")
     story.close()
     expected = "One bell.[1] Two bells.[2]\n\n[1] At dawn.\n\n[2] See Tides.\n"

@@ -28,7 +28,7 @@ def test_the_count_is_never_that_of_another_search_or_text(page):
 
 def test_find_goes_through_footnotes_and_replace_changes_them_one_by_one(page):
     page.story.type(0, 0, "The keeper slept. A keeper woke.")
-    add_comment(page.story, 4, 10, "Footnote: Keeper of keepers.")
+    add_comment(page.story, 4, 10, "Keeper of keepers.", kind="footnote")
     bar = page.window.find_bar
     page.window.editor.select(0, 0)
     bar.open()

@@ -187,7 +187,7 @@ def test_a_file_dialog_has_the_title_of_its_command(page, monkeypatch, command):
 
 
 def test_the_list_marks_a_footnote(book):
-    add_comment(book.story, 11, 14, "Footnote: Thick.")
+    add_comment(book.story, 11, 14, "Thick.", kind="footnote")
     add_comment(book.story, 28, 32, "Too wet?")
     panel = book.window.sidebar.comments
     book.window.sidebar.reveal(panel)
@@ -195,7 +195,7 @@ def test_the_list_marks_a_footnote(book):
 
 
 def test_the_page_marks_a_footnote_otherwise_than_a_comment(book):
-    add_comment(book.story, 11, 14, "Footnote: Thick.")
+    add_comment(book.story, 11, 14, "Thick.", kind="footnote")
     add_comment(book.story, 28, 32, "Too wet?")
     footnote = book.window.editor.cursor_over(12, 13).charFormat()
     comment = book.window.editor.cursor_over(29, 30).charFormat()

@@ -1,4 +1,4 @@
-"""The Book menu: planning it, and what the model knows of it."""
+"""Planning and drafting the book, and what the model knows of it."""
 
 from functools import partial
 
@@ -9,12 +9,14 @@ from taleloom.app.cast.names import Name, cast_of
 from taleloom.app.context.reading import text_in_book
 from taleloom.app.recall.marks import Mark, mark_passage
 from taleloom.app.settings.groups import LoreEntry
+from taleloom.app.story.editing.arranging import chapter_span_at
 from taleloom.app.story.outline.entries import Entry
 from taleloom.app.turn.scenes import keep_beats, redraft_at
 from taleloom.app.writing.asking.lore_proposals import from_selection
 from taleloom.app.writing.asking.planning import Level, next_level
-from taleloom.ui.desktop.actions.commands import Commands
+from taleloom.ui.desktop.actions.commands import PLAN, WRITE, Commands
 from taleloom.ui.desktop.dialogs.cast import CastDialog
+from taleloom.ui.desktop.dialogs.goals import GoalsDialog
 from taleloom.ui.desktop.dialogs.lore_proposal import LoreDialog
 from taleloom.ui.desktop.dialogs.planning import CardsDialog, DraftDialog
 from taleloom.ui.desktop.dialogs.voice import VoiceDialog
@@ -53,7 +55,7 @@ class BookMenu(QObject):
         arranger.draft_asked.connect(self.draft)
 
     def add_to(self, commands: Commands, suggestion: Suggestion) -> None:
-        """Adds the Book menu."""
+        """Fills the Plan menu, and ends the Write menu."""
         synopses = self._workspace.synopses
 
         def idle() -> bool:
@@ -64,31 +66,48 @@ class BookMenu(QObject):
             """Tells whether any text is selected."""
             return self._editor.has_selection
 
-        menu = commands.menu("&Book")
+        menu = commands.menu(PLAN)
         add = partial(commands.add, menu)
         add("Pl&an the Book…", "", self.plan, idle)
         add("&Propose Scene Cards…", "", partial(self.plan, Level("scene")), idle)
-        add("&Draft This Scene…", "Ctrl+D", lambda: self.draft(self._arranger.at_cursor()), idle)
-        add("Re&try This Beat", "Ctrl+Alt+R", self.retry_beat, idle)
+        add("&Goals…", "", lambda: GoalsDialog(self._editor, self._opened.story).open())
         menu.addSeparator()
         add("&Cast…", "", self.show_cast, idle)
         add("&Lore from the Selection…", "", self.make_lore, lambda: idle() and selected())
-        add("Write the Missing &Synopses", "", synopses.write_all, idle)
         menu.addSeparator()
+        add("Summarise Chapter into &Memory", "", self.summarise, idle)
+        add("Write the Missing &Synopses", "", synopses.write_all, idle)
+        commands.add_switch(
+            menu, "Write Synopses When &Idle", "", synopses.when_idle, synopses.turn
+        )
+        menu = commands.menu(WRITE)
+        add = partial(commands.add, menu)
+        menu.addSeparator()
+        add("Draft This Sce&ne…", "Ctrl+D", lambda: self.draft(self._arranger.at_cursor()), idle)
+        add("Re&try This Beat", "Ctrl+Alt+R", self.retry_beat, idle)
+        menu.addSeparator()
+        add("Your &Voice…", "", self.show_voice)
+        add("W&orn Phrases…", "", self.edit_worn_phrases)
+        switch = partial(commands.add_switch, menu)
+        switch("Su&ggest as I Pause", "", suggestion.is_on, suggestion.turn)
+        writing = self._writing
+        switch("Wr&ite Retries Ahead", "", writing.writes_ahead, writing.turn_writing_ahead)
+        recall = menu.addMenu("R&ecall")
+        add = partial(commands.add, recall)
         add("Pi&n for Recall", "", partial(self._mark, "pinned"), selected)
         add("&Bar from Recall", "", partial(self._mark, "barred"), selected)
         add("&Release Pin or Bar", "", partial(self._mark, None), selected)
-        menu.addSeparator()
-        switch = partial(commands.add_switch, menu)
-        switch("Search by &Meaning", "", self._indexer.by_meaning, self._turn_meaning)
+        commands.add_switch(
+            recall, "Search by &Meaning", "", self._indexer.by_meaning, self._turn_meaning
+        )
         self._meaning = commands["Search by Meaning"]
         self._indexer.switched.connect(self._check_meaning)
-        switch("Write Synopses When &Idle", "", synopses.when_idle, synopses.turn)
-        switch("Su&ggest as I Pause", "", suggestion.is_on, suggestion.turn)
-        writing = self._writing
-        switch("Write Retries &Ahead", "", writing.writes_ahead, writing.turn_writing_ahead)
-        add("Your &Voice…", "", self.show_voice)
-        add("&Worn Phrases…", "", self.edit_worn_phrases)
+
+    def summarise(self) -> None:
+        """Summarises the cursor's chapter into the memory."""
+        self._writing.cancel_retry()
+        start, end = chapter_span_at(self._opened.story, self._editor.selection[0])
+        self._writing.summarise(start, end)
 
     def plan(self, level: Level | None = None) -> None:
         """Shows the dialog that proposes cards, by default at the level that is due next."""

@@ -8,6 +8,9 @@ from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu
 
 Key = QKeySequence.StandardKey
+PLAN = "&Plan"
+WRITE = "&Write"
+REVISE = "&Revise"
 
 
 class Commands(QObject):
@@ -17,6 +20,7 @@ class Commands(QObject):
         super().__init__(window)
         self._window = window
         self._actions: dict[str, QAction] = {}
+        self._menus: dict[str, QMenu] = {}
         self.listed: dict[str, QAction] = {}  # those in menus, as "File: Open Model"
         self._conditions: dict[QAction, Callable[[], object]] = {}
 
@@ -24,8 +28,10 @@ class Commands(QObject):
         return self._actions[title]
 
     def menu(self, title: str) -> QMenu:
-        """Adds a menu to the window's menu bar."""
-        return self._window.menuBar().addMenu(title)
+        """Gives a menu of the window's menu bar, which is added when it is first asked for."""
+        if title not in self._menus:
+            self._menus[title] = self._window.menuBar().addMenu(title)
+        return self._menus[title]
 
     def add(
         self,

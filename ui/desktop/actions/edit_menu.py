@@ -3,12 +3,20 @@
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtWidgets import QApplication, QInputDialog, QLineEdit, QMenu, QPlainTextEdit
+from PySide6.QtWidgets import (
+    QApplication,
+    QInputDialog,
+    QLineEdit,
+    QMenu,
+    QPlainTextEdit,
+    QTextEdit,
+)
 
 from taleloom.app.language.guessing import base_of
 from taleloom.app.saving.keys import SPELLING_OFF
 from taleloom.app.settings import preferences
 from taleloom.app.story.notes.language import LANGUAGE_NAMES, checks_spelling_anywhere, set_language
+from taleloom.app.text.styled import Style
 from taleloom.ui.desktop.actions.commands import Commands, Key
 from taleloom.ui.desktop.page.editor import Editor
 from taleloom.ui.desktop.page.find_bar import FindBar
@@ -20,14 +28,15 @@ def add_edit_menu(
     editor: Editor,
     find_bar: FindBar,
     marks: Marks,
-    add_comment: Callable[[], None],
+    add_note: Callable[[Style], None],
 ) -> None:
     """Adds the Edit menu to a window's commands."""
 
     def in_focus(method: str, on_the_page: Callable[[], None]) -> None:
         """Runs a command in the field that is being typed in, or else on the page."""
         field = editor.window().focusWidget()
-        if isinstance(field, QLineEdit | QPlainTextEdit):
+        is_for_story = isinstance(field, Editor) and (field is editor or method in ("undo", "redo"))
+        if isinstance(field, QLineEdit | QPlainTextEdit | QTextEdit) and not is_for_story:
             getattr(field, method)()
         else:
             on_the_page()
@@ -41,7 +50,8 @@ def add_edit_menu(
     add("&Copy", Key.Copy, partial(in_focus, "copy", editor.copy))
     add("&Paste", Key.Paste, partial(in_focus, "paste", editor.paste))
     add("Paste as Plain Te&xt", "Ctrl+Shift+V", partial(in_focus, "paste", editor.paste_plain))
-    add("Add Co&mment", "Ctrl+Alt+M", add_comment)
+    add("Add Co&mment", "Ctrl+Alt+M", partial(add_note, "comment"))
+    add("Add F&ootnote", "Ctrl+Alt+F", partial(add_note, "footnote"))
     add("&Insert Picture…", "", editor.choose_pictures)
     add("Select &All", Key.SelectAll, partial(in_focus, "selectAll", editor.selectAll))
     menu.addSeparator()

@@ -39,7 +39,7 @@ class FormatMenu(QObject):
     ) -> None:
         super().__init__(editor)
         self._opened = opened
-        self._editor = editor
+        self._page = editor
         self._arranger = arranger
         self._banner = banner
         self.looks = named("Kind of paragraph", QComboBox())
@@ -50,6 +50,12 @@ class FormatMenu(QObject):
         self._pause.timeout.connect(self._show_state)
         editor.moved.connect(self._pause.start)
         opened.subscribe(self, self._pause.start, TextEdited)
+
+    @property
+    def _editor(self) -> Editor:
+        """The page, or the one beside it while that has the keys."""
+        focused = self._page.window().focusWidget()
+        return focused if isinstance(focused, Editor) else self._page
 
     def add_to(self, commands: Commands) -> None:
         """Adds the menu to a window's commands."""
@@ -73,7 +79,8 @@ class FormatMenu(QObject):
 
     def toggle(self, style: Style) -> None:
         """Turns italics or bold on or off at the cursor."""
-        self._editor.typist.toggle_emphasis(style)
+        with self._banner.catching():
+            self._editor.typist.toggle_emphasis(style)
         self._show_state()
 
     def set_look(self, look: Look) -> None:

@@ -4,17 +4,18 @@ The formats are imported when first needed, so that the window need not wait for
 """
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QEvent, QObject, Qt, QTimer
+from PySide6.QtCore import QEvent, QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QDropEvent, QGuiApplication
 from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox, QWidget
 
 from taleloom.app.formats.read.cancelling import CancelledError
 from taleloom.app.saving.database import SUFFIX
-from taleloom.app.saving.keys import IMPORT_REPORTS
+from taleloom.app.saving.keys import EXPORT_CHOICES, IMPORT_REPORTS
+from taleloom.backends.system.errors import TaleloomError
 from taleloom.ui.desktop.page.incoming import files_in
 from taleloom.ui.desktop.state.open_story import OpenStory
 from taleloom.ui.desktop.state.workspace import Workspace
@@ -22,18 +23,23 @@ from taleloom.ui.desktop.widgets.waiting import WaitingDialog, wait_for
 
 if TYPE_CHECKING:
     from taleloom.app.formats.read.imported import Imported
+    from taleloom.app.formats.returning.merging import Merge
 
 RETRY_MILLISECONDS = 200
+RETURNED = "Manuscripts (*.docx *.odt *.fodt *.rtf *.md *.txt);;All files (*)"
 
 
 class ImportExport(QObject):
     """Opens the files that are chosen or dropped on the window, and shows Export."""
+
+    merged = Signal(bool)  # a returned file, with whether it has brought suggestions
 
     def __init__(self, window: QWidget, workspace: Workspace) -> None:
         super().__init__(window)
         self._window = window
         self._opened = workspace.opened
         self._worker = workspace.worker
+        self._writing = workspace.writing
         self._banner = workspace.banner
         self._was_cancelled = False  # which also stops the files that were dropped with it
         window.setAcceptDrops(True)
@@ -83,11 +89,36 @@ class ImportExport(QObject):
                     self._was_cancelled = True
                     self._banner.show_note(f"The import of {path.name} was cancelled.")
 
-    def export(self) -> None:
+    def choose_returned(self) -> None:
+        """Asks for a manuscript that has come back, and merges it into the open story."""
+        from taleloom.app.formats.importing import is_returning
+        from taleloom.app.formats.read.detect import read_foreign
+
+        folder = (
+            self._opened.story.stored(EXPORT_CHOICES).get("folder")
+            or self._opened.story.path.parent
+        )
+        name, _ = QFileDialog.getOpenFileName(
+            self._window, "Bring In an Editor’s File", str(folder), RETURNED
+        )
+        if not name:
+            return
+        path = Path(name)
+        with self._banner.catching(), suppress(CancelledError):
+            imported = wait_for(self._window, f"Reading {path.name}", lambda: read_foreign(path))
+            if not is_returning(self._opened.story, imported):
+                raise TaleloomError(
+                    f"{path.name} is no version of this story. Use File → Import a File."
+                )
+            self._merge(self._prepared_merge(imported, path), path)
+
+    def export(self, for_editor: bool = False) -> None:
         """Shows the Export dialog."""
         from taleloom.ui.desktop.dialogs.export import ExportDialog
 
-        ExportDialog(self._window, self._opened.story, self._banner).show()
+        if for_editor:
+            self._writing.cancel()
+        ExportDialog(self._window, self._opened.story, self._banner, for_editor).show()
 
     def announce(self, opened: OpenStory) -> None:
         """Says in a story's window what has just been imported into it."""
@@ -130,14 +161,21 @@ class ImportExport(QObject):
 
     def _import(self, path: Path) -> None:
         """Reads another program's file into the open story or into a new one."""
-        from taleloom.app.formats.importing import add_to, import_to_library
+        from taleloom.app.formats.importing import add_to, import_to_library, is_returning
         from taleloom.app.formats.read.detect import read_foreign
+        from taleloom.app.formats.returning.merging import UnrelatedError
 
         self._banner.hide()
         stage = f"Importing {path.name}"
         imported = wait_for(self._window, stage, lambda: read_foreign(path))
-        adds = False if imported.is_story else self._ask_to_add(imported, path)
-        if adds:
+        merge = None
+        if is_returning(self._opened.story, imported):
+            with suppress(UnrelatedError):
+                merge = self._prepared_merge(imported, path)
+        adds = self._ask_to_add(imported, path) if merge or not imported.is_story else False
+        if adds and merge:
+            self._merge(merge, path)
+        elif adds:
             with _waiting():
                 add_to(self._opened.story, imported, path)
             self.announce(self._opened)
@@ -146,17 +184,39 @@ class ImportExport(QObject):
             if shown := self._opened.show(made):
                 self.announce(shown)
 
+    def _prepared_merge(self, imported: "Imported", path: Path) -> "Merge":
+        """Works out how a manuscript differs from the open story."""
+        from taleloom.app.formats.returning.merging import Merge
+
+        self._writing.cancel()
+        with _waiting():
+            return Merge(self._opened.story, imported, path)
+
+    def _merge(self, merge: "Merge", path: Path) -> None:
+        """Brings a manuscript's differences into the open story, and says what they are."""
+        with _waiting():
+            merged = merge.apply()
+        self._banner.show_note(merged.summary(path.name))
+        if merged.suggestions or merged.comments:
+            self.merged.emit(merged.suggestions > 0)
+
     def _ask_to_add(self, imported: "Imported", path: Path) -> bool | None:
         """Tells whether a file goes into the open story or a new one, or None for neither."""
         if self._opened.is_blank:
             return not imported.pieces
-        text = f"Add {path.name} to “{self._opened.story.path.stem}”, or start a new story with it?"
+        name = self._opened.story.path.stem
+        text = f"Add {path.name} to “{name}”, or start a new story with it?"
+        if imported.is_story:
+            text = f"{path.name} is a version of “{name}”. Bring its changes in as suggestions?"
         box = QMessageBox(QMessageBox.Icon.Question, "Import", text, parent=self._window)
         box.setTextFormat(Qt.TextFormat.PlainText)
-        add = box.addButton("&Add to This Story", QMessageBox.ButtonRole.AcceptRole)
+        add = box.addButton(
+            "&Bring In Its Changes" if imported.is_story else "&Add to This Story",
+            QMessageBox.ButtonRole.AcceptRole,
+        )
         new = box.addButton("&New Story", QMessageBox.ButtonRole.AcceptRole)
         box.addButton(QMessageBox.StandardButton.Cancel)
-        box.setDefaultButton(new if imported.pieces else add)
+        box.setDefaultButton(new if imported.pieces and not imported.is_story else add)
         box.exec()
         box.deleteLater()
         clicked = box.clickedButton()

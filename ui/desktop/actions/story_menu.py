@@ -1,4 +1,4 @@
-"""The Story menu: writing, revising, and moving through the history."""
+"""Writing at the cursor, and moving through the history."""
 
 from collections.abc import Callable
 from functools import partial
@@ -8,16 +8,11 @@ from PySide6.QtWidgets import QLineEdit
 
 from taleloom.app.context.reading import book_end
 from taleloom.app.formats.reports import is_imported
-from taleloom.app.story.editing.arranging import chapter_span_at
-from taleloom.app.story.editing.formatting import look_at
 from taleloom.app.story.editing.rearranging import place_after
-from taleloom.app.story.history.steps import Edit, Kind
-from taleloom.app.story.outline.lines import ROLES
+from taleloom.app.story.history.steps import Edit
 from taleloom.app.writing.passage.modes import submit
-from taleloom.ui.desktop.actions.commands import Commands
+from taleloom.ui.desktop.actions.commands import WRITE, Commands
 from taleloom.ui.desktop.actions.describing import Describing
-from taleloom.ui.desktop.dialogs.goals import GoalsDialog
-from taleloom.ui.desktop.dialogs.revise import ReviseDialog
 from taleloom.ui.desktop.page.beat_line import BeatLine
 from taleloom.ui.desktop.page.editor import Editor
 from taleloom.ui.desktop.page.word_menu import WordMenu
@@ -27,34 +22,19 @@ from taleloom.ui.desktop.state.writing import MOST_ALTERNATIVES
 LONG_EDIT = 5000  # characters; the cursor goes to the start of a longer one that is undone
 MOST_FOLLOWED = 6  # edits; after more, as of a renaming, the cursor keeps its place
 AT_IMPORT = "Undo stops at the import. The History panel goes further back."
-CONTEXT_MENU = [
-    "Cut",
-    "Copy",
-    "Paste",
-    "Add Comment",
-    "Write",
-    "Bridge to What Follows",
-    "Revise",
-    "Rewrite",
-    "Expand",
-    "Shorten",
-]
 
 
 class StoryMenu(QObject):
-    """The commands that write and revise at the editor's cursor, and Undo and Redo."""
+    """The commands that write at the editor's cursor, and Undo and Redo."""
 
     said = Signal(str)
     page_needed = Signal()
-    title_asked = Signal()  # Rename, in a heading
 
     def __init__(
         self, workspace: Workspace, editor: Editor, *, line: QLineEdit, beats: BeatLine
     ) -> None:
         super().__init__(editor)
-        self._new_asker = workspace.new_asker
         self._writing = workspace.writing
-        self._series = workspace.series
         self._banner = workspace.banner
         self._editor = editor
         self._line = line  # for the writer's turn in a game or a chat
@@ -67,17 +47,13 @@ class StoryMenu(QObject):
         self._follow_cursor()
 
     def add_to(self, commands: Commands, words: WordMenu, describing: Describing) -> None:
-        """Adds the Story menu, and fills the page's context menu."""
+        """Begins the Write menu, and fills the page's context menu."""
         writing = self._writing
         editor = self._editor
 
         def idle() -> bool:
             """Tells whether the model is free."""
             return not writing.busy
-
-        def selected() -> bool:
-            """Tells whether the model is free and text is selected."""
-            return idle() and editor.has_selection
 
         def in_story() -> bool:
             """Tells whether the story is in story mode, and no game or chat."""
@@ -95,7 +71,7 @@ class StoryMenu(QObject):
             """Tells whether the model is free and there is a passage to retry."""
             return idle() and bool(writing.can_retry or writing.alternatives)
 
-        menu = commands.menu("&Story")
+        menu = commands.menu(WRITE)
         add = partial(commands.add, menu)
         add("&Write", "Ctrl+Return; Ctrl+Enter", self.write, idle)
         add("Write at the En&d", "Ctrl+Shift+Return; Ctrl+Shift+Enter", self.write_at_end, idle)
@@ -109,19 +85,10 @@ class StoryMenu(QObject):
         add("Ne&xt Version", "Alt+Down", partial(self.show_version, 1))
         add("What Else Was &Considered", "Ctrl+J", words.show_at_cursor)
         menu.addSeparator()
-        add("Re&vise…", "Ctrl+Shift+I", partial(self.revise, "custom"), selected)
-        add("Rewr&ite", "Ctrl+Shift+R", partial(self.revise, "rewrite"), selected)
-        add("&Expand", "Ctrl+Shift+E", partial(self.revise, "expand"), selected)
-        add("Sh&orten", "Ctrl+Shift+T", partial(self.revise, "shorten"), selected)
-        add("Summarise Chapter into &Memory", "", self.summarise, idle)
-        add("Re&name Throughout…", "F2", self.rename, idle)
-        add("&Goals…", "", self.set_goals)
-        menu.addSeparator()
         words.for_pictures = [
             add("Descri&be Picture", "Ctrl+Shift+D", describing.into_prose, at_picture),
             add("Describe Picture as &Lore", "", describing.into_lore, at_picture),
         ]
-        words.usual = [commands[title] for title in CONTEXT_MENU]
         for number in range(1, MOST_ALTERNATIVES + 1):
             commands.add(None, f"Use {number}", f"Alt+{number}", partial(self._pick, number - 1))
 
@@ -153,18 +120,6 @@ class StoryMenu(QObject):
         target.setFocus()
         self._writing.write()
 
-    def revise(self, kind: Kind) -> None:
-        """Revises the selection. A custom or a weak model's revision is first shown in a dialog."""
-        self._writing.cancel_retry()
-        if not self._writing.ready():
-            return
-        if kind == "custom" or self._beats.asker.warning:
-            self._writing.cancel()
-            ReviseDialog(self._editor, self._new_asker(), kind).open()
-            return
-        with self._banner.catching():
-            self._series.revise(kind, self._editor.selection)
-
     def bridge(self) -> None:
         """Writes from the cursor into the text that follows."""
         self._writing.cancel()
@@ -172,34 +127,6 @@ class StoryMenu(QObject):
         self._editor.put_cursor(self._writing.task.start)
         self._editor.setFocus()
         self._writing.bridge()
-
-    def summarise(self) -> None:
-        """Summarises the cursor's chapter into the memory."""
-        self._writing.cancel_retry()
-        start, end = chapter_span_at(self._writing.story, self._editor.selection[0])
-        self._writing.summarise(start, end)
-
-    def rename(self) -> None:
-        """Offers to change the name at the cursor throughout, or the title of a heading."""
-        self._writing.cancel()
-        start, end = self._editor.selection
-        if start == end and look_at(self._writing.story, start) in ROLES:
-            self.title_asked.emit()
-            return
-        if start == end:
-            start, end = self._editor.typist.word_at(end)
-        words = self._writing.story.passages.slice(start, end).strip()
-        name = words if words[:1].isupper() and words.isprintable() else ""
-        # The rules for names in every language would delay the window's start.
-        from taleloom.ui.desktop.dialogs.rename import RenameDialog
-
-        dialog = RenameDialog(self._editor, self._writing.story, name)
-        dialog.renamed.connect(self.said)
-        dialog.open()
-
-    def set_goals(self) -> None:
-        """Shows the dialog of goals."""
-        GoalsDialog(self._editor, self._writing.story).open()
 
     def undo(self) -> None:
         """Cancels a retry that is under way, or else goes back by a step that is no import's."""
@@ -253,9 +180,17 @@ class StoryMenu(QObject):
         steps = back + forward
         if len(steps) == 1 and steps[0].kind in ("move", "add", "delete") and edits:
             self._editor.put_cursor(place_after(story, edits))
+        elif len(steps) == 1 and steps[0].kind in ("accept", "refuse", "suggest"):
+            self._show_suggestion(steps[0].edits)
         elif 0 < len(edits) <= MOST_FOLLOWED:
             insertions = [edit for edit in edits if edit.inserted and not edit.only_styles]
             self._show_edit((insertions or edits)[-1])
+
+    def _show_suggestion(self, edits: list[Edit]) -> None:
+        """Puts the cursor at the suggestion that a step is about, unless it is about many."""
+        if 0 < len(edits) <= MOST_FOLLOWED and len(edits[0].removed) < LONG_EDIT:
+            end = min(edits[0].start + len(edits[0].removed), self._writing.story.length)
+            self._editor.put_cursor(end)
 
     def _show_edit(self, edit: Edit) -> None:
         """Puts the cursor at an edit, unless that only changed styles which are in view."""

@@ -1,5 +1,6 @@
 """The View menu: the panels, focus mode and the page's look."""
 
+from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import QObject, Qt, Signal
@@ -13,7 +14,7 @@ from taleloom.ui.desktop.page.appearance import LINE_SPACINGS, PARAGRAPHS, Appea
 from taleloom.ui.desktop.page.marks import Marks
 from taleloom.ui.desktop.panels.board import Board
 from taleloom.ui.desktop.panels.outline import OutlinePanel
-from taleloom.ui.desktop.panels.sidebar import KEYS, TITLES, Sidebar
+from taleloom.ui.desktop.panels.sidebar import KEYS, TITLES, WAYS, Sidebar
 from taleloom.ui.desktop.widgets.theme import THEMES
 
 CHOICES: list[tuple[str, Preference[str], dict[str, str]]] = [
@@ -25,12 +26,13 @@ CHOICES: list[tuple[str, Preference[str], dict[str, str]]] = [
         {name: name.capitalize() for name in LINE_SPACINGS},
     ),
 ]
+WAY_KEYS = {"Plan": "F5", "Write": "F6", "Revise": "F7"}
 
 
 class ViewMenu(QObject):
     """The commands that show and hide the window's parts, and change the page's look."""
 
-    turned = Signal()  # to or from the board, or focus mode
+    turned = Signal()  # to or from the board, focus mode or a way of working
 
     def __init__(
         self,
@@ -50,23 +52,39 @@ class ViewMenu(QObject):
         self.hidden_for_focus: list[QWidget] = []
 
     def add_to(
-        self, commands: Commands, marks: Marks, look: Appearance, bars: list[QWidget]
+        self,
+        commands: Commands,
+        marks: Marks,
+        look: Appearance,
+        bars: list[QWidget],
+        split: Callable[[], None],
     ) -> None:
         """Adds the View menu. Focus mode hides the `bars` too."""
         menu = commands.menu("&View")
         add = partial(commands.add, menu)
+        self._ways = QActionGroup(menu)
+        for way in WAYS:
+            action = add(f"Go to {way}", WAY_KEYS[way], partial(self.turn_to, way))
+            action.setCheckable(True)
+            action.setIconText(way)
+            self._ways.addAction(action)
+        self._sidebar.way_changed.connect(self._follow_way)
+        self._tick_way()
+        menu.addSeparator()
         self._outline_action = add("&Outline", "Ctrl+0", self.toggle_outline)
         self._board_action = add(
             "&Board", "Ctrl+Shift+B", lambda: self.show_board(self._board.isHidden())
         )
+        add("Split &View", "F4", split).setCheckable(True)
         self._panels = add("Pan&els", "Ctrl+9", self._toggle_panels)
+        panels = menu.addMenu("Show a P&anel")
         self._tabs = [
-            add(title, KEYS[index], partial(self.toggle_panel, index))
+            commands.add(panels, title, KEYS[title], partial(self.toggle_panel, index))
             for index, title in enumerate(TITLES)
         ]
         for action in [self._outline_action, self._board_action, self._panels, *self._tabs]:
             action.setCheckable(True)
-        self._sidebar.currentChanged.connect(self._check_tabs)
+        self._sidebar.currentChanged.connect(self.tick_panels)
         menu.addSeparator()
         add("Colour by &Probability", "Ctrl+P", marks.toggle_chances).setCheckable(True)
         switch = partial(commands.add_switch, menu)
@@ -89,15 +107,33 @@ class ViewMenu(QObject):
         add("&Larger Text", "Ctrl++; Ctrl+=", partial(look.zoom, 1))
         add("&Smaller Text", "Ctrl+-", partial(look.zoom, -1))
 
+    def turn_to(self, way: str) -> None:
+        """Shows a way of working: its panels, and the board for Plan or else the page."""
+        self._sidebar.turn_to(way)
+        if way != "Write" and not self.hidden_for_focus:
+            self._sidebar.show()
+        self.show_board(way == "Plan")
+        self.tick_panels()
+        self._keep_typing()
+
+    def _follow_way(self) -> None:
+        """Follows the way of working, which a panel's key may have changed."""
+        self._tick_way()
+        self.turned.emit()
+
+    def _tick_way(self) -> None:
+        """Ticks the way of working that the sidebar shows."""
+        self._ways.actions()[list(WAYS).index(self._sidebar.way)].setChecked(True)
+
     @property
     def shown_panels(self) -> list[str]:
-        """The titles of the panels that are shown, or hidden only by focus mode."""
+        """The titles of the panels that are shown, or hidden only by focus mode, and the way."""
         titles = []
         if self._is_wanted(self._outline):
             titles.append("Outline")
         if self._is_wanted(self._sidebar):
             titles.append(self._tabs[self._sidebar.currentIndex()].text())
-        return titles
+        return [*titles, self._sidebar.way]
 
     def _is_wanted(self, panel: QWidget) -> bool:
         """Tells whether a panel is shown, or hidden only by focus mode."""
@@ -109,10 +145,12 @@ class ViewMenu(QObject):
             return
         self._outline.setVisible("Outline" in titles)
         self._outline_action.setChecked("Outline" in titles)
-        chosen = [index for index, action in enumerate(self._tabs) if action.text() in titles]
-        self._sidebar.setCurrentIndex(chosen[0] if chosen else self._sidebar.currentIndex())
-        self._sidebar.setVisible(bool(chosen))
-        self._check_tabs()
+        self._sidebar.turn_to(next((way for way in WAYS if way in titles), "Write"))
+        self._sidebar.hide()
+        for index, title in enumerate(TITLES):
+            if title in titles:
+                self._sidebar.reveal(self._sidebar.panels[index])
+        self.tick_panels()
 
     def show_page(self) -> None:
         """Shows the page in place of the board."""
@@ -143,9 +181,11 @@ class ViewMenu(QObject):
         search = self._sidebar.search
         is_other = self._sidebar.currentIndex() != index
         wants_focus = search.isVisible() and not search.query.hasFocus() and not by_switch
-        self._sidebar.setVisible(self._sidebar.isHidden() or is_other or wants_focus)
-        self._sidebar.setCurrentIndex(index)
-        self._check_tabs()
+        if self._sidebar.isHidden() or is_other or wants_focus:
+            self._sidebar.reveal(self._sidebar.panels[index])
+        else:
+            self._sidebar.hide()
+        self.tick_panels()
         self._keep_typing()
         if self._sidebar.search.isVisible():
             self._sidebar.search.query.setFocus()
@@ -159,7 +199,7 @@ class ViewMenu(QObject):
         """Shows a panel of the sidebar, and ticks its command."""
         self._sidebar.reveal(panel)
         self._sidebar.refresh()
-        self._check_tabs()
+        self.tick_panels()
 
     def _toggle_focus(self, bars: list[QWidget]) -> None:
         """Hides all but the page and fills the screen, or brings everything back."""
@@ -180,8 +220,9 @@ class ViewMenu(QObject):
         if not self._line.hasFocus() and self._board.isHidden():
             self._page.setFocus()
 
-    def _check_tabs(self) -> None:
-        """Ticks the command of the panel that is in view."""
+    def tick_panels(self) -> None:
+        """Ticks the commands of the panels that are in view."""
+        self._outline_action.setChecked(self._is_wanted(self._outline))
         shown = None if self._sidebar.isHidden() else self._sidebar.currentIndex()
         self._panels.setChecked(shown is not None)
         for index, action in enumerate(self._tabs):

@@ -1,6 +1,7 @@
 """Chooses a format, chapters and options, remembers them, and writes the file."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -21,8 +22,12 @@ from taleloom.app.formats.write.destinations import check_destination
 from taleloom.app.formats.write.options import LONGEST_NAME, ExportOptions, Paper
 from taleloom.app.saving.keys import EXPORT_CHOICES
 from taleloom.app.settings import preferences
+from taleloom.app.story.drafts.snapshots import Snapshot, keep_snapshot, snapshot_for_editor
 from taleloom.app.story.files.library import title_of
+from taleloom.app.story.notes.comments import comments_of
 from taleloom.app.story.story import Story
+from taleloom.app.story.suggestions.listing import suggestions_of
+from taleloom.app.text.prose import counted
 from taleloom.backends.system.notices import showing_notices
 from taleloom.ui.desktop.dialogs.export_chapters import ChapterChoice
 from taleloom.ui.desktop.state.task_thread import TaskThread
@@ -87,8 +92,13 @@ class Exporter(TaskThread):
 class ExportDialog(Dialog):
     """The options of an export beside its chapters. It begins with those of the last one."""
 
-    def __init__(self, parent: QWidget, story: Story, banner: Banner) -> None:
-        super().__init__(parent, "Export", SIZE)
+    def __init__(
+        self, parent: QWidget, story: Story, banner: Banner, for_editor: bool = False
+    ) -> None:
+        super().__init__(parent, "Send to an Editor" if for_editor else "Export", SIZE)
+        self._for_editor = for_editor
+        self._formats = list(TAKEN_BY["mark"] if for_editor else FORMATS)
+        self._snapshot: Snapshot | None = None  # of an export for an editor that is under way
         self.setWindowModality(Qt.WindowModality.WindowModal)
         self._story = story
         self._window_banner = banner
@@ -147,7 +157,7 @@ class ExportDialog(Dialog):
             """Makes a text field that holds the last export's value."""
             return QLineEdit(str(last.get(name, "")), placeholderText=hint, **more)
 
-        format_names = {kind: name for kind, (name, _) in FORMATS.items()}
+        format_names = {kind: FORMATS[kind][0] for kind in self._formats}
         self.format = _choice(format_names, last.get("format"))
         self.paper = _choice(PAPERS, last.get("paper"))
         self.title = line("title", title_of(self._story))
@@ -157,8 +167,10 @@ class ExportDialog(Dialog):
         self.manuscript = QCheckBox("Standard format for a &submission")
         self.manuscript.setToolTip("Double spacing, a word count and a running header.")
         self.manuscript.setChecked(bool(last.get("manuscript")))
-        self.comments = QCheckBox("&Include my comments")
-        self.comments.setChecked(bool(last.get(COMMENTS_ASKED)))
+        self.comments = QCheckBox(
+            "&Include my private comments" if self._for_editor else "&Include my comments"
+        )
+        self.comments.setChecked(bool(last.get(COMMENTS_ASKED)) and not self._for_editor)
         self.contact = QPlainTextEdit(str(last.get("contact", "")), tabChangesFocus=True)
         self.contact.setPlaceholderText("Address, email and telephone")
         self.contact.setFixedHeight(CONTACT_HEIGHT)
@@ -190,17 +202,21 @@ class ExportDialog(Dialog):
         ]:
             self._form.addRow(words, widget)
             self._rows[name] = widget
+        if self._for_editor:
+            self._form.addRow(faint_label(_about_sending(self._story)))
         return side
 
     @property
     def kind(self) -> Format:
         """The format that is chosen."""
-        return list(FORMATS)[self.format.currentIndex()]
+        return self._formats[self.format.currentIndex()]
 
     def _applies(self, option: str) -> bool:
         """Tells whether an option has a meaning in the chosen format and layout."""
         is_submission = self.manuscript.isChecked() and self.kind in TAKEN_BY["manuscript"]
-        unused = ["cover", "comments"] if is_submission else ["contact"]
+        unused = ["cover"] if is_submission else ["contact"]
+        if is_submission and not self._for_editor:
+            unused.append("comments")
         return self.kind in TAKEN_BY[option] and option not in unused
 
     def _refresh(self) -> None:
@@ -271,19 +287,39 @@ class ExportDialog(Dialog):
         """Starts the export to a file, and remembers its options."""
         with self.banner.catching():
             check_destination(self._story, path)
-            make = prepared(self._story, self.kind, self.title.text(), self._options())
+            options = self._options()
+            if self._for_editor:
+                self._snapshot = snapshot_for_editor(self._story, path.name)
+                options = replace(options, mark=self._snapshot.mark)
+            make = prepared(self._story, self.kind, self.title.text(), options)
             self._folder = path.parent
             chosen = self._values() | {"format": self.kind, "title": self.title.text()}
             chosen |= {"unchosen": self.chapters.unchosen, "folder": str(self._folder)}
-            chosen[COMMENTS_ASKED] = chosen.pop("comments")
+            chosen[COMMENTS_ASKED] = chosen.pop("comments") and not self._for_editor
             preferences.EXPORT.set({name: chosen[name] for name in CARRIED_OVER})
             self._story.store(EXPORT_CHOICES, chosen)
             self.exporter.export(make, path)
 
     def _finish(self, told: str) -> None:
         """Closes the dialog, and has the window say where the export is."""
+        if self._snapshot:
+            with self._window_banner.catching():
+                keep_snapshot(self._story, self._snapshot)
+            told += " When it comes back, choose Revise → Bring In an Editor’s File."
         self._window_banner.show_note(told)
         self.accept()
+
+
+def _about_sending(story: Story) -> str:
+    """Says what a file for an editor will hold."""
+    comments = comments_of(story)
+    shared = sum(each.value.is_shared for each in comments)
+    suggestions = counted(len(suggestions_of(story)), "open suggestion")
+    return (
+        f"The file will have {suggestions} as tracked changes, "
+        f"and {counted(shared, 'shared comment')}. "
+        f"Private comments: {len(comments) - shared:,}. You can go on writing while it is away."
+    )
 
 
 def _choice(names: Mapping[Any, str], chosen: object) -> QComboBox:

@@ -116,7 +116,7 @@ class CardsDialog(_PlanningDialog):
         asker.busy_changed.connect(self.choice.setDisabled)
         self.length = faint_label(f"for a book of {planning.book_words(story):,} words")
         self.length.setWordWrap(False)
-        self.length.setToolTip("Story → Goals sets the book's length.")
+        self.length.setToolTip("Plan → Goals sets the book's length.")
         self.rows.insertWidget(1, self.choice)
         self.middle.insertWidget(2, self.length)
         self.source.typed.connect(self._keep_source)

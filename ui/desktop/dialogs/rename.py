@@ -12,6 +12,7 @@ from taleloom.backends.system.errors import TaleloomError
 from taleloom.ui.desktop.widgets.basic import (
     Button,
     Dialog,
+    check_box,
     column,
     named,
     plain_label,
@@ -28,7 +29,7 @@ ABOUT = (
     "It is changed in the text, footnotes, comments, cards, research, lore and notes. "
     "Undo changes it back."
 )
-ABOUT_LEFT = "These stay as they are unless you tick them. Double-click a new form to correct it."
+ABOUT_LEFT = "Those that you tick are changed at once. Double-click a new form to correct it."
 COLUMNS = ["Found", "Becomes", "In", "Sentence"]
 NEW_COLUMN = COLUMNS.index("Becomes")
 LISTED_BEFORE = 30  # characters of a sentence, so that the name is in view
@@ -51,6 +52,8 @@ class DoubtfulPlaces(QWidget):
         tick_none = push_button("Tick None", lambda: self._tick(CheckState.Unchecked))
         buttons = row(self.tick_all, tick_none)
         buttons.addStretch()
+        self.suggests = check_box("Leave the rest on the page as suggestions", is_on=True)
+        buttons.addWidget(self.suggests)
         about = plain_label(ABOUT_LEFT, wrap=True)
         layout = column(self, about, self.table, self.sentence, buttons, stretch={self.table: 1})
         layout.setContentsMargins(0, 0, 0, 0)
@@ -182,7 +185,10 @@ class RenameDialog(Dialog):
             self.found.setText(str(error))
             return
         message = f"Renamed in {count:,} {'place' if count == 1 else 'places'}."
-        if left := len(renaming.left) - len(taken):
+        suggested = renaming.suggest_the_rest(taken) if self.doubtful.suggests.isChecked() else 0
+        if suggested:
+            message += f" Left as suggestions: {suggested:,}."
+        if left := len(renaming.left) - len(taken) - suggested:
             message += f" Left as they were: {left:,}."
         self.renamed.emit(message)
         self.accept()

@@ -19,6 +19,8 @@ from PySide6.QtGui import (
 
 from taleloom.app.story.content.pictures import MARK
 from taleloom.app.story.editing.ending import end_of_writing
+from taleloom.app.story.suggestions.showing import BEFORE_ALL
+from taleloom.app.story.suggestions.typing import words_between
 from taleloom.app.text.prose import plain_lines
 from taleloom.app.text.styled import OF_HEADINGS, Styled, spans_of, without
 from taleloom.app.writing.asking.pictures import on_own_line
@@ -82,12 +84,13 @@ class Editor(PageView):
         held = event.modifiers()
         # AltGr, which types letters, can arrive as Ctrl with Alt.
         is_command = bool(held & Modifier.ControlModifier) and not held & Modifier.AltModifier
+        self.typist.erases_backwards = key == Key.Key_Backspace
         if key in (Key.Key_Return, Key.Key_Enter):
             if not is_command:  # which means Write, and that is busy
                 self.typist.enter(within_paragraph=bool(held & Modifier.ShiftModifier))
         elif text >= " " and text != DELETE_CHARACTER and not is_command:
             self.typist.type(text)
-        elif key in (Key.Key_Backspace, Key.Key_Delete) and self.has_selection:
+        elif key in (Key.Key_Backspace, Key.Key_Delete) and len(set(self.spots)) > 1:
             self.typist.insert("")
         elif key in (Key.Key_Left, Key.Key_Right) and self.has_selection and not held:
             start, end = self.selection
@@ -143,9 +146,19 @@ class Editor(PageView):
 
     def _delete_over_edge(self, key: int) -> bool:
         """Carries out Backspace or Delete at a heading or a break. False if Qt may do it."""
+        if self.typist.is_proposing or self._is_beside_suggested(
+            backwards=key == Key.Key_Backspace
+        ):
+            return False
         if key == Key.Key_Backspace:
             return self.typist.back_over_edge()
         return key == Key.Key_Delete and self.typist.delete_over_edge()
+
+    def _is_beside_suggested(self, backwards: bool) -> bool:
+        """Tells whether the character before the cursor, or the one after it, is only suggested."""
+        spot, _ = self.spots
+        before = spot._replace(behind=BEFORE_ALL)
+        return bool(words_between(self.story.passages, before, spot) if backwards else spot.behind)
 
     def _adopt_qt_edit(self) -> None:
         """Makes in the story an edit that was left to Qt, such as deleting a word."""
@@ -158,7 +171,7 @@ class Editor(PageView):
 
     def copy(self) -> None:
         """Puts the whole selection on the clipboard, in view or not."""
-        if self.has_selection:
+        if len(set(self.spots)) > 1:
             QGuiApplication.clipboard().setMimeData(self.createMimeDataFromSelection())
 
     @_showing_refusals
@@ -198,7 +211,8 @@ class Editor(PageView):
     def createMimeDataFromSelection(self) -> QMimeData:
         """Packs the selection for the clipboard or a drag. Words of one line are no heading."""
         start, end = self.typist.whole(*self.selection)
-        text = self.story.passages.styled(start, end)
+        passages = self.story.passages
+        text = passages.styled(start, end) if start < end else words_between(passages, *self.spots)
         self.incoming.note_copied(text)
         if "\n" not in text:
             text = without(text, OF_HEADINGS)

@@ -4,21 +4,33 @@ from bisect import bisect_left, bisect_right
 from functools import partial
 
 from PySide6.QtCore import Qt, QTimer, Signal
-from PySide6.QtWidgets import QCheckBox, QGridLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QGridLayout, QLineEdit, QWidget
 
 from taleloom.app.story.content.pictures import without_marks
-from taleloom.app.story.derived.finding import Hit, Search, kind_of
+from taleloom.app.story.derived.finding import Hit, Search, Voice
+from taleloom.app.story.editing.arranging import chapter_span_at
 from taleloom.app.story.editing.replacing import replace_hits
 from taleloom.app.story.history.steps import Edit
-from taleloom.app.story.notes.comments import comments_of
+from taleloom.app.story.notes.comments import notes_of
+from taleloom.backends.system.errors import TaleloomError
 from taleloom.ui.desktop.page.editor import Editor
 from taleloom.ui.desktop.page.hit_list import HitList
 from taleloom.ui.desktop.state.open_story import OpenStory
-from taleloom.ui.desktop.widgets.basic import icon_button, plain_label, push_button, row
+from taleloom.ui.desktop.widgets.basic import (
+    check_box,
+    icon_button,
+    named,
+    plain_label,
+    push_button,
+    row,
+)
 
 LONGEST_SEARCH = 1000
 MOST_LISTED = 1000
 PAUSE_MILLISECONDS = 300
+PLACES = ["Whole book", "This chapter"]
+VOICES: dict[Voice, str] = {"any": "All text", "speech": "Speech", "narration": "Narration"}
+PATTERN_HELP = r"A regular expression, such as \b\w+ly\b. In a replacement, \1 is its first group."
 
 
 class FindBar(QWidget):
@@ -28,6 +40,7 @@ class FindBar(QWidget):
     """
 
     comment_found = Signal(object)  # a `Hit`
+    changed = Signal(object)  # the `Search` whose hits the page is to mark, or None
 
     def __init__(self, editor: Editor, opened: OpenStory) -> None:
         super().__init__()
@@ -44,7 +57,13 @@ class FindBar(QWidget):
             field.setAccessibleName(field.placeholderText())
         self.exact_case = QCheckBox("Match case")
         self.whole_words = QCheckBox("Whole words")
-        self.result = plain_label()
+        self.pattern = check_box("Pattern", tip=PATTERN_HELP)
+        self.place = named("Where to look", QComboBox())
+        self.place.addItems(PLACES)
+        self.voice = named("Speech or narration", QComboBox())
+        self.voice.addItems(list(VOICES.values()))
+        self._refusal = ""  # of a pattern
+        self.result = plain_label(wrap=True)
         self.hits = HitList()
         self._pause = QTimer(self, singleShot=True, interval=PAUSE_MILLISECONDS)
         self._pause.timeout.connect(self._count)
@@ -74,9 +93,9 @@ class FindBar(QWidget):
         self.open()
         self.wanted.setText(", ".join(names))
         self._names = (*names, *(name.upper() for name in names))
-        for box in [self.exact_case, self.whole_words]:
+        for box in [self.exact_case, self.whole_words, self.pattern]:
             self._own_options[box] = box.isChecked()
-            box.setChecked(True)
+            box.setChecked(box is not self.pattern)
         self.list_all()
 
     def put_away(self) -> None:
@@ -84,6 +103,7 @@ class FindBar(QWidget):
         self.hide()
         self.hits.hide()
         self._drop_names()
+        self.changed.emit(None)
         self._editor.setFocus()
 
     def find_next(self) -> None:
@@ -134,7 +154,7 @@ class FindBar(QWidget):
         with self._opened.banner.catching():
             replace_hits(self._opened.story, self._search, hits, self.replacement.text())
             self.hits.hide()
-            self._say(f"{len(hits):,} replaced")
+            self._say(self._refusal or f"{len(hits):,} replaced")
 
     def _connect(self) -> None:
         """Has the bar follow its own fields and the story."""
@@ -142,7 +162,10 @@ class FindBar(QWidget):
         self._opened.edited.connect(self._follow)
         self._opened.switched.connect(self._start_over)
         self.wanted.textChanged.connect(self._start_over)
-        for box in [self.exact_case, self.whole_words]:
+        for choice in [self.place, self.voice]:
+            choice.currentIndexChanged.connect(self._forget_count)
+        self._editor.moved.connect(self._follow_cursor)
+        for box in [self.exact_case, self.whole_words, self.pattern]:
             box.toggled.connect(self._forget_count)
             box.clicked.connect(partial(self._keep_option, box))
         self.wanted.returnPressed.connect(self.find_next)
@@ -150,8 +173,11 @@ class FindBar(QWidget):
 
     def _lay_out(self) -> None:
         """Gives finding, replacing and the options a row each, so that a narrow page has room."""
-        options = row(self.exact_case, self.whole_words)
-        options.addWidget(self.result, 1, Qt.AlignmentFlag.AlignRight)
+        options = row(self.exact_case, self.whole_words, self.pattern)
+        options.addStretch()
+        scope = row(self.place, self.voice)
+        scope.addWidget(self.result, 1)
+        self.result.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         grid = QGridLayout(self)
         grid.addWidget(self.wanted, 0, 0)
         grid.addWidget(push_button("Next", self.find_next), 0, 1)
@@ -162,7 +188,8 @@ class FindBar(QWidget):
         grid.addWidget(push_button("Replace All", self.replace_all), 1, 2)
         grid.addWidget(push_button("List All", self.list_all), 1, 3)
         grid.addLayout(options, 2, 0, 1, -1)
-        grid.addWidget(self.hits, 3, 0, 1, -1)
+        grid.addLayout(scope, 3, 0, 1, -1)
+        grid.addWidget(self.hits, 4, 0, 1, -1)
         grid.setColumnStretch(0, 1)
 
     def _keep_option(self, box: QCheckBox) -> None:
@@ -181,10 +208,16 @@ class FindBar(QWidget):
     @property
     def _search(self) -> Search:
         """What the fields ask for."""
+        cursor, _ = self._editor.selection
         return Search(
             self._names or (self.wanted.text(),),
             exact_case=self.exact_case.isChecked(),
             whole_words=self.whole_words.isChecked(),
+            is_pattern=self.pattern.isChecked(),
+            within=chapter_span_at(self._opened.story, cursor)
+            if self.place.currentIndex()
+            else None,
+            voice=list(VOICES)[self.voice.currentIndex()],
         )
 
     @property
@@ -194,8 +227,16 @@ class FindBar(QWidget):
         return hit if hit and hit.on_page == self._editor.selection else None
 
     def _hits(self) -> list[Hit]:
-        """Searches the story as it stands."""
-        return self._search.hits(self._opened.story)
+        """Searches the story as it stands, and has the page mark what is found."""
+        search = self._search
+        self._refusal = ""
+        try:
+            hits = search.hits(self._opened.story)
+        except TaleloomError as error:
+            self._refusal = str(error)
+            hits = []
+        self.changed.emit(search if hits and not self.isHidden() else None)
+        return hits
 
     def _hits_to_visit(self) -> list[Hit]:
         """Searches, and says so if there is nothing to look for or nothing is found."""
@@ -211,7 +252,7 @@ class FindBar(QWidget):
         index %= len(hits)
         self._show(hits[index])
         comment = hits[index].comment
-        where = f", in a {kind_of(comment)}" if comment else ""
+        where = f", in a {comment.kind}" if comment else ""
         self._say(f"{index + 1:,} of {len(hits):,}{where}")
 
     def _show(self, hit: Hit) -> None:
@@ -229,7 +270,7 @@ class FindBar(QWidget):
             return
         old = replaced.comment
         rest = old.words[replaced.end :]
-        for comment in comments_of(self._opened.story):
+        for comment in notes_of(self._opened.story):
             if comment.id == old.id:
                 last = len(comment.words) - len(rest) - 1
                 self._in_comment = Hit(last, last, comment)
@@ -252,7 +293,7 @@ class FindBar(QWidget):
         """Says how many hits there are."""
         is_cut = len(hits) > MOST_LISTED and not self.hits.isHidden()
         listed = f", {MOST_LISTED:,} listed" if is_cut else ""
-        self._say(f"{len(hits):,} found{listed}" if hits else "Not found")
+        self._say(f"{len(hits):,} found{listed}" if hits else self._refusal or "Not found")
 
     def _count(self) -> None:
         """Counts anew, and lists anew if the list is out of date."""
@@ -270,6 +311,11 @@ class FindBar(QWidget):
         if not self.isHidden():
             self._pause.start()
 
+    def _follow_cursor(self) -> None:
+        """Counts anew when the writer moves on the page, if the search keeps to a chapter."""
+        if self.place.currentIndex() and self._editor.hasFocus():
+            self._forget_count()
+
     def _start_over(self) -> None:
         """Drops all that belonged to another search or another story."""
         self._names = ()
@@ -278,6 +324,7 @@ class FindBar(QWidget):
         self._own_options = {}
         self._in_comment = None
         self.hits.hide()
+        self.changed.emit(None)
         self._forget_count()
 
     def _follow(self, edit: Edit) -> None:

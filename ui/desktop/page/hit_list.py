@@ -11,7 +11,7 @@ from PySide6.QtWidgets import (
 )
 
 from taleloom.app.story.content.pictures import marks_named
-from taleloom.app.story.derived.finding import Hit, kind_of, words_start
+from taleloom.app.story.derived.finding import Hit
 from taleloom.app.story.outline.entries import entry_at
 from taleloom.app.story.story import Story
 from taleloom.ui.desktop.widgets.basic import Index
@@ -74,13 +74,12 @@ class HitList(QListWidget):
         """Adds a row. A hit in a footnote or a comment says so in place of its chapter."""
         first = max(0, hit.start - BEFORE)
         if hit.comment:
-            first = max(first, words_start(hit.comment))
             near = hit.comment.words[first : hit.end + AFTER]
         else:
             near = story.passages.slice(first, min(hit.end + AFTER, story.length))
         before, found, after = _split_line(near, hit.start - first, hit.end - first)
         parts = [marks_named(part) for part in (before, found, after)]
-        place = kind_of(hit.comment).capitalize() if hit.comment else _chapter_at(story, hit.start)
+        place = hit.comment.kind.capitalize() if hit.comment else _chapter_at(story, hit.start)
         QListWidgetItem("".join(parts), self).setData(PARTS, [place, *parts])
 
 

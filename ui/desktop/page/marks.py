@@ -13,12 +13,15 @@ from PySide6.QtWidgets import QTextEdit
 from taleloom.app.language.guessing import assumed_language, base_of
 from taleloom.app.language.numerals import word_values
 from taleloom.app.saving.keys import DICTIONARY, LANGUAGE, SPELLING_OFF
+from taleloom.app.story.derived.finding import Search
 from taleloom.app.story.derived.names import RecurringNames
 from taleloom.app.story.derived.origins import generated_tokens
+from taleloom.app.story.editing.formatting import SEARCHED, line_at
 from taleloom.app.story.events import HistoryChanged, LoreChanged, TextEdited
 from taleloom.app.story.notes.language import checks_spelling
 from taleloom.app.text.spelling import DICTIONARIES, Speller
 from taleloom.app.text.styled import spans_of
+from taleloom.backends.system.errors import TaleloomError
 from taleloom.ui.desktop.page.editor import Editor
 from taleloom.ui.desktop.page.typist import LONGEST_WORD
 from taleloom.ui.desktop.state.open_story import OpenStory
@@ -29,6 +32,8 @@ CHANCE_ALPHA = 80
 UNLIKELY_HUE = 0
 LIKELY_HUE = 130
 MISTAKE_COLOUR = "#e0524a"
+FOUND_COLOUR = "#3fa9f5"
+FOUND_ALPHA = 70
 PINNED_COLOUR = "#28aabe"
 BARRED_COLOUR = "#909090"
 SPARE_CHARACTERS = 500  # marked on each side of the view, so that a short scroll shows no gap
@@ -79,6 +84,7 @@ class Marks(QObject):
         self._editor = editor
         self.opened = opened
         self.show_chances = False
+        self._search: Search | None = None
         self.language = ""  # the story's, once it is known
         self.speller: Speller | None = None
         self._judged: _Judged | None = None
@@ -98,6 +104,11 @@ class Marks(QObject):
     def toggle_chances(self) -> None:
         """Switches the tints that show how likely each generated token was."""
         self.show_chances = not self.show_chances
+        self.refresh()
+
+    def show_found(self, search: Search | None) -> None:
+        """Tints all that a search finds, or nothing more."""
+        self._search = search
         self.refresh()
 
     def refresh(self) -> None:
@@ -180,6 +191,7 @@ class Marks(QObject):
         marks = [
             *self._generated(start, end),
             *self._pins_and_bars(start, end),
+            *self._found(start, end),
             *self._mistakes(start, end),
         ]
         selections = []
@@ -206,6 +218,18 @@ class Marks(QObject):
             (edit,) = step.edits
             colour = self._editor.palette().color(QPalette.ColorRole.Link)
             yield Mark(edit.start, edit.start + len(edit.inserted), _background(colour, TINT_ALPHA))
+
+    def _found(self, start: int, end: int) -> Iterator[Mark]:
+        """Yields the tints of what Find has found."""
+        if self._search:
+            story = self.opened.story
+            first, _ = line_at(story, start, SEARCHED)
+            _, last = line_at(story, end, SEARCHED)
+            style = _background(QColor(FOUND_COLOUR), FOUND_ALPHA)
+            with suppress(TaleloomError):  # the find bar tells of a slow pattern
+                yield from (
+                    Mark(*hit.on_page, style) for hit in self._search.on_page(story, first, last)
+                )
 
     def _pins_and_bars(self, start: int, end: int) -> Iterator[Mark]:
         """Yields the underlines of text that is pinned for recall, or barred from it."""

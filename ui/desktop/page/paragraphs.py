@@ -2,18 +2,20 @@
 
 import re
 from bisect import bisect_right
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import accumulate
 from typing import NamedTuple
 
 from taleloom.app.story.content.pictures import MARK
 from taleloom.app.story.editing.formatting import Look, look_of
 from taleloom.app.story.outline.lines import HASHES, ROLES
+from taleloom.app.story.suggestions.showing import MarkedUp, Spot
 from taleloom.app.text.styled import Span, Styled, cut, cut_at, spans_of
 
 OBJECT = "\ufffc"  # stands for a picture in Qt's document
 SEPARATOR = "\u2029"  # ends a paragraph there
-SHOWN_STYLES = ("italic", "bold", "comment", "model", "unread")
+CHANGED = ("struck", "moved", "added")
+SHOWN_STYLES = ("italic", "bold", "comment", "footnote", "model", "unread", *CHANGED)
 WRAPPED = re.compile(r".{44,100}[^.!?:…\"'”’»]")  # a line that a program has cut to a width
 _LINE = re.compile(r"([^\n]*)(\n\n?|\Z)")
 # Qt would begin a block or a frame at some of these, and take others for a byte-order mark.
@@ -76,7 +78,7 @@ class Paragraphs:
     """The paragraphs of a stretch of the story, and the way from its positions to Qt's and back.
 
     A `position` counts characters of the story, an `index` those of the text that is `shown`, and
-    a `place` counts that text as Qt does.
+    a `place` counts that text as Qt does. What is shown has the words that suggestions would add.
     """
 
     def __init__(
@@ -85,7 +87,7 @@ class Paragraphs:
         *,
         first: int,
         last: int,
-        cursor: int = -1,
+        cursor: Spot | None = None,
         chapter_hashes: int | None = None,
     ) -> None:
         """Splits the text from `first` to `last`, which may come with the line break after it."""
@@ -93,7 +95,11 @@ class Paragraphs:
         self.last = last
         self.chapter_hashes = chapter_hashes
         self.items: list[Paragraph] = []
-        lines = _line_lengths(text, size=last - first, cursor=cursor - first)
+        self._marked_up = MarkedUp(text, last - first)
+        text = self._marked_up.text
+        at = self._offset_of(cursor) if cursor and self.holds(cursor.position) else -1
+        lines = _line_lengths(text, size=self._offset_of(Spot(last)), cursor=at)
+        self._text = text
         self._starts = [0, *accumulate(map(sum, lines))]
         styled_lines = cut_at(text, [*self._starts[:-1], len(text)]) if text.spans else []
         for number, (length, gap) in enumerate(lines):
@@ -134,29 +140,46 @@ class Paragraphs:
         """Gives the number of the paragraph that holds an index."""
         return min(bisect_right(self._indexes, index), len(self.items)) - 1
 
-    def index_of(self, position: int) -> int:
-        """Gives the index of a position, or the nearest if the position is not shown."""
-        offset = min(max(position, self.first), self.last) - self.first
+    def _offset_of(self, spot: Spot) -> int:
+        """Gives where a spot is in the marked-up text, or the nearest place if it lies outside."""
+        position = min(max(spot.position, self.first), self.last)
+        return self._marked_up.offset_of(position - self.first, spot.behind)
+
+    def index_of(self, spot: Spot) -> int:
+        """Gives the index of a spot, or the nearest if the spot is not shown."""
+        offset = self._offset_of(spot)
         number = min(bisect_right(self._starts, offset), len(self.items)) - 1
         paragraph = self.items[number]
         within = offset - self._starts[number] - paragraph.hashes
         return self._indexes[number] + min(max(within, 0), len(paragraph.text))
 
-    def position_of(self, index: int) -> int:
-        """Gives the position in the story of an index in the text that is shown."""
+    def spot_of(self, index: int) -> Spot:
+        """Gives the spot in the story of an index in the text that is shown."""
         number = self.number_at(index)
         within = self.items[number].hashes + index - self._indexes[number]
-        return self.first + self._starts[number] + within
+        position, behind = self._marked_up.spot_at(self._starts[number] + within)
+        return Spot(self.first + position, behind)
 
-    def to_qt(self, position: int) -> int:
-        """Gives the place in Qt's document that is nearest to a position in the story."""
-        index = self.index_of(position)
+    def to_qt(self, spot: Spot) -> int:
+        """Gives the place in Qt's document that is nearest to a spot in the story."""
+        index = self.index_of(spot)
         return index if self._are_places_indexes else units(self.shown[:index])
 
-    def from_qt(self, place: int) -> int:
-        """Gives the position in the story of a place in Qt's document."""
+    def from_qt(self, place: int) -> Spot:
+        """Gives the spot in the story of a place in Qt's document."""
         index = place if self._are_places_indexes else index_in(self.shown, place)
-        return self.position_of(min(index, len(self.shown)))
+        return self.spot_of(min(index, len(self.shown)))
+
+    @cached_property
+    def changed_ends(self) -> list[tuple[int, Span]]:
+        """The numbers of the paragraphs whose ends a suggestion adds or strikes, with its spans."""
+        found = []
+        for span in self._text.spans:
+            if span.style in CHANGED and self._text.find("\n", span.start, span.end) >= 0:
+                first = bisect_right(self._starts, span.start) - 1
+                last = min(bisect_right(self._starts, span.end), len(self.items)) - 1
+                found += [(number, span) for number in range(first, last)]
+        return found
 
 
 def _line_lengths(text: str, size: int, cursor: int) -> list[tuple[int, int]]:

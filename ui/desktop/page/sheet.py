@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from PySide6.QtCore import QRect, QSignalBlocker
-from PySide6.QtGui import QTextCharFormat, QTextCursor, QTextDocument
+from PySide6.QtGui import QPainter, QTextCharFormat, QTextCursor, QTextDocument
 from PySide6.QtWidgets import QTextEdit
 
 from taleloom.app.story.history.steps import Edit
@@ -59,6 +59,19 @@ def update_document(
         for number in range(first, last + 1):
             _format_paragraph(document, number, new.items[number], face)
     cursor.endEditBlock()
+
+
+def draw_changed_ends(page: QTextEdit, paragraphs: Paragraphs, face: Typeface) -> None:
+    """Draws a ¶ at the end of each paragraph that a suggestion would begin or join to the next."""
+    painter = QPainter(page.viewport())
+    for number, span in paragraphs.changed_ends:
+        block = page.document().findBlockByNumber(number)
+        end = block.position() + block.length() - 1
+        rect = page.cursorRect(cursor_over(page.document(), end, end))
+        letters = face.of_span(span.style, span.value)
+        painter.setFont(letters.font().resolve(face.font))
+        painter.setPen(letters.foreground().color())
+        painter.drawText(rect.right() + 1, rect.top() + page.fontMetrics().ascent(), "¶")
 
 
 @contextmanager

@@ -7,12 +7,13 @@ from typing import NamedTuple
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPalette, QTextBlockFormat, QTextCharFormat
 
-from taleloom.app.story.content.comment_values import words_of
+from taleloom.app.story.content.comment_values import comment_from
 from taleloom.app.story.content.pictures import MARK
-from taleloom.app.story.notes.comments import FOOTNOTE
+from taleloom.app.story.content.suggestion_values import suggestion_from
 from taleloom.app.story.outline.lines import ROLES
 from taleloom.app.text.styled import Style
-from taleloom.ui.desktop.page.paragraphs import Paragraph
+from taleloom.ui.desktop.page.paragraphs import CHANGED, Paragraph
+from taleloom.ui.desktop.widgets.theme import pen_colour
 
 
 class _Heading(NamedTuple):
@@ -34,6 +35,8 @@ AROUND = 0.6  # lines around what is set apart, and between spaced paragraphs
 LEFT_OUT_ALPHA = 200
 COMMENT_COLOUR = QColor(235, 185, 50, 70)
 FOOTNOTE_COLOUR = QColor(60, 175, 120, 70)
+CLASH_COLOUR = QColor(235, 110, 40, 55)
+MOVE_ALPHA = 22
 BREAK_SPACING = 245  # per cent, for the signs of a scene break
 SPACED_BREAK_SPACING = 160  # for one that has spaces of its own
 MOST_PICTURES = 16  # on a line that is centred for them
@@ -109,11 +112,13 @@ class Typeface:
             letters.setFontItalic(True)
         elif style == "bold":
             letters.setFontWeight(QFont.Weight.Bold.value)
-        elif style == "comment" and words_of(value).startswith(FOOTNOTE):
+        elif style == "footnote":
+            letters.setUnderlineStyle(QTextCharFormat.UnderlineStyle.DotLine)
             letters.setBackground(FOOTNOTE_COLOUR)
-            letters.setFontUnderline(True)
-        elif style == "comment":
+        elif style == "comment" and not comment_from(value).is_resolved:
             letters.setBackground(COMMENT_COLOUR)
+        elif style in CHANGED:
+            self._mark_change(letters, style, value)
         elif style == "unread":
             colour = self.palette.placeholderText().color()
             colour.setAlpha(LEFT_OUT_ALPHA)
@@ -121,3 +126,18 @@ class Typeface:
         elif style == "model" and self.marks_model:
             letters.setForeground(self.palette.link())
         return letters
+
+    def _mark_change(self, letters: QTextCharFormat, style: Style, value: str) -> None:
+        """Strikes or underlines suggested words in their author's colour, and tints a clash."""
+        suggestion = suggestion_from(value)
+        colour = pen_colour(suggestion.pen)
+        letters.setForeground(colour)
+        if style == "added":
+            letters.setFontUnderline(True)
+        else:
+            letters.setFontStrikeOut(True)
+        if suggestion.is_clash:
+            letters.setBackground(CLASH_COLOUR)
+        elif style == "moved" or suggestion.is_move:
+            colour.setAlpha(MOVE_ALPHA)
+            letters.setBackground(colour)

@@ -6,6 +6,9 @@ from taleloom.app.story.editing.formatting import SEARCHED, line_at, look_at
 from taleloom.app.story.editing.retyping import type_keeping_heading
 from taleloom.app.story.history.steps import Edit
 from taleloom.app.story.outline.lines import HASHES, ROLES, markers, typed_heading_spans
+from taleloom.app.story.suggestions import typing
+from taleloom.app.story.suggestions.proposing import Proposed, propose
+from taleloom.app.story.suggestions.showing import Spot
 from taleloom.app.text.prose import joins
 from taleloom.app.text.styled import (
     EMPHASES,
@@ -15,6 +18,8 @@ from taleloom.app.text.styled import (
     Styled,
     cut,
     joined,
+    only,
+    runs,
     styled,
     without,
 )
@@ -30,6 +35,8 @@ class Typist:
 
     def __init__(self, view: PageView) -> None:
         self._view = view
+        self.suggests = False  # typing makes suggestions, and leaves the text as it is
+        self.erases_backwards = False  # the key at hand is Backspace
         self._chosen: dict[Style, bool] = {}  # emphasis for the next letters
         self._chosen_at = -1
         self._quotes: Quotes | None = None  # as they were when one was last typed
@@ -39,6 +46,13 @@ class Typist:
         """The line breaks that part paragraphs around the cursor."""
         start, _ = self._view.selection
         return formatting.paragraph_break(self._view.story, start)
+
+    @property
+    def is_proposing(self) -> bool:
+        """Whether typing at the cursor changes only what is suggested."""
+        view = self._view
+        in_suggested = typing.is_in_suggested_words(view.story.passages, *view.spots)
+        return in_suggested or (self.suggests and view.story.length > 0)
 
     def whole(self, start: int, end: int) -> tuple[int, int]:
         """Adjusts a range so that a heading's hidden # goes with its whole line, or else stays."""
@@ -54,6 +68,9 @@ class Typist:
         """Types letters in place of the selection, with the story's quotes and dashes."""
         story = self._view.story
         start, end = self._selection()
+        if self.is_proposing:
+            self._propose_typed(letters)
+            return
         if start == end and letters.strip("*#~-— ") and (line := self._whole_break(start)):
             _, line_end = line
             self._view.put_cursor(line_end)
@@ -74,6 +91,9 @@ class Typist:
         """Puts text in place of the selection. A heading in it stays on a line of its own."""
         story = self._view.story
         start, end = self._selection()
+        if self.is_proposing:
+            self._propose(*self._view.spots, text)
+            return
         if isinstance(text, Styled):
             place = without(inherited(story.passages, start, end, text), [*EMPHASES, "model"])
             text = Styled(text, [*text.spans, *place.spans])
@@ -104,7 +124,9 @@ class Typist:
         first, last = line_at(story, start, SEARCHED)
         is_before_title = look in ROLES and start == end == self._words_start(first) < last
         may_end_block = look == "quote" or (look == "verse" and self._follows_gap(first))
-        if is_before_title:
+        if self.is_proposing:
+            self.insert("\n" if within_paragraph or look == "verse" else self.gap)
+        elif is_before_title:
             story.type(first, first, Styled(self.gap))
             self._view.reveal_cursor()
         elif look in (*ROLES, "break") and end <= last:
@@ -169,6 +191,9 @@ class Typist:
         if start <= to <= end:
             return
         text = story.passages.styled(start, end)
+        if self.suggests:
+            propose(story, [Proposed(((start, end),), to, only(text, EMPHASES), is_move=True)])
+            return
         edits = [Edit(start, text, Styled()), Edit(to, "", text)]
         story.add_step("move", sorted(edits, reverse=True), [])
         arrival = to - len(text) if to > end else to
@@ -191,7 +216,11 @@ class Typist:
             if word_start < end < word_end:
                 start = word_start
                 end = word_end
-        if start < end:
+        if self._view.spots[0] != self._view.spots[1] and self.is_proposing:
+            self._propose_emphasis(*self._view.spots, style)
+        elif start < end and self.suggests:
+            self._propose_emphasis(Spot(start), Spot(end), style)
+        elif start < end:
             formatting.toggle_emphasis(self._view.story, start, end, style)
         else:
             earlier = self._chosen if self._chosen_at == end else {}
@@ -210,6 +239,42 @@ class Typist:
         while end < len(text) and joins(text[end], "a"):
             end += 1
         return low + start, low + end
+
+    def _propose(self, start: Spot, end: Spot, text: str) -> None:
+        """Suggests a text for a range of the page, or retypes suggested words."""
+        view = self._view
+        story = view.story
+        start = typing.settled(story.passages, start)
+        if typing.is_in_suggested_words(story.passages, start, end):
+            after = typing.retype(story, start, end, text)
+        else:
+            after = typing.suggest(story, start, end, text)
+        if not text and self.erases_backwards and start.position < end.position:
+            after = Spot(start.position)
+        self._chosen = {}
+        view.select_spots(after, after)
+
+    def _propose_typed(self, letters: str) -> None:
+        """Suggests typed letters, with the story's quotes and dashes."""
+        story = self._view.story
+        start, end = self._view.spots
+        if letters in ('"', "'", "-"):
+            self._quotes = quotes_at(story, start.position)
+        if self._quotes and len(letters) == 1:
+            before, suggested = typing.read_before(story.passages, start, LOOKED_BACK)
+            taken, curled = typed(before, letters, self._quotes)
+            if taken <= suggested:
+                start = start._replace(behind=start.behind + taken)
+                letters = curled
+        if self._chosen_at == end.position and self._chosen:
+            letters = self._with_chosen_emphasis(Styled(letters))
+        self._propose(start, end, letters)
+
+    def _propose_emphasis(self, start: Spot, end: Spot, style: Style) -> None:
+        """Suggests the words of a range with an emphasis switched."""
+        text = only(typing.words_between(self._view.story.passages, start, end), EMPHASES)
+        has_it = all(styles for part, styles in runs(text, [style]) if part.strip())
+        self._propose(start, end, without(text, [style]) if has_it else styled(text, style))
 
     def _selection(self) -> tuple[int, int]:
         """Gives the selected range, as an edit should take it."""

@@ -18,17 +18,24 @@ from taleloom.app.story.events import HistoryChanged, StoryEvent
 from taleloom.app.story.history.steps import Edit
 from taleloom.app.story.outline.entries import all_of
 from taleloom.app.story.story import Story
-from taleloom.app.text.styled import Span, Styled, moved, without
+from taleloom.app.story.suggestions.showing import BEFORE_ALL, Spot
+from taleloom.app.text.styled import OF_SUGGESTIONS, Span, Styled, moved, only, without
 from taleloom.backends.interface.prefixes import common_length
 from taleloom.ui.desktop.page import inline
 from taleloom.ui.desktop.page.book_bar import BookBar
 from taleloom.ui.desktop.page.paragraphs import OBJECT, SEPARATOR, Paragraph, Paragraphs, index_in
-from taleloom.ui.desktop.page.sheet import cursor_over, redrawing_one_line, update_document
+from taleloom.ui.desktop.page.sheet import (
+    cursor_over,
+    draw_changed_ends,
+    redrawing_one_line,
+    update_document,
+)
 from taleloom.ui.desktop.page.typeface import Typeface
 from taleloom.ui.desktop.state.open_story import OpenStory
 
 HINT = "Begin your story here, then press Write."
 COLUMN_EMS = 33
+LEAST_COLUMN_EMS = 24  # beside a margin of comments
 LEAST_MARGIN = 36
 TOP_MARGIN = 40
 BAR_WIDTH = 12
@@ -40,7 +47,7 @@ REFILL_MILLISECONDS = 300  # after small edits
 FIRST_OUTLINE_MILLISECONDS = 500  # so that the page is drawn first
 SMALL_EDIT = 20  # characters, as of a keystroke or a token
 LINES_BELOW = 2  # that are kept in view under the cursor
-OUTLINE_STEPS = ("card", "move", "add", "split", "merge", "delete", "retitle")
+OUTLINE_STEPS = ("card", "move", "add", "split", "merge", "delete", "retitle", "restore")
 
 
 class _Place(NamedTuple):
@@ -69,6 +76,8 @@ class PageView(QTextEdit):
         self.last_edit_end = 0
         self._anchor = 0
         self._position = 0
+        self._behind = (0, 0)  # suggested characters, of the anchor and of the cursor
+        self._margin_width = 0
         self._is_updating = False  # Qt's signals then tell of nothing that the writer did
         self._left_out: list[Span] = []
         self._faint_lines: list[tuple[QPoint, str]] = []
@@ -118,14 +127,34 @@ class PageView(QTextEdit):
         """Whether any text is selected, in view or not."""
         return self._anchor != self._position
 
+    @property
+    def spots(self) -> tuple[Spot, Spot]:
+        """The selection's start and end on the page, where they may be among suggested words."""
+        start, end = sorted(self._ends, key=lambda spot: spot.order)
+        return start, end
+
+    @property
+    def _ends(self) -> tuple[Spot, Spot]:
+        """The anchor and the cursor."""
+        return Spot(self._anchor, self._behind[0]), Spot(self._position, self._behind[1])
+
     def select(self, anchor: int, position: int) -> None:
         """Selects from an anchor to a new position of the cursor, and brings that into view."""
-        if (anchor, position) != (self._anchor, self._position):
-            self._anchor = anchor
-            self._position = position
+        self.select_spots(Spot(anchor), Spot(position))
+
+    def select_spots(self, anchor: Spot, cursor: Spot) -> None:
+        """Selects as `select` does, but also among suggested words."""
+        if (anchor, cursor) != self._ends:
+            self._put_ends(anchor, cursor)
             self._reload()
         self.reveal_cursor()
         self.moved.emit()
+
+    def _put_ends(self, anchor: Spot, cursor: Spot) -> None:
+        """Takes note of the anchor and the cursor."""
+        self._anchor = anchor.position
+        self._position = cursor.position
+        self._behind = (anchor.behind, cursor.behind)
 
     def put_cursor(self, position: int) -> None:
         """Puts the cursor at a position, with nothing selected."""
@@ -133,8 +162,7 @@ class PageView(QTextEdit):
 
     def selectAll(self) -> None:
         """Selects the whole story, without scrolling."""
-        self._anchor = 0
-        self._position = self.story.length
+        self._put_ends(Spot(0), Spot(self.story.length))
         self._reload()
         self.moved.emit()
 
@@ -159,8 +187,7 @@ class PageView(QTextEdit):
         cursor = index_in(new, self.textCursor().position())
         tail = min(common_length(old[::-1], new[::-1]), len(new) - cursor)
         edit = Edit.between(old[: len(old) - tail], new[: len(new) - tail])
-        self._anchor = stretch.position_of(edit.start)
-        self._position = stretch.position_of(edit.start + len(edit.removed))
+        self._put_ends(stretch.spot_of(edit.start), stretch.spot_of(edit.start + len(edit.removed)))
         self._reload()
         return edit.inserted.replace(SEPARATOR, "\n").replace(OBJECT, "")
 
@@ -184,14 +211,15 @@ class PageView(QTextEdit):
         if self._is_updating or self.document().toRawText() != stretch.shown:
             return
         cursor = self.textCursor()
-        before = (self._anchor, self._position)
-        if cursor.position() != stretch.to_qt(self._position) or not cursor.hasSelection():
-            self._position = stretch.from_qt(cursor.position())
+        anchor, spot = self._ends
+        if cursor.position() != stretch.to_qt(spot) or not cursor.hasSelection():
+            spot = stretch.from_qt(cursor.position())
         if not cursor.hasSelection():
-            self._anchor = self._position
-        elif cursor.anchor() != stretch.to_qt(self._anchor):
-            self._anchor = stretch.from_qt(cursor.anchor())
-        if (self._anchor, self._position) != before:
+            anchor = spot
+        elif cursor.anchor() != stretch.to_qt(anchor):
+            anchor = stretch.from_qt(cursor.anchor())
+        if (anchor, spot) != self._ends:
+            self._put_ends(anchor, spot)
             self.moved.emit()
 
     # Where things are on the screen
@@ -201,6 +229,13 @@ class PageView(QTextEdit):
         """The distance in pixels from the view's left edge to the text."""
         return int(self.document().rootFrame().frameFormat().leftMargin())
 
+    @property
+    def column_right(self) -> int:
+        """The distance in pixels from the view's left edge to the far side of the text."""
+        return self.viewport().width() - int(
+            self.document().rootFrame().frameFormat().rightMargin()
+        )
+
     def visible_span(self, spare: int = 0) -> tuple[int, int]:
         """Gives the start and end of the text in view, with so many characters more each side."""
         start = self.position_at(QPoint(0, 0))
@@ -209,7 +244,7 @@ class PageView(QTextEdit):
 
     def position_at(self, point: QPoint) -> int:
         """Gives the position in the story that is nearest to a point of the view."""
-        return self._stretch.from_qt(self.cursorForPosition(point).position())
+        return self._stretch.from_qt(self.cursorForPosition(point).position()).position
 
     def rect_of(self, position: int) -> QRect:
         """Gives the rectangle that a cursor would have at a position in the story."""
@@ -217,7 +252,14 @@ class PageView(QTextEdit):
 
     def cursor_over(self, start: int, end: int) -> QTextCursor:
         """Gives a Qt cursor that selects as much of a range as the document holds."""
-        return cursor_over(self.document(), self._stretch.to_qt(start), self._stretch.to_qt(end))
+        last = Spot(end, BEFORE_ALL if start < end else 0)
+        return self._cursor_between(Spot(start), last)
+
+    def _cursor_between(self, anchor: Spot, cursor: Spot) -> QTextCursor:
+        """Gives a Qt cursor that selects from one spot to another."""
+        return cursor_over(
+            self.document(), self._stretch.to_qt(anchor), self._stretch.to_qt(cursor)
+        )
 
     # How the page looks
 
@@ -244,6 +286,13 @@ class PageView(QTextEdit):
         self._fit_column()
         self.reveal_cursor()
 
+    def keep_margin(self, width: int) -> None:
+        """Has so many pixels kept free right of the text, if that leaves the column wide enough."""
+        if width != self._margin_width:
+            self._margin_width = width
+            with self._keeping_view():
+                self._fit_column()
+
     def show_faintly(self, lines: list[tuple[QPoint, str]]) -> None:
         """Draws words that are not in the story, each line at a distance from the cursor."""
         self._faint_lines = lines
@@ -252,6 +301,8 @@ class PageView(QTextEdit):
     def paintEvent(self, event: QPaintEvent) -> None:
         """Draws the text, and over it the faint words or an empty story's hint."""
         super().paintEvent(event)
+        if self._stretch.changed_ends:
+            draw_changed_ends(self, self._stretch, self.face)
         lines = self._faint_lines if self.story.length else [(QPoint(2, 0), HINT)]
         if lines and not self.textCursor().block().layout().preeditAreaText():
             painter = QPainter(self.viewport())
@@ -281,11 +332,15 @@ class PageView(QTextEdit):
         """Centres a column of readable width, whose end can be scrolled to mid-screen."""
         self.bar.setGeometry(self.width() - BAR_WIDTH, 0, BAR_WIDTH, self.height())
         side = max(LEAST_MARGIN, (self.width() - COLUMN_EMS * self.face.em) // 2)
+        right = side
+        if self.width() - self._margin_width - LEAST_MARGIN >= LEAST_COLUMN_EMS * self.face.em:
+            right = max(side, self._margin_width)
+        left = max(LEAST_MARGIN, 2 * side - right)
         half_height = self.viewport().height() // 2
         root = self.document().rootFrame()
         frame = root.frameFormat()
-        frame.setLeftMargin(side)
-        frame.setRightMargin(side)
+        frame.setLeftMargin(left)
+        frame.setRightMargin(right)
         frame.setTopMargin(half_height if self.is_typewriter else TOP_MARGIN)
         frame.setBottomMargin(half_height)
         with self._updating():
@@ -302,8 +357,7 @@ class PageView(QTextEdit):
         """Shows the end of a story that has just been opened."""
         self._pictures.pixmap.cache_clear()
         self._left_out = []
-        self._anchor = self.story.length
-        self._position = self.story.length
+        self._put_ends(Spot(self.story.length), Spot(self.story.length))
         self._load_around(self._position, anew=True)
         self.reveal_cursor()
         self.moved.emit()
@@ -321,6 +375,7 @@ class PageView(QTextEdit):
         is_small = is_small and "\n" not in edit.removed + edit.inserted
 
         if not edit.only_styles:
+            self._behind = (0, 0)
             self.last_edit_end = edit.start + len(edit.inserted)
         self._left_out = [
             Span(edit.shift(span.start), edit.shift(span.end), "unread") for span in self._left_out
@@ -388,8 +443,9 @@ class PageView(QTextEdit):
         stretch = self._stretch
         first = edit.shift(stretch.first)
         last = edit.shift_start(stretch.last)
-        if is_small and not edit.only_styles and self.rect_of(edit.start).top() > 0:
-            with redrawing_one_line(self, stretch.to_qt(edit.start)):
+        is_plain = not edit.only_styles and not only(edit.removed, OF_SUGGESTIONS).spans
+        if is_small and is_plain and self.rect_of(edit.start).top() > 0:
+            with redrawing_one_line(self, stretch.to_qt(Spot(edit.start))):
                 self._load(first, last)
             return
         with self._keeping_view(edit) as top:
@@ -430,7 +486,7 @@ class PageView(QTextEdit):
             text,
             first=first,
             last=last,
-            cursor=self._position,
+            cursor=self._ends[1],
             chapter_hashes=story.outline.chapter_hashes,
         )
         with self._updating():
@@ -458,7 +514,7 @@ class PageView(QTextEdit):
     def _place_qt_cursor(self) -> None:
         """Gives Qt's cursor the story's selection, without scrolling to it."""
         cursor = self.textCursor()
-        wanted = self.cursor_over(self._anchor, self._position)
+        wanted = self._cursor_between(*self._ends)
         if (cursor.anchor(), cursor.position()) != (wanted.anchor(), wanted.position()):
             scrolled = self.verticalScrollBar().value()
             self.setTextCursor(wanted)

@@ -9,8 +9,12 @@ from PySide6.QtGui import QAction, QHelpEvent
 from PySide6.QtWidgets import QMenu, QToolTip
 
 from taleloom.app.saving.keys import DICTIONARY
-from taleloom.app.story.content.comment_values import words_of
+from taleloom.app.story.content.comment_values import comment_from
+from taleloom.app.story.content.span_json import local_time
+from taleloom.app.story.content.suggestion_values import suggestion_from
 from taleloom.app.story.derived.origins import token_at
+from taleloom.app.story.suggestions.listing import WRITER
+from taleloom.app.text.styled import OF_NOTES, OF_SUGGESTIONS, Span
 from taleloom.app.turn import commands
 from taleloom.ui.desktop.page.editor import Editor
 from taleloom.ui.desktop.page.marks import Marks
@@ -33,17 +37,17 @@ class WordMenu(QObject):
         self._writing = writing
         self.usual: list[QAction] = []  # what the context menu always has
         self.for_pictures: list[QAction] = []
+        self.for_suggestions: list[QAction] = []
         editor.customContextMenuRequested.connect(self._show_context_menu)
         editor.clicked.connect(self._show_if_coloured)
         editor.viewport().installEventFilter(self)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        """Shows the comments under the pointer."""
+        """Shows the notes under the pointer, and whose a suggestion is."""
         if isinstance(event, QHelpEvent) and event.type() == QEvent.Type.ToolTip:
             at = self._editor.position_at(event.pos())
             spans = self._opened.story.passages.styled(max(0, at - 1), at + 1).spans
-            comments = [words_of(span.value) for span in spans if span.style == "comment"]
-            tips = map(tip_text, comments)
+            tips = map(tip_text, dict.fromkeys(filter(None, map(_tip_for, spans))))
             QToolTip.showText(event.globalPos(), "".join(tips), self._editor)
         return False
 
@@ -67,6 +71,13 @@ class WordMenu(QObject):
         with self._menu() as menu:
             if self._editor.picture_at_cursor is not None:
                 menu.addActions(self.for_pictures)
+            start, end = self._editor.selection
+            near = self._opened.story.passages.styled(
+                max(0, start - 1), min(end, start + LONGEST_WORD) + 1
+            )
+            if any(span.style in OF_SUGGESTIONS for span in near.spans):
+                menu.addActions(self.for_suggestions)
+                menu.addSeparator()
             self._add_spellings(menu)
             considered = QMenu("The Model &Considered", menu)
             if self._add_considered(considered):
@@ -120,11 +131,27 @@ class WordMenu(QObject):
             if start <= position - first <= end:
                 word = text[start:end]
                 for spelling in speller.suggestions(word):
-                    respell = partial(story.type, first + start, first + end, spelling)
+                    respell = partial(self._respell, first + start, first + end, spelling)
                     menu.addAction(menu_text(spelling), respell)
                 menu.addAction("&Add to This Story's Words", partial(self._accept, word))
+
+    def _respell(self, start: int, end: int, spelling: str) -> None:
+        """Types a word in place of a misspelt one."""
+        self._editor.select(start, end)
+        self._editor.insertPlainText(spelling)
 
     def _accept(self, word: str) -> None:
         """Adds a word to the story's own dictionary."""
         story = self._opened.story
         story.store(DICTIONARY, [*story.stored(DICTIONARY), word])
+
+
+def _tip_for(span: Span) -> str:
+    """Words what a span of a note or a suggestion has to tell. Any other has nothing."""
+    if span.style in OF_NOTES:
+        note = comment_from(span.value)
+        return f"{note.author}: {note.words}" if note.author else note.words
+    if span.style in OF_SUGGESTIONS:
+        value = suggestion_from(span.value)
+        return f"Suggested by {value.author or WRITER.lower()}, {local_time(value.time)}"
+    return ""

@@ -9,25 +9,17 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QInputDialog, QMenu
 
 from taleloom.app.story.derived.fingerprints import is_outrun
+from taleloom.app.story.drafts.draft import Draft
 from taleloom.app.story.editing import arranging, rearranging
 from taleloom.app.story.history.steps import Edit
 from taleloom.app.story.outline.cards import STATUSES
-from taleloom.app.story.outline.entries import Entry, all_of, entry_at
+from taleloom.app.story.outline.entries import Entry, all_of, entry_at, shown_in
 from taleloom.app.story.outline.lines import ROLES, Role
 from taleloom.backends.system.errors import TaleloomError
 from taleloom.ui.desktop.page.editor import Editor
 from taleloom.ui.desktop.state.workspace import Workspace
 
 Side = Literal["before", "on", "after"]
-
-
-def shown_in(entry: Entry) -> list[Entry]:
-    """Gives the entries that are shown inside one. A lone scene is not shown."""
-    if len(entry.children) == 1:
-        (only,) = entry.children
-        if not only.line and not only.card.stored:
-            return []
-    return entry.children
 
 
 class Arranger(QObject):
@@ -136,6 +128,26 @@ class Arranger(QObject):
             rearranging.delete(self._opened.story, entry)
             self._banner.show_note(f"“{entry.label}” is deleted. Undo brings it back.")
 
+    def select(self, entry: Entry) -> None:
+        """Selects an entry's text on the page."""
+        with self._banner.catching():
+            story = self._opened.story
+            start, end = Draft(story).whole_range(self.now(entry))
+            self.page_needed.emit()
+            self._editor.select(end, start)
+            self._editor.setFocus()
+
+    def copy(self, entry: Entry) -> None:
+        """Selects an entry's text, and puts it on the clipboard."""
+        self.select(entry)
+        self._editor.copy()
+
+    def duplicate(self, entry: Entry) -> None:
+        """Puts a copy of an entry after it, and takes the cursor there."""
+        with self._rearranging():
+            self._editor.put_cursor(rearranging.duplicate(self._opened.story, self.now(entry)))
+            self.placed.emit()
+
     def renumber(self) -> None:
         """Makes the numbers in the headings count up again."""
         from taleloom.app.formats.renumbering import renumber
@@ -180,6 +192,10 @@ class Arranger(QObject):
         is_out = entry.card.left_out
         title = "Put Back in the Book" if is_out else "Leave Out of the Book"
         menu.addAction(title, lambda: self.change_card(entry, left_out=not is_out))
+        menu.addSeparator()
+        menu.addAction("Select Its Text", partial(self.select, entry))
+        menu.addAction("Copy Its Text", partial(self.copy, entry))
+        menu.addAction("Duplicate", partial(self.duplicate, entry))
         menu.addSeparator()
         menu.addAction("Move Up", partial(self.shift, entry, -1))
         menu.addAction("Move Down", partial(self.shift, entry, 1))

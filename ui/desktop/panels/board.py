@@ -25,9 +25,9 @@ from PySide6.QtWidgets import (
 )
 
 from taleloom.app.story.derived.counting import entry_words
-from taleloom.app.story.outline.entries import Entry, all_of
+from taleloom.app.story.outline.entries import Entry, all_of, shown_in
 from taleloom.app.story.outline.lines import Role
-from taleloom.ui.desktop.panels.arranger import Arranger, shown_in
+from taleloom.ui.desktop.panels.arranger import Arranger
 from taleloom.ui.desktop.panels.card import status_colour
 from taleloom.ui.desktop.panels.following import OutlineFollower
 from taleloom.ui.desktop.state.open_story import OpenStory

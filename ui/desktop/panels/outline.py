@@ -15,9 +15,9 @@ from PySide6.QtWidgets import (
 
 from taleloom.app.story.derived.counting import entry_words
 from taleloom.app.story.history.steps import Edit
-from taleloom.app.story.outline.entries import Entry
+from taleloom.app.story.outline.entries import Entry, shown_in
 from taleloom.ui.desktop.page.editor import Editor
-from taleloom.ui.desktop.panels.arranger import Arranger, Side, shown_in
+from taleloom.ui.desktop.panels.arranger import Arranger, Side
 from taleloom.ui.desktop.panels.card import CardForm, status_dot
 from taleloom.ui.desktop.panels.following import OutlineFollower
 from taleloom.ui.desktop.panels.outline_rows import Row, line_up

@@ -1,44 +1,52 @@
 """The panels that share the right-hand side."""
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QTabWidget, QWidget
 
 from taleloom.app.models.loading import LoadedModel
 from taleloom.ui.desktop.page.editor import Editor
+from taleloom.ui.desktop.page.reviewer import Reviewer
+from taleloom.ui.desktop.panels.comments import CommentsPanel
 from taleloom.ui.desktop.panels.context import ContextPanel
 from taleloom.ui.desktop.panels.history import HistoryPanel
 from taleloom.ui.desktop.panels.lore import LorePanel
 from taleloom.ui.desktop.panels.notes import NotesPanel
-from taleloom.ui.desktop.panels.private_notes import CommentsPanel, ResearchPanel
+from taleloom.ui.desktop.panels.research import ResearchPanel
 from taleloom.ui.desktop.panels.scripts import ScriptsPanel
 from taleloom.ui.desktop.panels.search import SearchPanel
 from taleloom.ui.desktop.panels.settings import SettingsPanel
+from taleloom.ui.desktop.panels.suggestions import SuggestionsPanel
 from taleloom.ui.desktop.state.workspace import Workspace
-from taleloom.ui.desktop.widgets.icons import icon
 
 WIDTH = 350
-ICONS = {
-    "Notes": "sticky-note",
-    "Lore": "users-round",
-    "Context": "scan-text",
-    "Settings": "sliders-horizontal",
-    "History": "history",
-    "Scripts": "code",
-    "Comments": "message-square-text",
-    "Research": "notebook-pen",
-    "Search": "book-search",
+KEYS = {
+    "Notes": "Ctrl+1",
+    "Lore": "Ctrl+2",
+    "Context": "Ctrl+3",
+    "Settings": "Ctrl+4",
+    "Scripts": "Ctrl+6",
+    "Research": "Ctrl+8",
+    "Suggestions": "Ctrl+Shift+U",
+    "Comments": "Ctrl+7",
+    "History": "Ctrl+5",
+    "Search": "Ctrl+Shift+F",
 }
-TITLES = list(ICONS)
-KEYS = [f"Ctrl+{number}" for number in range(1, len(TITLES))] + ["Ctrl+Shift+F"]
+TITLES = list(KEYS)
+WAYS = {  # of working, each with its panels
+    "Plan": ["Notes", "Lore", "Research"],
+    "Write": ["Notes", "Lore", "Context", "Settings", "Scripts"],
+    "Revise": ["Suggestions", "Comments", "History", "Search"],
+}
 
 
 class Sidebar(QTabWidget):
     """The tabs of panels. The one in view follows the story, and another catches up when shown."""
 
     passage_chosen = Signal(int, int)  # its start and end
+    way_changed = Signal()
 
-    def __init__(self, workspace: Workspace, editor: Editor) -> None:
+    def __init__(self, workspace: Workspace, editor: Editor, reviewer: Reviewer) -> None:
         super().__init__()
         opened = workspace.opened
         self.notes = NotesPanel(opened)
@@ -46,20 +54,23 @@ class Sidebar(QTabWidget):
         self.context = ContextPanel(opened, workspace.indexer)
         self.search = SearchPanel(opened, workspace.indexer, workspace.new_asker())
         self.settings = SettingsPanel(opened)
-        self.history = HistoryPanel(opened)
+        self.history = HistoryPanel(workspace, editor)
         self.scripts = ScriptsPanel(opened, workspace.scripts)
         self.comments = CommentsPanel(opened, editor)
         self.research = ResearchPanel(opened)
+        self.suggestions = SuggestionsPanel(opened, reviewer)
+        self.panels: list[QWidget] = [getattr(self, title.lower()) for title in TITLES]
         for index, title in enumerate(TITLES):
-            self.addTab(getattr(self, title.lower()), icon(ICONS[title]), "")
-            self.setTabToolTip(index, f"{title} ({KEYS[index]})")
-            self.tabBar().setAccessibleTabName(index, title)
-        self._turn_to(0)
+            self.addTab(self.panels[index], title)
+            self.setTabToolTip(index, f"{title} ({KEYS[title]})")
+        self.way = ""
+        self._last_in = {way: titles[0] for way, titles in WAYS.items()}  # the panel last in view
+        self.turn_to("Write")
         self.setAccessibleName("Panels")
         self.setUsesScrollButtons(False)
         self.tabBar().setFocusPolicy(Qt.FocusPolicy.TabFocus)  # a click leaves the cursor be
         self.setMinimumWidth(WIDTH)
-        self.currentChanged.connect(self._turn_to)
+        self.currentChanged.connect(self.refresh)
         self.search.chosen.connect(self.passage_chosen)
         self.context.chosen.connect(self.passage_chosen)
         workspace.writing.context_changed.connect(self.context.show_context)
@@ -75,9 +86,26 @@ class Sidebar(QTabWidget):
             self.currentWidget().refresh()  # type: ignore[attr-defined]
 
     def reveal(self, panel: QWidget) -> None:
-        """Shows the sidebar, turned to one of its panels."""
+        """Shows the sidebar, turned to one of its panels and to a way of working that has it."""
+        title = TITLES[self.indexOf(panel)]
+        if title not in WAYS[self.way]:
+            self.turn_to(next(way for way in ["Write", *WAYS] if title in WAYS[way]))
         self.setCurrentWidget(panel)
         self.show()
+
+    def turn_to(self, way: str) -> None:
+        """Shows the tabs of one way of working, with the one that it last had in view."""
+        if way == self.way:
+            return
+        if self.way:
+            self._last_in[self.way] = TITLES[self.currentIndex()]
+        self.way = way
+        with QSignalBlocker(self):
+            for index, title in enumerate(TITLES):
+                self.setTabVisible(index, title in WAYS[way])
+            self.setCurrentIndex(TITLES.index(self._last_in[way]))
+        self.currentChanged.emit(self.currentIndex())
+        self.way_changed.emit()
 
     def showEvent(self, event: QShowEvent) -> None:
         """Catches up with what has changed while the sidebar was hidden."""
@@ -88,9 +116,3 @@ class Sidebar(QTabWidget):
         """Tells the panels that depend on the model which one is open."""
         self.settings.show_model(loaded)
         self.context.show_model(loaded)
-
-    def _turn_to(self, chosen: int) -> None:
-        """Refreshes the chosen panel, and gives its tab a title: the others have no room."""
-        for index, title in enumerate(TITLES):
-            self.setTabText(index, title if index == chosen else "")
-        self.refresh()

@@ -13,13 +13,14 @@ from taleloom.app.saving.keys import OPENING, OPENING_IDS
 from taleloom.app.settings.groups import LoreEntry
 from taleloom.app.story.content.comment_values import words_of
 from taleloom.app.story.content.pictures import marks_named
+from taleloom.app.story.content.suggestion_values import suggestion_from
 from taleloom.app.story.history.changes import FieldChange
 from taleloom.app.story.history.step_names import field_name
 from taleloom.app.story.history.steps import Edit, Step
 from taleloom.app.story.outline.card_lines import CARD_STYLES
 from taleloom.app.story.outline.cards import card_from
 from taleloom.app.text.emphasis import with_asterisks
-from taleloom.app.text.styled import SET_APART, spans_of
+from taleloom.app.text.styled import OF_NOTES, OF_SUGGESTIONS, SET_APART, spans_of
 
 MOST_EDITS = 50
 LONGEST = 4000  # characters that are shown of each side
@@ -102,8 +103,13 @@ def _spelled_out(text: str) -> str:
     for span in spans_of(text):
         if span.style in CARD_STYLES:
             lines.append(_in_words(vars(card_from(span.value))))
-        elif span.style in ("comment", "heading", *SET_APART):
-            value = words_of(span.value) if span.style == "comment" else span.value
+        elif span.style in OF_SUGGESTIONS:
+            new = suggestion_from(span.value).words.strip()
+            lines.append(
+                f"To add: {new}" if new else f"To go: {text[span.start : span.end].strip()}"
+            )
+        elif span.style in (*OF_NOTES, "heading", *SET_APART):
+            value = words_of(span.value) if span.style in OF_NOTES else span.value
             lines.append(f"{span.style.capitalize()}: {value}" if value else f"({span.style})")
     return "\n".join(dict.fromkeys(lines))
 

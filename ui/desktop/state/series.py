@@ -1,17 +1,14 @@
-"""Writes a series of passages one after another. Stop, Undo or any other command ends it."""
+"""Writes the passages of a draft one after another. Stop, Undo or any other command ends it."""
 
 from PySide6.QtCore import QObject, Signal
 
-from taleloom.app.story.history.steps import Kind
-from taleloom.app.turn import commands
-from taleloom.app.turn.commands import Series
-from taleloom.app.turn.revising import PartsWriter, revision_parts
+from taleloom.app.turn.scenes import SceneWriter
 from taleloom.ui.desktop.state.worker import Worker
 from taleloom.ui.desktop.state.writing import WritingController
 
 
 class SeriesController(QObject):
-    """Drafts a scene, or revises in parts, by starting each passage when the last has finished."""
+    """Drafts a scene, by starting each passage when the last has finished."""
 
     going_to = Signal(int)  # the place of the first passage
     said = Signal(str)
@@ -21,27 +18,15 @@ class SeriesController(QObject):
         super().__init__(writing)
         self._worker = worker
         self._writing = writing
-        self._series: Series | None = None
+        self._series: SceneWriter | None = None
         worker.busy_changed.connect(self._go_on)
 
-    def start(self, series: Series) -> None:
+    def start(self, series: SceneWriter) -> None:
         """Begins a series, if the model is ready."""
         if self._writing.ready():
             self._write_next(series, is_first=True)
 
-    def revise(self, kind: Kind, selection: tuple[int, int]) -> None:
-        """Rewrites, expands or shortens a selection, in parts if it is long."""
-        writing = self._writing
-        if not writing.ready() or not self._worker.model:
-            return
-        command = commands.revise(writing.story, writing.settings, kind, selection)
-        parts = revision_parts(writing.story, command.task, self._worker.model)
-        if parts == [command.task]:
-            writing.start(command)
-        else:
-            self.start(PartsWriter(writing.story, parts))
-
-    def _write_next(self, series: Series, is_first: bool = False) -> None:
+    def _write_next(self, series: SceneWriter, is_first: bool = False) -> None:
         """Starts the next passage, or says that the series is done."""
         loaded = self._worker.model
         settings = self._writing.story.settings

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QWidget
 from taleloom.ui.desktop.state.asker import Asker
 from taleloom.ui.desktop.state.indexer import Indexer
 from taleloom.ui.desktop.state.open_story import OpenStory
+from taleloom.ui.desktop.state.revising import RevisingController
 from taleloom.ui.desktop.state.scripts import Scripts
 from taleloom.ui.desktop.state.series import SeriesController
 from taleloom.ui.desktop.state.synopses import Synopses
@@ -31,6 +32,7 @@ class Workspace:
         self.synopses = Synopses(self.opened, self.worker, self.writing)
         self.voice = VoiceLearner(self.opened, self.worker)
         self.series = SeriesController(self.worker, self.writing)
+        self.revising = RevisingController(self.worker, self.opened, self.writing)
         self.indexer.indexed.connect(self.writing.invalidate_context)
         self.indexer.failed.connect(banner.show_error)
         self.voice.failed.connect(banner.show_error)

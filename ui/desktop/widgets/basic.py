@@ -8,6 +8,8 @@ from typing import TypeVar
 from PySide6.QtCore import QModelIndex, QPersistentModelIndex, Qt, Signal
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
+    QCheckBox,
+    QComboBox,
     QDialog,
     QDialogButtonBox,
     QFrame,
@@ -75,6 +77,31 @@ def push_button(text: str, run: Callable[[], object]) -> QPushButton:
     button = QPushButton(text, autoDefault=False)
     button.clicked.connect(lambda: run())
     return button
+
+
+def check_box(text: str, *, tip: str = "", is_on: bool = False) -> QCheckBox:
+    """Makes a box to tick."""
+    box = QCheckBox(text)
+    box.setToolTip(tip)
+    box.setChecked(is_on)
+    return box
+
+
+def narrow_choice(name: str, letters: int = 0) -> QComboBox:
+    """Makes a list to choose from, which asks for room for so many letters whatever it holds."""
+    box = named(name, QComboBox())
+    box.setMinimumContentsLength(letters)
+    box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+    return box
+
+
+def offer(box: QComboBox, texts: list[str]) -> None:
+    """Gives a list other choices. The chosen one stays, or else the first is chosen."""
+    if texts != list(map(box.itemText, range(box.count()))):
+        chosen = box.currentText()
+        box.clear()
+        box.addItems(texts)
+        box.setCurrentIndex(max(0, box.findText(chosen)))
 
 
 def icon_button(title: str, picture: str, run: Callable[[], object]) -> QToolButton:

@@ -28,6 +28,15 @@ COLOURS = {  # light, dark
     "on_accent": ("#ffffff", "#10222d"),
     "chosen": ("#d5e4ec", "#2f4655"),
 }
+PENS = [  # light, dark; the first is the writer's
+    ("#1f5fb0", "#86b8f5"),
+    ("#b3261e", "#f2958c"),
+    ("#1b7340", "#7fd3a0"),
+    ("#7b3fb0", "#cba3f0"),
+    ("#96590a", "#e8b86b"),
+    ("#0c7280", "#6fd0dc"),
+    ("#ad2a76", "#f29ccb"),
+]
 ROLES = {
     "window": [Role.Window, Role.AlternateBase, Role.ToolTipBase],
     "page": [Role.Base],
@@ -81,6 +90,12 @@ class Theme(QObject):
             self._application.setPalette(_palette(colours))
             self._application.setStyleSheet(sheet.substitute(colours | _signs(colours)))
         self.changed.emit()
+
+
+def pen_colour(pen: int) -> QColor:
+    """Gives the colour of an author's suggestions in the present theme."""
+    is_dark = QApplication.palette().base().color().lightness() < 128
+    return QColor(PENS[1 + (pen - 1) % (len(PENS) - 1) if pen else 0][is_dark])
 
 
 def _palette(colours: dict[str, str]) -> QPalette:

@@ -13,8 +13,9 @@ from taleloom.app.settings.groups import LoadSettings
 from taleloom.app.story.derived.finding import Hit
 from taleloom.app.story.events import HistoryChanged, NotesChanged
 from taleloom.app.story.files.library import note_opened
+from taleloom.app.text.styled import Style
 from taleloom.ui.desktop.actions.book_menu import BookMenu
-from taleloom.ui.desktop.actions.commands import Commands, Key
+from taleloom.ui.desktop.actions.commands import PLAN, Commands, Key
 from taleloom.ui.desktop.actions.describing import Describing
 from taleloom.ui.desktop.actions.edit_menu import add_edit_menu
 from taleloom.ui.desktop.actions.file_menu import add_file_menu
@@ -22,6 +23,7 @@ from taleloom.ui.desktop.actions.format_menu import FormatMenu
 from taleloom.ui.desktop.actions.import_export import ImportExport
 from taleloom.ui.desktop.actions.model_opener import ModelOpener
 from taleloom.ui.desktop.actions.outline_menu import add_outline_menu
+from taleloom.ui.desktop.actions.revise_menu import ReviseMenu
 from taleloom.ui.desktop.actions.server_switch import ServerSwitch
 from taleloom.ui.desktop.actions.story_menu import StoryMenu
 from taleloom.ui.desktop.actions.view_menu import ViewMenu
@@ -31,10 +33,12 @@ from taleloom.ui.desktop.dialogs.palette import CommandPalette
 from taleloom.ui.desktop.page.alternatives import AlternativesBar
 from taleloom.ui.desktop.page.appearance import Appearance
 from taleloom.ui.desktop.page.beat_line import BeatLine
+from taleloom.ui.desktop.page.comment_margin import CommentMargin
 from taleloom.ui.desktop.page.editor import Editor
 from taleloom.ui.desktop.page.find_bar import FindBar
 from taleloom.ui.desktop.page.margin import Margin
 from taleloom.ui.desktop.page.marks import Marks
+from taleloom.ui.desktop.page.reviewer import Reviewer
 from taleloom.ui.desktop.page.stray_keys import StrayKeys
 from taleloom.ui.desktop.page.suggestion import Suggestion
 from taleloom.ui.desktop.page.word_menu import WordMenu
@@ -49,11 +53,16 @@ from taleloom.ui.desktop.widgets.theme import Theme
 from taleloom.ui.desktop.window.counts import Counts
 from taleloom.ui.desktop.window.places import Places
 from taleloom.ui.desktop.window.size import WindowSize
+from taleloom.ui.desktop.window.split import Split
 from taleloom.ui.desktop.window.status import Status
 from taleloom.ui.desktop.window.toolbar import toolbar
 
 COLUMN_WIDTHS = [240, 690, 350]
 LEAST_PAGE_WIDTH = 400
+CONTEXT_MENU = [
+    "Cut", "Copy", "Paste", "Add Comment", "Write", "Bridge to What Follows", "Revise", "Rewrite",
+    "Expand", "Shorten", "Lore from the Selection",
+]  # fmt: skip
 TURN_HINTS = {"adventure": "What do you do?", "chat": "What do you say?"}
 
 
@@ -80,6 +89,7 @@ class Window(QMainWindow):
         self._lay_out()
         self._size = WindowSize(self)
         self._connect_views()
+        self._connect_revising()
         self._connect_commands()
         self._follow_mode()
         Theme.shared().apply()  # last, since a style sheet is applied anew whenever a widget moves
@@ -106,10 +116,10 @@ class Window(QMainWindow):
         once = Qt.ConnectionType.SingleShotConnection
         self.editor.painted.connect(lambda: QTimer.singleShot(0, self, go_on), once)
 
-    def add_comment(self) -> None:
-        """Shows the Comments panel, and begins a comment on the selection."""
+    def add_note(self, kind: Style) -> None:
+        """Shows the Comments panel, and begins a comment or a footnote on the selection."""
         self.view_menu.reveal(self.sidebar.comments)
-        self.sidebar.comments.add()
+        self.sidebar.comments.add(kind)
 
     def escape(self) -> None:
         """Backs out of one thing at a time."""
@@ -155,6 +165,8 @@ class Window(QMainWindow):
         self.appearance = Appearance(self.editor)
         self.marks = Marks(self.editor, opened)
         self.margin = Margin(self.editor, opened)
+        self.comment_margin = CommentMargin(self.editor, opened)
+        self.reviewer = Reviewer(self.workspace, self.editor)
         self.word_menu = WordMenu(self.editor, self.marks, opened, self.writing)
         self.find_bar = FindBar(self.editor, opened)
         self.alternatives = AlternativesBar(self.writing)
@@ -168,7 +180,7 @@ class Window(QMainWindow):
         self.arranger = Arranger(self.workspace, self.editor)
         self.outline = OutlinePanel(self.opened, self.editor, self.arranger)
         self.board = Board(self.opened, self.arranger)
-        self.sidebar = Sidebar(self.workspace, self.editor)
+        self.sidebar = Sidebar(self.workspace, self.editor, self.reviewer)
         self.status = Status(self.workspace)
         self.counts = Counts(self.opened, self.editor, self.status)
 
@@ -182,6 +194,7 @@ class Window(QMainWindow):
         self.describing = Describing(workspace, editor, self.sidebar.lore)
         self.story_menu = StoryMenu(workspace, editor, line=self.turn, beats=self.beats)
         self.book_menu = BookMenu(workspace, editor, self.arranger)
+        self.revise_menu = ReviseMenu(workspace, editor, self.reviewer)
         self.format_menu = FormatMenu(self.opened, editor, self.arranger, self.banner)
         self.view_menu = ViewMenu(
             page=editor,
@@ -190,6 +203,7 @@ class Window(QMainWindow):
             sidebar=self.sidebar,
             board=self.board,
         )
+        self.split = Split(workspace, editor, others=[self.sidebar, self.outline])
         self.places = Places(self.opened, editor, self.view_menu)
         self.commands = Commands(self)
 
@@ -207,14 +221,20 @@ class Window(QMainWindow):
         commands.add(file_menu, "&Quit", "Ctrl+Q", self._quit)
         commands.add(None, "Save", Key.Save, partial(self.status.say, "Saved as you type."))
         commands.add(None, "Escape", "Esc", self.escape)
-        add_edit_menu(commands, self.editor, self.find_bar, self.marks, self.add_comment)
+        add_edit_menu(commands, self.editor, self.find_bar, self.marks, self.add_note)
         self.format_menu.add_to(commands)
         add_outline_menu(commands, self.arranger)
+        commands.menu(PLAN)
         self.story_menu.add_to(commands, self.word_menu, self.describing)
         self.book_menu.add_to(commands, self.suggestion)
-        self.word_menu.usual.append(commands["Lore from the Selection"])
+        self.revise_menu.add_to(commands, self.sidebar.history.snapshots, self.import_export)
+        self.word_menu.usual = [commands[title] for title in CONTEXT_MENU]
+        self.word_menu.for_suggestions = [
+            commands["Accept Suggestion"],
+            commands["Refuse Suggestion"],
+        ]
         bars: list[QWidget] = [self.menuBar(), self.status]
-        self.view_menu.add_to(commands, self.marks, self.appearance, bars)
+        self.view_menu.add_to(commands, self.marks, self.appearance, bars, self.split.toggle)
         help_menu = commands.menu("&Help")
         commands.add(help_menu, "&Manual", "F1", lambda: ManualDialog(self).show())
         commands.add(help_menu, "&Commands and Keys…", "Ctrl+Shift+P", self._show_palette)
@@ -240,7 +260,8 @@ class Window(QMainWindow):
         layout.setSpacing(0)
         page.setMinimumWidth(LEAST_PAGE_WIDTH)
         columns = QSplitter(childrenCollapsible=False, handleWidth=1)
-        for widget in [self.outline, page, self.sidebar]:
+        self.split.addWidget(page)
+        for widget in [self.outline, self.split, self.sidebar]:
             columns.addWidget(widget)
         columns.setStretchFactor(1, 1)
         columns.setSizes(COLUMN_WIDTHS)
@@ -273,11 +294,28 @@ class Window(QMainWindow):
         self.opened.subscribe(self, self._follow_mode, NotesChanged)
         self.opened.subscribe(self, self._show_beats, BEAT)
 
+    def _connect_revising(self) -> None:
+        """Connects the views of suggestions and comments."""
+        view = self.view_menu
+        sidebar = self.sidebar
+        for said in [self.reviewer.said, self.revise_menu.said, sidebar.history.snapshots.said]:
+            said.connect(self.status.say)
+        self.reviewer.page_needed.connect(view.show_page)
+        self.find_bar.changed.connect(self.marks.show_found)
+        self.comment_margin.chosen.connect(self._show_note)
+        self.revise_menu.suggesting.connect(self.split.follow_suggesting)
+        self.revise_menu.suggesting.connect(self.status.show_suggesting)
+        self.workspace.revising.ended.connect(self._show_revision)
+        self.import_export.merged.connect(self._show_returned)
+        self.split.turned.connect(self.commands["Split View"].setChecked)
+        self.split.turned.connect(view.tick_panels)
+        sidebar.way_changed.connect(lambda: self.comment_margin.want_room(sidebar.way == "Revise"))
+
     def _connect_commands(self) -> None:
         """Connects what gives a command, and what decides which commands can be given."""
         commands = self.commands
         self.status.model.clicked.connect(commands["Open Model"].trigger)
-        self.story_menu.title_asked.connect(commands["Rename"].trigger)
+        self.revise_menu.title_asked.connect(commands["Rename"].trigger)
         commands["Colour the Model's Words"].triggered.connect(self.counts.count)
         self.worker.busy_changed.connect(commands.enable)
         self.writing.alternatives_changed.connect(commands.enable)
@@ -298,9 +336,10 @@ class Window(QMainWindow):
         self.commands.enable()
 
     def _show_beats(self) -> None:
-        """Shows the beat line under a story's page. In focus mode it shows only while in use."""
+        """Shows the beat line under a story's page. In focus mode and Revise, only while in use."""
         is_in_use = bool(self.writing.beat) or self.beats.line.hasFocus()
-        is_wanted = is_in_use or not self.view_menu.hidden_for_focus
+        is_writing = self.sidebar.way != "Revise" and not self.view_menu.hidden_for_focus
+        is_wanted = is_in_use or is_writing
         in_story = self.opened.story.notes.mode == "story"
         self.beats.setVisible(in_story and is_wanted and self.board.isHidden())
 
@@ -318,6 +357,27 @@ class Window(QMainWindow):
         """Shows what Find has found in a footnote or a comment."""
         self.view_menu.reveal(self.sidebar.comments)
         self.sidebar.comments.show_hit(hit)
+
+    def _show_note(self, id_: str) -> None:
+        """Shows a comment that was clicked in the margin."""
+        self.view_menu.reveal(self.sidebar.comments)
+        self.sidebar.comments.show_note(id_)
+
+    def _show_revision(self, ending: str, suggestions: int) -> None:
+        """Says what a revision by the model has given, and how to go through it."""
+        if suggestions:
+            self.banner.show_note(
+                f"{ending} F8 goes to the next, F9 accepts it and Shift+F9 refuses it."
+            )
+        else:
+            self.status.say(ending)
+
+    def _show_returned(self, has_suggestions: bool) -> None:
+        """Shows what an editor's file has brought."""
+        self.view_menu.turn_to("Revise")
+        self.view_menu.reveal(
+            self.sidebar.suggestions if has_suggestions else self.sidebar.comments
+        )
 
     def _show_cards(self, role: str) -> None:
         """Shows new cards on the board. Parts have none there, and are shown in the outline."""

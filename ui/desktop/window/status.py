@@ -38,6 +38,8 @@ class Status(QStatusBar):
             label.setIndent(16)
         self.setContentsMargins(8, 0, 8, 0)
         self.addWidget(self.model)
+        self.suggesting = plain_label()
+        self.addPermanentWidget(self.suggesting)
         self.addPermanentWidget(self.step)
         for widget in [self._bar.stage, self._bar, self.speed, self.progress, self.words]:
             self.addPermanentWidget(widget)
@@ -56,6 +58,10 @@ class Status(QStatusBar):
     def say(self, message: str) -> None:
         """Shows a message for a few seconds."""
         self.showMessage(message, MESSAGE_MILLISECONDS)
+
+    def show_suggesting(self, is_on: bool) -> None:
+        """Says for as long as it holds that typing makes suggestions."""
+        self.suggesting.setText("Suggesting" if is_on else "")
 
     def _show_model(self, loaded: LoadedModel) -> None:
         """Shows the model's name, with how it runs as its tip."""

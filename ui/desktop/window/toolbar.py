@@ -1,9 +1,10 @@
-"""The one toolbar: the views on the left, formatting in the middle and the model on the right."""
+"""The one toolbar: the ways of working and the views, then formatting, and then the model."""
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QSizePolicy, QToolBar, QToolButton, QWidget
 
 from taleloom.ui.desktop.actions.commands import Commands
+from taleloom.ui.desktop.panels.sidebar import WAYS
 from taleloom.ui.desktop.widgets.icons import Role, icon
 
 ICON_SIZE = QSize(18, 18)
@@ -11,6 +12,7 @@ ICONS = {
     "Outline": "panel-left", "Board": "layout-grid", "Italic": "italic", "Bold": "bold",
     "Add Comment": "message-square-plus", "Find and Replace": "search", "Stop": "circle-stop",
     "Retry": "rotate-cw", "Write": "feather", "Panels": "panel-right",
+    "Split View": "columns-2", "Suggest as I Type": "file-diff",
 }  # fmt: skip
 
 
@@ -27,12 +29,19 @@ def toolbar(commands: Commands, looks: QWidget, count: QWidget) -> QToolBar:
             action.setIconVisibleInMenu(False)
             bar.addAction(action)
 
-    add("Outline", "Board")
+    for way in WAYS:
+        action = commands[f"Go to {way}"]
+        bar.addAction(action)
+        button = bar.widgetForAction(action)
+        assert button
+        button.setProperty("way", True)
+    bar.addSeparator()
+    add("Outline", "Board", "Split View")
     bar.addSeparator()
     bar.addWidget(looks)
     add("Italic", "Bold")
     bar.addSeparator()
-    add("Add Comment", "Find and Replace")
+    add("Suggest as I Type", "Add Comment", "Find and Replace")
     gap = QWidget()
     gap.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
     bar.addWidget(gap)

@@ -109,6 +109,7 @@ def _texts_in(imported: Imported) -> Iterator[str]:
         imported.branches,
         imported.opening,
         imported.research,
+        imported.deleted,
     ]
     beside_it = [
         imported.notes,
@@ -125,8 +126,8 @@ def _strings(value: object) -> Iterator[str]:
     if isinstance(value, str):
         yield value
         for span in spans_of(value):
-            is_card = span.style in ("card", "first_scene")  # which is stored as JSON
-            yield span.value.replace("\\n", "\n").replace("\\t", " ") if is_card else span.value
+            is_json = span.value.startswith("{")  # as for a card
+            yield span.value.replace("\\n", "\n").replace("\\t", " ") if is_json else span.value
     elif isinstance(value, dict):
         yield from _strings(list(value.values()))
     elif isinstance(value, list | tuple):

@@ -11,7 +11,10 @@ from taleloom.app.formats.read.documents.judging import judged, prominent
 from taleloom.app.formats.read.documents.parsed import Block, ParsedDocument, Remark
 from taleloom.app.formats.read.documents.titles import worded_role
 from taleloom.app.formats.read.imported import Imported
-from taleloom.app.story.notes.comments import FOOTNOTE, LONGEST_COMMENT
+from taleloom.app.story.content.comment_values import Reply
+from taleloom.app.story.content.ids import id_from
+from taleloom.app.story.content.suggestion_values import Tracked
+from taleloom.app.story.notes.comments import LONGEST_COMMENT
 from taleloom.app.story.outline.lines import (
     BREAK,
     HEADING,
@@ -76,6 +79,12 @@ def assembled(
         parts += [block.text, gap]
         start += len(block.text) + len(gap)
     text = "".join(parts)
+    changes = (each for each in remarks if each.words == "")
+    imported.tracked = [
+        Tracked(each.position, each.signed.author, each.signed.time)
+        for each in changes
+        if each.signed
+    ]
     spans = [*_ending_with_their_lines(text, spans), *_comments(text, remarks, imported)]
     return with_headings(
         Styled(text, spans), prominent_starts, guesses, hashes=spell is not with_hashes
@@ -242,32 +251,51 @@ def _ending_with_their_lines(text: str, spans: list[Span]) -> Iterator[Span]:
 
 
 def _comments(text: str, remarks: list[Remark], imported: Imported) -> Iterator[Span]:
-    """Gives a span for each comment, and keeps in the report those with no text near them."""
+    """Gives a span for each note, and keeps in the report those with no text near them."""
     ends = {each.key: each.position for each in remarks if each.words is None}
     unplaced = []
-    for start, key, words in remarks:
-        if words is None:
-            continue
-        end = ends.get(key, start) if key else start
-        place = _anchor(text, start, min(end, len(text)))
+    for number, (remark, end) in enumerate(_threads(remarks, ends)):
+        words = _NOT_STORED.sub("", remark.words or "")
+        place = _anchor(text, remark.position, min(end, len(text)))
         if place is None:
-            unplaced.append(words)
+            replies = remark.signed.replies if remark.signed else ()
+            unplaced += [words, *(reply.words for reply in replies)]
             continue
-        start, end = place
-        for part in _in_parts(_NOT_STORED.sub("", words)):
-            yield Span(start, end, "comment", part)
+        parts = [words[at : at + LONGEST_COMMENT] for at in range(0, len(words), LONGEST_COMMENT)]
+        if remark.signed and parts:
+            id_ = id_from("imported", number, *place, parts[0])
+            parts[0] = remark.signed._replace(words=parts[0], id=id_).stored
+        for part in parts:
+            yield Span(*place, "footnote" if remark.is_footnote else "comment", part)
     imported.keep("comments with no text to be about", unplaced)
 
 
-def _in_parts(words: str) -> Iterator[str]:
-    """Cuts a long comment into several. Each part of a footnote is a footnote."""
-    if len(words) <= LONGEST_COMMENT:
-        yield words
-        return
-    prefix = FOOTNOTE if words.startswith(FOOTNOTE) else ""
-    room = LONGEST_COMMENT - len(prefix)
-    for at in range(len(prefix), len(words), room):
-        yield prefix + words[at : at + room]
+def _threads(remarks: list[Remark], ends: dict[str, int]) -> list[tuple[Remark, int]]:
+    """Gives each note with its end.
+
+    A signed comment without a range, at the end of another, answers that one. So LibreOffice wrote
+    replies before version 7.6.
+    """
+    threads: list[tuple[Remark, int]] = []
+    ending: dict[int, int] = {}  # the index of the signed comment that ends at a position
+    for remark in remarks:
+        if not remark.words:
+            continue
+        end = ends.get(remark.key, remark.position) if remark.key else remark.position
+        if remark.signed and end == remark.position and end in ending:
+            first, _ = threads[ending[end]]
+            assert first.signed
+            reply = Reply(remark.words, remark.signed.author, remark.signed.time)
+            replies = (*first.signed.replies, reply, *remark.signed.replies)
+            threads[ending[end]] = (
+                first._replace(signed=first.signed._replace(replies=replies)),
+                end,
+            )
+            continue
+        if remark.signed:
+            ending[end] = len(threads)
+        threads.append((remark, end))
+    return threads
 
 
 def _anchor(text: str, start: int, end: int) -> tuple[int, int] | None:

@@ -139,7 +139,7 @@ class Reader:
             return
         if tag == "comment":
             if page.has_comments:
-                document.private_comment(element.get("words", ""))
+                document.comment(element.get("words", ""))
         elif tag == "br":
             document.add("\n", outer.stresses)
         elif tag == "hr":

@@ -2,7 +2,7 @@
 
 import posixpath
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 from urllib.parse import unquote
 from xml.etree.ElementTree import Element
@@ -11,6 +11,7 @@ from taleloom.app.formats.read.containers import Archive
 from taleloom.app.formats.read.documents.assembling import assembled
 from taleloom.app.formats.read.documents.authors import take_author
 from taleloom.app.formats.read.documents.markup import check_bytes, parse_xml, whole
+from taleloom.app.formats.read.documents.open_changes import MARKS, Changes
 from taleloom.app.formats.read.documents.open_styles import OUTLINE, Numbering, Styles
 from taleloom.app.formats.read.documents.parsed import (
     HIDDEN,
@@ -20,8 +21,10 @@ from taleloom.app.formats.read.documents.parsed import (
     Stresses,
 )
 from taleloom.app.formats.read.documents.reporting import Asides
+from taleloom.app.formats.read.documents.signing import MARK_PROPERTY, signature
 from taleloom.app.formats.read.documents.symbols import drawn
 from taleloom.app.formats.read.imported import Imported
+from taleloom.app.story.content.comment_values import CommentValue, Reply
 from taleloom.backends.system.errors import TaleloomError
 
 MOST_SPACES = 1000
@@ -32,6 +35,7 @@ SHAPES = {
     "frame", "custom-shape", "rect", "ellipse", "g", "text-box", "caption", "circle", "line",
     "polyline", "polygon", "regular-polygon", "path", "connector", "measure",
 }  # fmt: skip
+READ_IN_CHANGES = {"span", "a", "annotation", "annotation-end", *MARKS}  # whose words are gone
 IN_A_BOX = {"p", "h", "list", "table", "section", "numbered-paragraph", *CONTENTS}
 MARGINS = {"header", "footer", "header-left", "footer-left", "header-first", "footer-first"}
 
@@ -45,19 +49,23 @@ def read(archive: Archive, imported: Imported) -> None:
     _read([parse_xml(archive.read(name), name, imported) for name in names], archive, imported)
     with suppress(TaleloomError):  # damaged properties are no reason to refuse a book
         check_bytes(archive, ["meta.xml"])
-        _take_author(parse_xml(archive.read("meta.xml"), "meta.xml", imported), imported)
+        _take_properties(parse_xml(archive.read("meta.xml"), "meta.xml", imported), imported)
 
 
 def read_flat(data: bytes, imported: Imported) -> None:
     """Imports an .fodt, which is one XML file."""
     root = parse_xml(data, "XML", imported)
     _read([root], None, imported)
-    _take_author(root, imported)
+    _take_properties(root, imported)
 
 
-def _take_author(root: Element, imported: Imported) -> None:
-    """Takes as the author who made the document, or else who saved it last."""
+def _take_properties(root: Element, imported: Imported) -> None:
+    """Takes the author, who saved the file last, and the mark of an export for an editor."""
     take_author([root.findtext("meta/initial-creator"), root.findtext("meta/creator")], imported)
+    imported.last_editor, _ = signature(root.findtext("meta/creator"), None)
+    for each in root.iterfind("meta/user-defined"):
+        if each.get("name") == MARK_PROPERTY:
+            imported.mark = each.text or ""
 
 
 def _read(roots: list[Element], archive: Archive | None, imported: Imported) -> None:
@@ -66,16 +74,24 @@ def _read(roots: list[Element], archive: Archive | None, imported: Imported) -> 
         raise TaleloomError("it is an OpenDocument file, but holds no text document.")
     file = _File(roots, archive, imported)
     imported.language = file.styles.named_language
-    document = _Reader(file).read(body)
-    deleted = (file.words(each) for each in body.iterfind("tracked-changes/*/deletion"))
-    imported.keep("tracked deletions", list(filter(None, deleted)))
+    document = _Reader(file, Changes(body)).read(body)
     if body.find("tracked-changes/*") is not None:
-        file.asides.changes()
+        deletions = body.iterfind("tracked-changes/*/deletion")
+        imported.deleted = list(map(file.words, deletions))
+        imported.unchanged = partial(_unchanged, roots, archive, imported)
     file.asides.readings += ["".join(reading.itertext()) for reading in body.iter("ruby-text")]
     margins = (each for each in roots[0].iterfind("master-styles/*/*") if each.tag in MARGINS)
     file.asides.margins(map(file.words, margins))
     file.asides.report()
     imported.set_text(assembled(document))
+
+
+def _unchanged(roots: list[Element], archive: Archive | None, imported: Imported) -> str:
+    """Reads the text again, with its tracked changes refused."""
+    body = roots[-1].find("body/text")
+    assert body is not None
+    file = _File(roots, archive, imported.for_second_reading())
+    return assembled(_Reader(file, Changes(body, refuses=True)).read(body))
 
 
 class _File:
@@ -113,14 +129,20 @@ class _Place(NamedTuple):
 class _Reader:
     """Walks the body, a note or a header, and makes a document of its paragraphs."""
 
-    def __init__(self, file: _File) -> None:
+    def __init__(self, file: _File, changes: Changes | None = None) -> None:
         self._file = file
+        self._changes = changes or Changes()
+        self._layout = Layout()  # of the open paragraph
+        self._replies: dict[str, list[Element]] = {}  # by the name of the comment that they answer
+        self._answers: set[Element] = set()
         self._document = ParsedDocument(file.imported)
         self._boxes: list[Element] = []
         self._counts: dict[str | None, dict[int, int]] = {}  # by a list's style, and by its id
 
     def read(self, root: Element) -> ParsedDocument:
         """Reads all that is within an element, and gives the document."""
+        self._replies = _replies_in(root)
+        self._answers = {each for replies in self._replies.values() for each in replies}
         self._read_blocks(root, _Place())
         self._document.end_if_begun(Layout())
         return self._document
@@ -133,7 +155,7 @@ class _Reader:
                 self._read_paragraph(element, place)
             elif tag == "list":
                 self._read_list(element, place)
-            elif tag in SHAPES or tag.startswith("annotation"):
+            elif tag in SHAPES or tag in MARKS or tag.startswith("annotation"):
                 self._read_inline(element, place.stresses, font="")
                 self._document.end_if_begun(Layout())
                 self._read_boxes(place)
@@ -185,8 +207,11 @@ class _Reader:
             layout.kind = "contents"
         if any(field.get("is-hidden") == "true" for field in element.iter("hidden-paragraph")):
             stresses |= {HIDDEN}
+        self._layout = layout
         self._read_children(element, stresses | place.stresses, values.get("font-name", ""))
-        document.end(layout)
+        if self._changes.hides:
+            return
+        document.end(self._layout)
         if layout.kind in ("body", "quote") and styles.has_rule(element):
             document.end(Layout("break"))
         if values.get("break-after") == "page":
@@ -203,10 +228,44 @@ class _Reader:
 
     def _read_children(self, parent: Element, stresses: Stresses, font: str) -> None:
         """Adds the text and the elements within an element to the open paragraph."""
-        self._document.flow(drawn(parent.text or "", font, self._file.imported), stresses)
+        self._flow(parent.text, stresses, font)
         for element in parent:
-            self._read_inline(element, stresses, font)
-            self._document.flow(drawn(element.tail or "", font, self._file.imported), stresses)
+            if not self._changes.hides or element.tag in READ_IN_CHANGES:
+                self._read_inline(element, stresses, font)
+            self._flow(element.tail, stresses, font)
+
+    def _flow(self, text: str | None, stresses: Stresses, font: str) -> None:
+        """Adds text, unless a tracked change takes it away."""
+        if text and not self._changes.hides:
+            self._document.flow(drawn(text, font, self._file.imported), stresses)
+
+    def _follow_change(self, mark: Element) -> None:
+        """Notes a tracked change, and adds the deleted words that come back at its place."""
+        self._document.note_change(*self._changes.signed(mark))
+        paragraphs = self._changes.follow(mark)
+        for paragraph in paragraphs:
+            layout, stresses = self._file.styles.paragraph(paragraph)
+            if len(paragraphs) > 1:
+                self._layout = layout
+            self._read_children(paragraph, stresses, font="")
+            if paragraph is not paragraphs[-1]:
+                self._document.end(layout)
+
+    def _add_comment(self, annotation: Element) -> None:
+        """Adds a comment with its replies, unless it is a reply itself."""
+        name = annotation.get("name", "")
+        if annotation in self._answers:
+            return
+        thread = [
+            Reply(
+                self._file.words(each), *signature(each.findtext("creator"), each.findtext("date"))
+            )
+            for each in [annotation, *self._replies.get(name, [])]
+        ]
+        (words, author, time), *replies = thread
+        is_resolved = annotation.get("resolved") == "true"
+        signed = CommentValue(words, "", author, time, tuple(replies), is_resolved)
+        self._document.comment(words, name, signed=signed)
 
     def _read_inline(self, element: Element, stresses: Stresses, font: str) -> None:
         """Adds one element within a paragraph: a span, a space, a note, a comment or a shape."""
@@ -225,8 +284,9 @@ class _Reader:
         elif tag == "note":
             document.add_note(_Reader(file).read(element).as_note())
         elif tag == "annotation":
-            file.asides.commenter(element.findtext("creator", ""))
-            document.private_comment(file.words(element), element.get("name", ""))
+            self._add_comment(element)
+        elif tag in MARKS:
+            self._follow_change(element)
         elif tag == "annotation-end":
             document.end_comment(element.get("name", ""))
         elif tag == "hidden-text" and element.get("is-hidden") == "true":
@@ -264,6 +324,18 @@ class _Reader:
                 self._read_shape(inner)
             elif inner.tag == "image" and any(map(str.strip, _texts_on(inner))):
                 self._boxes.append(inner)
+
+
+def _replies_in(root: Element) -> dict[str, list[Element]]:
+    """Gives the replies to comments, by the name of the comment that begins their thread."""
+    first: dict[str, str] = {}  # of the thread that each comment is in
+    replies: dict[str, list[Element]] = {}
+    for annotation in root.iter("annotation"):
+        name = annotation.get("name", "")
+        if parent := first.get(annotation.get("parent-name", "")):
+            replies.setdefault(parent, []).append(annotation)
+        first[name] = parent or name
+    return replies
 
 
 def _texts_on(image: Element) -> list[str]:

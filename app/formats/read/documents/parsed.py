@@ -9,8 +9,8 @@ from typing import Literal, NamedTuple
 from taleloom.app.formats.footnotes import as_typed
 from taleloom.app.formats.read.documents.scripts import OF_SCRIPTS, by_script
 from taleloom.app.formats.read.imported import Imported
+from taleloom.app.story.content.comment_values import CommentValue
 from taleloom.app.story.content.pictures import marks_named
-from taleloom.app.story.notes.comments import FOOTNOTE
 from taleloom.app.story.outline.lines import Role
 from taleloom.app.text.styled import EMPHASES, Span, Styled, cut
 
@@ -60,11 +60,13 @@ class Layout:
 
 
 class Remark(NamedTuple):
-    """Where a comment begins, or where the one with this key ends."""
+    """Where a note begins, where the one with this key ends, or where a change is tracked."""
 
     position: int
     key: str  # empty for one that has a place but no range
-    words: str | None  # None at its end
+    words: str | None  # None at its end, and empty for a tracked change
+    is_footnote: bool = False
+    signed: CommentValue | None = None  # its author and time, and a comment's replies
 
 
 class Note(NamedTuple):
@@ -129,11 +131,6 @@ def kind_named(style: str) -> Kind | None:
     """Gives the kind of paragraph that the name of a style suggests, if any."""
     name = re.sub(r"[_-]", " ", style[:100].lower())
     return next((kind for kind, names in _STYLE_NAMES.items() if names.search(name)), None)
-
-
-def private(comment: str) -> str:
-    """Rewords a comment such as “Footnote: add one here”, which an export would print."""
-    return comment.replace(":", " –", 1) if comment.lstrip().startswith(FOOTNOTE) else comment
 
 
 class ParsedDocument:
@@ -211,8 +208,15 @@ class ParsedDocument:
         self._texts.append(text)
         self.last = text[-1]
 
-    def comment(self, words: str, key: str = "") -> None:
-        """Anchors a comment at the end of the text so far.
+    def comment(
+        self,
+        words: str,
+        key: str = "",
+        *,
+        is_footnote: bool = False,
+        signed: CommentValue | None = None,
+    ) -> None:
+        """Anchors a comment or a footnote at the end of the text so far.
 
         With a key, it reaches to `end_comment`. Without one, it is about the word before.
         """
@@ -220,11 +224,12 @@ class ParsedDocument:
             self.imported.count_text(words)
             if key:
                 self._add_waiting()
-            self._block.remarks.append(Remark(self._length, key, words))
+            self._block.remarks.append(Remark(self._length, key, words, is_footnote, signed))
 
-    def private_comment(self, words: str, key: str = "") -> None:
-        """Adds a comment that is never taken for a footnote, however it begins."""
-        self.comment(private(words), key)
+    def note_change(self, author: str, time: str) -> None:
+        """Notes who has made a tracked change at the end of the text so far, and when."""
+        signed = CommentValue("", "", author, time)
+        self._block.remarks.append(Remark(self._length, "", "", signed=signed))
 
     def end_comment(self, key: str) -> None:
         """Ends the range of the comment that was begun with this key."""
@@ -232,8 +237,7 @@ class ParsedDocument:
 
     def footnote(self, words: str) -> None:
         """Anchors a footnote to the word before, unless it is blank."""
-        if words.strip():
-            self.comment(FOOTNOTE + words)
+        self.comment(words, is_footnote=True)
 
     def add_note(self, note: Note) -> None:
         """Adds a footnote, and beside it the comments that were within it."""
@@ -295,6 +299,6 @@ class ParsedDocument:
         if self._hidden:
             words = "".join(self._hidden)
             self._hidden = []
-            self.private_comment(words)
+            self.comment(words)
             if words.strip():
                 self.imported.warn("Hidden text became comments")

@@ -19,7 +19,7 @@ from taleloom.app.formats.read.documents.parsed import (
     Block,
     Layout,
     ParsedDocument,
-    private,
+    Remark,
 )
 from taleloom.app.formats.read.documents.reporting import Asides
 from taleloom.app.formats.read.documents.rtf_formatting import (
@@ -58,12 +58,13 @@ MARGIN = re.compile(r"(header|footer)[lrf]?")
 ENTERED = {"shppict", "shpinst", "ud", "do", "nesttableprops", "moMath", "result"}
 
 
-def read(
-    data: bytes, imported: Imported, linked: Callable[[str], str] = lambda _: ""
-) -> ParsedDocument:
+Linked = Callable[[str], Remark | None]
+
+
+def read(data: bytes, imported: Imported, linked: Linked = lambda _: None) -> ParsedDocument:
     """Parses RTF into paragraphs, and reports what it holds beside them.
 
-    `linked` gives the words of the comment that a link's address stands for, if any.
+    `linked` gives the comment or footnote that a link's address stands for, if any.
     """
     return _Reader(imported, linked).read(data)
 
@@ -71,7 +72,7 @@ def read(
 class _Reader:
     """Goes through a file's tokens once, and sends the text of each group where it belongs."""
 
-    def __init__(self, imported: Imported, linked: Callable[[str], str]) -> None:
+    def __init__(self, imported: Imported, linked: Linked) -> None:
         self._imported = imported
         self._linked = linked
         self._asides = Asides(imported)
@@ -272,9 +273,9 @@ class _Reader:
         if group.opened_by == "footnote":
             outer.add_note(group.document.as_note())
         elif group.opened_by == "annotation" and self._range_words.get(self._range_id) == "":
-            self._range_words[self._range_id] = private(words)
+            self._range_words[self._range_id] = words
         elif group.opened_by == "annotation":
-            outer.private_comment(words)
+            outer.comment(words)
         elif group.opened_by in APART:
             self._asides.box()
             self._boxes.append(group.document)
@@ -330,9 +331,9 @@ class _Reader:
         link = link_in(code)
         if not link:
             return
-        if words := self._linked(link):
+        if (note := self._linked(link)) and note.words:
             group.comment = link
-            group.document.comment(words, key=link)
+            group.document.comment(note.words, key=link, is_footnote=note.is_footnote)
         else:
             self._asides.link(link)
 

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from contextlib import suppress
+from functools import partial
 from xml.etree.ElementTree import Element
 
 from taleloom.app.formats.read.containers import Archive
@@ -17,7 +18,9 @@ from taleloom.app.formats.read.documents.parsed import (
     ParsedDocument,
     Stresses,
 )
+from taleloom.app.formats.read.documents.signing import MARK_PROPERTY, signature
 from taleloom.app.formats.read.documents.symbols import drawn
+from taleloom.app.formats.read.documents.word_comments import Threads
 from taleloom.app.formats.read.documents.word_fields import OpenFields
 from taleloom.app.formats.read.documents.word_package import Package
 from taleloom.app.formats.read.documents.word_styles import OFF, properties
@@ -27,8 +30,11 @@ from taleloom.backends.system.errors import TaleloomError
 BODY = re.compile(r"word/document\d*\.xml")  # Word for the web adds a number
 
 CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "\u2011"}
-SKIPPED = {"del", "moveFrom", "pPr", "rPr", "sdtPr", "sdtEndPr", "rt"}  # rt is a ruby reading
-UNDERSTOOD = {"t", "sym", "symEx", "blip", "imagedata"}
+DELETIONS = ("del", "moveFrom")
+INSERTIONS = ("ins", "moveTo")
+TRACKED = {*DELETIONS, *INSERTIONS, "cellDel", "rPrChange"}
+SKIPPED = {"pPr", "rPr", "sdtPr", "sdtEndPr", "rt"}  # rt is a ruby reading
+UNDERSTOOD = {"t", "delText", "sym", "symEx", "blip", "imagedata"}
 NOTES = {"footnoteReference": "footnotes", "endnoteReference": "endnotes"}
 MARGINS = re.compile(r"word/(header\d*|footer\d*)\.xml")
 LEFT = {
@@ -47,7 +53,7 @@ def body_of(archive: Archive) -> str:
 
 
 def read(archive: Archive, imported: Imported) -> None:
-    """Imports a .docx with its notes and comments, and with its tracked changes accepted."""
+    """Imports a .docx with its notes and comments, and notes its tracked changes."""
     package = Package(archive, imported)
     asides = package.asides
     notes = _Notes(package)
@@ -58,17 +64,35 @@ def read(archive: Archive, imported: Imported) -> None:
     for reading in body.iter("rt"):
         asides.readings.append("".join(text.text or "" for text in reading.iter("t")))
     margins = {part: package.part(part) for part in filter(MARGINS.fullmatch, archive.members)}
-    roots = [body, *notes.elements(), *margins.values()]
-    imported.keep("tracked deletions", [text for root in roots for text in _deleted_texts(root)])
-    with suppress(TaleloomError):  # damaged properties are no reason to refuse a book
-        take_author([package.part("docProps/core.xml").findtext("creator")], imported)
-    if any(body.find(f".//{tag}") is not None for tag in ["ins", "del", "cellDel", "moveTo"]):
-        asides.changes()
+    aside = [*notes.elements(), *margins.values()]
+    imported.keep("tracked deletions", [text for root in aside for text in _deleted_texts(root)])
+    _read_properties(package)
+    if any(element.tag in TRACKED for element in body.iter()):
+        imported.deleted = ["".join(_deleted_texts(body, between_paragraphs="\n"))]
+        imported.unchanged = partial(_unchanged, package, name, body)
     notes.keep_unused()
     documents = [_Reader(package, part, notes).read(root) for part, root in margins.items()]
     asides.margins("\n".join(margin.paragraphs()) for margin in documents)
     asides.report()
     imported.set_text(assembled(document))
+
+
+def _unchanged(package: Package, name: str, body: Element) -> str:
+    """Reads the text again, with its tracked changes refused."""
+    package.start_again()
+    return assembled(_Reader(package, name, _Notes(package), refuses=True).read(body))
+
+
+def _read_properties(package: Package) -> None:
+    """Takes the author, who saved the file last, and the mark of an export for an editor."""
+    imported = package.imported
+    with suppress(TaleloomError):  # damaged properties are no reason to refuse a book
+        core = package.part("docProps/core.xml")
+        take_author([core.findtext("creator")], imported)
+        imported.last_editor, _ = signature(core.findtext("lastModifiedBy"), None)
+        for each in package.part("docProps/custom.xml"):
+            if each.get("name") == MARK_PROPERTY:
+                imported.mark = "".join(each.itertext())
 
 
 def _named_language(body: Element, usual: str) -> str:
@@ -80,7 +104,7 @@ def _named_language(body: Element, usual: str) -> str:
     return max(letters, key=letters.__getitem__, default=usual)
 
 
-def _deleted_texts(root: Element) -> list[str]:
+def _deleted_texts(root: Element, between_paragraphs: str = "") -> list[str]:
     """Gives the text of each run that is deleted, by itself or with its row or cell, in order.
 
     Text that was moved away is left out, since it stands at its new place.
@@ -95,7 +119,13 @@ def _deleted_texts(root: Element) -> list[str]:
         return []
     deleted.update(text for deletion in deletions for text in deletion.iter("t"))
     deleted.difference_update(text for move in root.iter("moveFrom") for text in move.iter("t"))
-    return [element.text for element in root.iter() if element in deleted and element.text]
+    texts = []
+    for element in root.iter():
+        if element in deleted and element.text:
+            texts.append(element.text)
+        elif texts and between_paragraphs and element.tag in ("p", "t"):
+            texts.append(between_paragraphs)
+    return texts
 
 
 def _has_rule(paragraph: Element) -> bool:
@@ -117,6 +147,7 @@ class _Notes:
             for kind in ["footnotes", "endnotes", "comments"]
         }
         self._read: dict[tuple[str, str], Note] = {}  # by kind and id
+        self.threads = Threads(package, self._elements["comments"], self._comment_words)
 
     def elements(self) -> list[Element]:
         """Gives the XML of every note and comment."""
@@ -128,13 +159,16 @@ class _Notes:
         if element is None:
             return Note("")
         if (kind, id_) not in self._read:
-            self._package.asides.commenter(element.get("author", ""))
             document = _Reader(self._package, f"word/{kind}.xml", notes=None).read(element)
             if kind == "comments":
                 self._read[kind, id_] = Note("\n".join(document.paragraphs()))
             else:
                 self._read[kind, id_] = document.as_note()
         return self._read[kind, id_]
+
+    def _comment_words(self, id_: str) -> str:
+        """Gives what a comment says."""
+        return self.get("comments", id_).words
 
     def keep_unused(self) -> None:
         """Keeps in the report the notes and comments that the text does not refer to."""
@@ -150,7 +184,12 @@ class _Notes:
 class _Reader:
     """Walks the body, a note or a header, and makes a document of its paragraphs."""
 
-    def __init__(self, package: Package, part: str, notes: _Notes | None) -> None:
+    def __init__(
+        self, package: Package, part: str, notes: _Notes | None, refuses: bool = False
+    ) -> None:
+        """Tracked changes count as accepted, unless it `refuses` them."""
+        self._refuses = refuses
+        self._gone = INSERTIONS if refuses else DELETIONS
         self._package = package
         self._part = part
         self._notes = notes  # None within a note, which can have none of its own
@@ -181,7 +220,7 @@ class _Reader:
                 self._read_blocks(_chosen(element), is_contents)
             elif tag.startswith("commentRange") or tag in LEFT or tag in ("r", "oMath"):
                 self._read_inline(element, PLAIN, font="")
-            elif tag not in SKIPPED and not _is_deleted_row_or_cell(element):
+            elif tag not in SKIPPED and not self._is_gone(element):
                 if tag == "tbl":
                     self._package.asides.table()
                 self._read_blocks(element, is_contents or _is_table_of_contents(element))
@@ -197,12 +236,15 @@ class _Reader:
         found = properties(paragraph.find("pPr"), over=styles.inherited(self._style, "pPr"))
         layout = styles.layout(self._style, own, found)
         end_mark = own.get("rPr", {})
-        is_deleted = "del" in end_mark or "moveFrom" in end_mark
+        is_deleted = any(tag in end_mark for tag in self._gone)
         is_hidden = end_mark.get("vanish", "0") not in OFF and "specVanish" not in end_mark
         begins_in_contents = is_contents or self._fields.is_in_contents
         if "numPr" in found and not (is_deleted or is_hidden):
             self._add_marker(found["numPr"], layout)
         self._read_children(paragraph, PLAIN, font="")
+        for change in paragraph.iterfind("pPr/rPr/*"):
+            if change.tag in TRACKED:
+                self._note_change(change)
         if layout.kind != "heading" and (begins_in_contents or self._fields.is_in_contents):
             layout.kind = "contents"
         self._is_joined = is_deleted
@@ -241,18 +283,45 @@ class _Reader:
     def _read_children(self, parent: Element, stresses: Stresses, font: str) -> None:
         """Adds the elements within an element to the open paragraph."""
         for element in parent:
-            if element.tag not in SKIPPED:
+            if element.tag in TRACKED:
+                self._read_change(element, stresses, font)
+            elif element.tag not in SKIPPED:
                 self._read_inline(element, stresses, font)
+
+    def _read_change(self, change: Element, stresses: Stresses, font: str) -> None:
+        """Adds the words of a tracked change if they count, and any comments on them."""
+        self._note_change(change)
+        if change.tag not in self._gone:
+            self._read_children(change, stresses, font)
+            self._note_change(change)
+            return
+        for element in change.iter():
+            if element.tag.startswith("comment"):
+                self._add_note(element.tag, element.get("id", ""))
+
+    def _note_change(self, change: Element) -> None:
+        """Notes who has made a tracked change."""
+        self._document.note_change(*signature(change.get("author"), change.get("date")))
+
+    def _is_gone(self, element: Element) -> bool:
+        """Tells whether a tracked change takes away an element that holds paragraphs."""
+        if not self._refuses:
+            return element.tag in DELETIONS or _is_deleted_row_or_cell(element)
+        return element.tag in INSERTIONS or element.find("trPr/ins") is not None
 
     def _read_inline(self, element: Element, stresses: Stresses, font: str) -> None:
         """Adds one element within a paragraph: a run, text, a sign, a picture, a note or a box."""
         tag = element.tag
         package = self._package
         if tag == "r":
-            stresses, font, size = package.styles.run(self._style, properties(element.find("rPr")))
+            look = element.find("rPr")
+            if look is not None and (change := look.find("rPrChange")) is not None:
+                self._note_change(change)
+                look = change.find("rPr") if self._refuses else look
+            stresses, font, size = package.styles.run(self._style, properties(look))
             self._sizes[size] += len(element.findtext("t", ""))
             self._read_children(element, stresses, font)
-        elif tag == "t":
+        elif tag == "t" or (tag == "delText" and self._refuses):
             self._add(drawn(element.text or "", font, package.imported), stresses)
         elif tag == "br" and element.get("type") in ("page", "column"):
             if self._document.last:
@@ -317,7 +386,8 @@ class _Reader:
             self._document.end_comment(id_)
         elif id_ not in self._begun_comments:
             self._begun_comments.add(id_)
-            self._document.private_comment(self._notes.get("comments", id_).words, id_)
+            if signed := self._notes.threads.begun_by(id_):
+                self._document.comment(signed.words, id_, signed=signed)
 
 
 def _is_table_of_contents(element: Element) -> bool:

@@ -28,6 +28,12 @@ class Package:
         self.picture = cache(self._add_picture)
         self._targets = cache(self._read_targets)
 
+    def start_again(self) -> None:
+        """Gets ready for a second reading, which counts its lists anew and reports nothing."""
+        self.imported = self.imported.for_second_reading()
+        self.asides = Asides(self.imported)
+        self.numbering = Numbering(self.part("word/numbering.xml"), self.styles.language)
+
     def part(self, name: str) -> Element:
         """Parses one of the XML files, after refusing one with more text than a story holds."""
         data = self._archive.read(name)

@@ -4,7 +4,6 @@ import re
 from bisect import bisect_left
 
 from taleloom.app.formats.read.cancelling import stop_if_cancelled
-from taleloom.app.formats.read.documents.parsed import private
 from taleloom.app.formats.read.imported import Imported, Piece
 from taleloom.app.story.content.pictures import marks_named
 from taleloom.app.story.notes.comments import LONGEST_COMMENT
@@ -81,7 +80,7 @@ def _split(typed: str) -> tuple[str, list[Comment]]:
             parts[-1] = before[:-1]
             length -= 1
         if words.strip():
-            comments.append((length, private(marks_named(words).strip())))
+            comments.append((length, marks_named(words).strip()))
         if after:
             parts.append(after)
             length += len(after)

@@ -6,20 +6,22 @@ from dataclasses import asdict, fields
 from typing import Any, get_args
 
 from taleloom.app.formats.read.cancelling import stop_if_cancelled
-from taleloom.app.formats.read.fields import SURROGATE, Fields, check_count
+from taleloom.app.formats.read.fields import SURROGATE, Fields, check_count, storable
 from taleloom.app.formats.read.imported import Imported, check_length
 from taleloom.app.language.guessing import as_tag
+from taleloom.app.saving.format_3 import FOOTNOTE
 from taleloom.app.saving.keys import DICTIONARY, GOALS, LANGUAGE, OPENING_IDS
 from taleloom.app.settings.groups import GenerationSettings, Goals, Group, LoreEntry, Notes
-from taleloom.app.story.content.comment_values import CommentValue, comment_from, words_of
+from taleloom.app.story.content.comment_values import CommentValue, Reply, comment_from, words_of
 from taleloom.app.story.content.ids import ID
 from taleloom.app.story.content.pictures import MARK
+from taleloom.app.story.content.suggestion_values import suggestion_from
 from taleloom.app.story.fields import MAX_LORE_ENTRIES
 from taleloom.app.story.notes.noting import LONGEST_RESEARCH, MOST_RESEARCH
 from taleloom.app.story.outline import lines
 from taleloom.app.story.outline.card_lines import CARD_STYLES, ID_STYLES
 from taleloom.app.story.outline.cards import Card
-from taleloom.app.text.styled import Span, Style, Styled, cut_at, joined
+from taleloom.app.text.styled import OF_NOTES, OF_SUGGESTIONS, Span, Style, Styled, cut_at, joined
 from taleloom.backends.system.errors import TaleloomError
 
 STYLES: dict[str, Style] = {style: style for style in get_args(Style)}
@@ -45,7 +47,7 @@ def read(root: Fields, out: Imported) -> None:
     formatting = root.part("formatting")
     marks = _add_pictures(formatting.raw("pictures") or {}, out)
     if root.has("formatting"):
-        root.ignore("markdown", "outline", "comments")
+        root.ignore("markdown", "outline", "comments", "footnotes")
         story = _as_formatted(text, formatting, out)
         out.set_text(Styled(story.translate(marks), story.spans))
     else:
@@ -158,14 +160,23 @@ def _span_value(style: Style, value: str) -> str:
     """Checks what a range of this style holds, and gives it in a form that can be stored."""
     if style in CARD_STYLES:
         return _stored_card(value)
-    if style == "comment" and words_of(value) != value:
-        comment = comment_from(value)
-        return comment._replace(words=_exact_text(comment.words, "spans")).stored
+    if style in OF_NOTES and words_of(value) != value:
+        return comment_from(_storable_json(value)).stored
+    if style in OF_SUGGESTIONS:
+        return suggestion_from(_storable_json(value)).stored
     if style == "heading" and value not in ("", lines.NO_HEADING, lines.TYPED, *lines.ROLES):
         raise TaleloomError(DAMAGED.format("spans"))
     if style in ID_STYLES and not ID.fullmatch(value):
         raise TaleloomError(DAMAGED.format("spans"))
     return _exact_text(value, "spans")
+
+
+def _storable_json(stored: str) -> str:
+    """Gives JSON without any escaped character that cannot be stored."""
+    try:
+        return storable(json.dumps(json.loads(stored), ensure_ascii=False, separators=(",", ":")))
+    except (ValueError, RecursionError) as error:
+        raise TaleloomError(DAMAGED.format("spans")) from error
 
 
 def _stored_card(stored: str) -> str:
@@ -201,11 +212,7 @@ def _as_described(text: str, root: Fields, out: Imported) -> Styled:
     from taleloom.app.formats.read.programs.own_json_emphasis import formatting_from
 
     spans, insertions = formatting_from(root.text("markdown"), text, out)
-    for row in root.parts("comments", "comments").values():
-        words = row.text("text")
-        id_ = _id_in(row, "id")
-        value = CommentValue(id_, words).stored if id_ else words
-        spans.append(Span(row.whole("start", 0), row.whole("end", 0), "comment", value))
+    spans += _notes_in(root)
     outline = _Outline(text, out)
     entries = list(root.parts("outline", "the outline").values())
     if entries and entries[-1].whole("end", len(text)) != len(text):
@@ -216,6 +223,35 @@ def _as_described(text: str, root: Fields, out: Imported) -> Styled:
         if is_heading and start not in outline.headings:
             spans.append(Span(start, end + 1, "heading", lines.NO_HEADING))
     return _with_insertions(Styled(text, spans), insertions)
+
+
+def _notes_in(root: Fields) -> Iterator[Span]:
+    """Yields the spans of the comments and footnotes, as the export lists them."""
+    kinds: dict[str, Style] = {"comments": "comment", "footnotes": "footnote"}
+    for key, style in kinds.items():
+        for row in root.parts(key, key).values():
+            replies = row.parts("replies", "replies").values()
+            value = CommentValue(
+                words=row.text("text"),
+                id=_id_in(row, "id"),
+                author=row.text("author"),
+                time=row.text("time"),
+                replies=tuple(
+                    Reply(*map(each.text, ["text", "author", "time"])) for each in replies
+                ),
+                is_resolved=row.flag("resolved"),
+                is_shared=row.flag("shared"),
+            )
+            stored = value.stored if value.id else value.words
+            if not root.has("footnotes") and stored.startswith(FOOTNOTE):  # as 0.2 wrote them
+                yield Span(
+                    row.whole("start", 0),
+                    row.whole("end", 0),
+                    "footnote",
+                    stored.removeprefix(FOOTNOTE),
+                )
+            else:
+                yield Span(row.whole("start", 0), row.whole("end", 0), style, stored)
 
 
 class _Outline:

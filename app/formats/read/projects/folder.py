@@ -97,6 +97,9 @@ def section_of(path: Path, title: str, read_file: FileReader, imported: Imported
     """Reads one file. Its front matter may give it another title, and fill its card."""
     with imported.part(_stem(path)) as part:
         read_file(path, part)
+        if part.unchanged:
+            part.warn("In a folder of chapters, tracked changes count as accepted")
+            part.keep("tracked deletions", list(filter(None, part.deleted)))
     facts = part.facts
     summaries = map(facts.get, ["summarysentence", "summaryfull", "synopsis", "summary"])
     status = facts.get("status", "")

@@ -20,7 +20,6 @@ from taleloom.app.formats.read.projects.sections import (
     set_book,
 )
 from taleloom.app.story.content.pictures import marks_named
-from taleloom.app.story.notes.comments import FOOTNOTE
 from taleloom.app.text.files import as_text
 from taleloom.backends.system.errors import TaleloomError
 
@@ -226,14 +225,14 @@ class _Project:
         unlinked = dict(comments)
 
         @cache
-        def linked(address: str) -> str:
-            """Gives the words of the comment or footnote that a link leads to, or nothing."""
+        def linked(address: str) -> Remark | None:
+            """Gives the comment or footnote that a link leads to, if any."""
             if (comment := comments.get(address)) is None:
-                return ""
+                return None
             del unlinked[address]
             is_footnote = comment.get("Footnote") == "Yes"
             words = self._note_text((comment.text or "").encode(), is_footnote)
-            return FOOTNOTE + words if is_footnote else words
+            return Remark(0, address, words, is_footnote)
 
         try:
             document = rtf.read(data.lstrip(b"\xef\xbb\xbf \r\n"), imported, linked)
@@ -245,7 +244,7 @@ class _Project:
         for block in document.blocks:
             self._link_pictures(block)
         _extract_inline_notes(document.blocks)
-        unplaced = [linked(address) for address in list(unlinked)]
+        unplaced = [note.words for note in map(linked, list(unlinked)) if note]
         imported.keep(f"comments on {title} that have no place", unplaced)
         return document
 
@@ -304,7 +303,5 @@ def _extract_inline_notes(blocks: list[Block]) -> None:
             for note in pattern.finditer(block.text):
                 is_open = not note["end"]
                 if words := marks_named(note["words"]).strip():
-                    if note["footnote"]:
-                        words = FOOTNOTE + words
-                    block.remarks.append(Remark(note.start(), "", words))
+                    block.remarks.append(Remark(note.start(), "", words, bool(note["footnote"])))
             block.substitute(pattern, "")

@@ -11,7 +11,19 @@ from taleloom.app.story.notes.comments import LONGEST_COMMENT
 from taleloom.app.story.outline import lines
 from taleloom.app.story.outline.cards import LONGEST_SYNOPSIS, LONGEST_TITLE, Card
 from taleloom.app.story.outline.lines import BREAK, LONGEST_HEADING, ROLES, Role
-from taleloom.app.text.styled import Span, Style, Styled, cut, cut_at, joined, spans_of, styled
+from taleloom.app.text.styled import (
+    EMPHASES,
+    OF_NOTES,
+    OF_SUGGESTIONS,
+    Span,
+    Style,
+    Styled,
+    cut,
+    cut_at,
+    joined,
+    spans_of,
+    styled,
+)
 
 MAX_DOCUMENTS = 20_000
 TRASH = "the trash"  # its name in the report, which keeps its texts
@@ -217,6 +229,6 @@ def _gap_after(part: str) -> Styled:
     of_line = [
         span._replace(start=0, end=1)
         for span in spans_of(part)
-        if span.end == len(part) and span.style not in ("italic", "bold", "comment")
+        if span.end == len(part) and span.style not in (*EMPHASES, *OF_NOTES, *OF_SUGGESTIONS)
     ]
     return Styled("\n\n", of_line)

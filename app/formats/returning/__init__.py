@@ -1,0 +1,1 @@
+"""Takes in a manuscript that comes back from an editor or another reader."""

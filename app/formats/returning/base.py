@@ -1,0 +1,131 @@
+"""Finds the text that a reader was given: its step of the history, and its chapters."""
+
+from bisect import bisect_left
+from dataclasses import dataclass
+
+from taleloom.app.formats.read.imported import Imported
+from taleloom.app.formats.reports import STEPS
+from taleloom.app.formats.write.book_text import omitted, replaced
+from taleloom.app.formats.write.manuscript import wraps_in
+from taleloom.app.saving.keys import IMPORT_REPORTS
+from taleloom.app.story.derived.counting import left_out_entries
+from taleloom.app.story.drafts.draft import Draft
+from taleloom.app.story.drafts.snapshots import snapshots_of
+from taleloom.app.story.outline.entries import Entry, all_of
+from taleloom.app.story.outline.lines import markers, title_of
+from taleloom.app.story.story import Story
+from taleloom.app.story.suggestions.deciding import all_accepted
+from taleloom.app.text.aligning.blocks import shared_runs
+from taleloom.app.text.aligning.words import Words
+from taleloom.app.text.styled import Span, Styled, merged_spans
+
+MOST_CANDIDATES = 8  # the latest, for a file that has lost its mark
+LEAST_SHARED = 0.3  # of a file's runs of words, that an earlier text must have to be its base
+LEAST_PRESENT = 0.15  # of a chapter's runs of words, for it to be in a file
+SHORT_CHAPTER = 200  # words
+QUOTED = 60  # characters of a chapter, by which a tracked deletion of it is known
+
+
+@dataclass
+class Base:
+    """What a reader was given, as far as their file has it."""
+
+    step: int
+    text: Styled
+    absent: list[Entry]  # the chapters that the file does not have
+    unseen: set[str]  # the ids of those, and of all that was left out
+    is_certain: bool  # the file names its snapshot
+
+
+def base_of(story: Story, imported: Imported, theirs: Words) -> Base:
+    """Gives the earlier text of a story that a manuscript was most likely made from."""
+    exports = {each.mark: each.step for each in snapshots_of(story) if each.mark}
+    is_certain = imported.mark in exports
+    step = exports[imported.mark] if is_certain else _likeliest_step(story, theirs)
+    draft = Draft(story, step)
+    text = draft.text
+    absent = _absent(draft, theirs, "".join("".join(imported.deleted).split()))
+    ranges = [*omitted(draft.top, text), *map(_own_range, absent)]
+    dropped = merged_spans((Span(start, end, "unread") for start, end in ranges), len(text))
+    text = replaced(text, ((span.start, span.end, "") for span in dropped))
+    if step in exports.values():  # whose open suggestions went out as tracked changes
+        text = all_accepted(text)
+    unseen = {entry.id for entry in [*absent, *left_out_entries(draft.top)]}
+    return Base(step, unwrapped(text), absent, unseen, is_certain)
+
+
+def unseen_ranges(story: Story, base: Base) -> list[Span]:
+    """Gives the stretches of today's text that the reader's file says nothing of."""
+    absent = {entry.id for entry in base.absent}
+    spans = (
+        Span(*(_own_range(entry) if entry.id in absent else (entry.start, entry.end)), "unread")
+        for entry in all_of(story.entries())
+        if entry.id in absent or (entry.id in base.unseen and entry.is_left_out)
+    )
+    return list(merged_spans(spans, story.length))
+
+
+def unwrapped(text: Styled) -> Styled:
+    """Puts spaces for the line breaks that an export does not print. No position changes."""
+    return replaced(text, ((start, end, " " * (end - start)) for start, end in wraps_in(text)))
+
+
+def _likeliest_step(story: Story, theirs: Words) -> int:
+    """Chooses among what was sent or merged before, or else between the import and today."""
+    sent = []
+    for snapshot in reversed(snapshots_of(story)):
+        if snapshot.mark or snapshot.merged_from is not None:
+            sent.append(snapshot.step if snapshot.mark else snapshot.merged_from or 0)
+    imports = [
+        report[STEPS][1]
+        for report in story.stored(IMPORT_REPORTS)
+        if report["words"] and STEPS in report
+    ]
+
+    def share(step: int) -> float:
+        """Gives the share of the file's runs of words that the story had at a step."""
+        shared = shared_runs(theirs, Words(Draft(story, step).text))
+        return float(shared.mean()) if len(shared) else 0
+
+    shares = {step: share(step) for step in list(dict.fromkeys(sent))[:MOST_CANDIDATES]}
+    if max(shares.values(), default=0) >= LEAST_SHARED:
+        return max(shares, key=shares.__getitem__)
+    others = list(dict.fromkeys([story.history.current, *imports[-1:]]))
+    return max(others, key=share) if others[1:] else others[0]
+
+
+def _own_range(entry: Entry) -> tuple[int, int]:
+    """Gives the range of a chapter, or of a part up to its first chapter."""
+    chapters = [child for child in entry.children if child.role == "chapter"]
+    return entry.start, chapters[0].start if chapters else entry.end
+
+
+def _absent(draft: Draft, theirs: Words, deleted: str) -> list[Entry]:
+    """Lists the chapters and parts that a file lacks, but for those whose deletion it tracks.
+
+    `deleted` has the words that it tracks as deleted, without spaces.
+    """
+    entries = [each for each in all_of(draft.top) if each.role != "scene" and not each.is_left_out]
+    if len(entries) < 2:
+        return []
+    own = Words(draft.text)
+    shared = shared_runs(own, theirs)
+    headings = [(start, end) for start, end, is_heading in markers(theirs.text) if is_heading]
+    titles = {title_of(theirs.text[start:end]) for start, end in headings}
+    if not headings or headings[0][0]:
+        titles.add("")  # of the opening
+    counts = []
+    is_found = []
+    for entry in entries:
+        first, last = (bisect_left(own.edges, at - 2) for at in _own_range(entry))
+        counts.append(last - first)
+        is_found.append(bool(shared[first:last].sum() > LEAST_PRESENT * (last - first)))
+    absent = []
+    for index, entry in enumerate(entries):
+        is_between = 0 < index < len(entries) - 1 and is_found[index - 1] and is_found[index + 1]
+        is_named = entry.title in titles and (is_between or counts[index] < SHORT_CHAPTER)
+        words = "".join(own.text[slice(*_own_range(entry))].lstrip("# ").split())
+        middle = words[max(0, len(words) - QUOTED) // 2 :][:QUOTED]
+        if not (is_found[index] or is_named or (middle and middle in deleted)):
+            absent.append(entry)
+    return absent

@@ -1,0 +1,1 @@
+"""Snapshots of the book: naming them, comparing them and going back to them."""

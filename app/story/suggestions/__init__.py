@@ -1,0 +1,1 @@
+"""Changes that are proposed, and that the writer takes or refuses one by one."""

@@ -1,0 +1,146 @@
+"""One comment with its replies, or one footnote, to read and to change."""
+
+import html
+from typing import Any
+
+from PySide6.QtWidgets import QLineEdit, QTextBrowser, QWidget
+
+from taleloom.app.formats.footnotes import as_typed, emphasised
+from taleloom.app.story.content.anchored_comments import Comment
+from taleloom.app.story.content.comment_values import Reply
+from taleloom.app.story.content.span_json import local_time
+from taleloom.app.story.notes import comments
+from taleloom.app.story.suggestions.listing import WRITER
+from taleloom.ui.desktop.panels.chapter_list import one_line
+from taleloom.ui.desktop.state.open_story import OpenStory
+from taleloom.ui.desktop.widgets.basic import (
+    Banner,
+    TextBox,
+    check_box,
+    column,
+    faint_label,
+    named,
+    push_button,
+    row,
+)
+from taleloom.ui.desktop.widgets.emphasis_box import EmphasisBox
+
+BOX_HEIGHT = 84
+THREAD_HEIGHT = 150
+QUOTED_CHARACTERS = 70
+
+
+class CommentForm(QWidget):
+    """The fields of the chosen note. The writer changes their own words, and answers others'."""
+
+    def __init__(self, opened: OpenStory, banner: Banner) -> None:
+        super().__init__()
+        self._opened = opened
+        self._banner = banner
+        self._note: Comment | None = None
+        self.was_on = faint_label("")
+        self.text = TextBox("Comment")
+        self.text.typed.connect(lambda words: self._change(words=words))
+        self.footnote = EmphasisBox("Footnote")
+        self.footnote.setPlaceholderText("Ctrl+I and Ctrl+B work here.")
+        self.footnote.typed.connect(lambda words: self._change(words=as_typed(words)))
+        self.thread_view = named("Replies", QTextBrowser(openLinks=False))
+        self.reply = named("Reply", QLineEdit(placeholderText="Reply, and press Enter"))
+        self.reply.setMaxLength(comments.LONGEST_COMMENT)
+        self.reply.editingFinished.connect(self._send_reply)
+        self.resolve = push_button("Resolve", self._resolve)
+        self.delete = push_button("Delete", self._delete)
+        self.shared = check_box(
+            "Share with editor", tip="It goes into a file for an editor, with its replies."
+        )
+        self.shared.clicked.connect(lambda is_on: self._change(is_shared=is_on))
+        for box in [self.text, self.footnote]:
+            box.setFixedHeight(BOX_HEIGHT)
+        buttons = row(self.resolve, self.delete)
+        buttons.addStretch()
+        buttons.addWidget(self.shared)
+        boxes = [self.was_on, self.text, self.footnote, self.thread_view, self.reply]
+        column(self, *boxes, buttons).setContentsMargins(0, 0, 0, 0)
+        opened.leaving.connect(self._send_reply)
+        self.hide()
+
+    @property
+    def box(self) -> TextBox | EmphasisBox | QTextBrowser:
+        """The box that has the note's own words."""
+        if self._note and self._note.kind == "footnote":
+            return self.footnote
+        return self.thread_view if self._note and self._note.value.author else self.text
+
+    @staticmethod
+    def as_shown(footnote: Comment) -> str:
+        """Gives a footnote's words with their emphasis, and without the signs that store it."""
+        return emphasised(footnote.words)
+
+    def show_note(self, note: Comment | None) -> None:
+        """Shows a note, or hides the form. A reply that is being typed stays with its comment."""
+        if self._note and (not note or note.id != self._note.id):
+            self._send_reply()
+        self._note = note
+        self.setVisible(bool(note))
+        if not note:
+            return
+        value = note.value
+        is_comment = note.kind == "comment"
+        thread = [Reply(value.words, value.author, value.time)] * bool(value.author) + [
+            *value.replies
+        ]
+        if is_comment:
+            self.text.show_text("" if value.author else value.words)
+        elif value.words != as_typed(self.footnote.text):
+            self.footnote.show_text(emphasised(value.words))
+        self._show_thread(thread)
+        self.was_on.setText(f"It was on “{one_line(value.was_on[:QUOTED_CHARACTERS])}”.")
+        self.was_on.setVisible(is_comment and len(value.was_on) > 1)
+        self.text.setVisible(is_comment and not value.author)
+        self.footnote.setVisible(not is_comment)
+        self.resolve.setText("Reopen" if value.is_resolved else "Resolve")
+        self.shared.setChecked(value.is_shared)
+        for widget in [self.reply, self.resolve, self.shared]:
+            widget.setVisible(is_comment)
+
+    def _show_thread(self, thread: list[Reply]) -> None:
+        """Shows what others have said and what has been answered, if anything."""
+        parts = []
+        for words, author, time in thread:
+            name = f"<b>{html.escape(author or WRITER)}</b> &nbsp;{local_time(time)}"
+            parts.append(
+                f'<p style="white-space: pre-wrap; margin: 4px 0">{name}\n{html.escape(words)}</p>'
+            )
+        page = "".join(parts)
+        if page != self.thread_view.property("page"):
+            self.thread_view.setProperty("page", page)
+            self.thread_view.setHtml(page)
+        is_alone = bool(self._note and self._note.value.author)
+        self.thread_view.setFixedHeight(THREAD_HEIGHT if is_alone else BOX_HEIGHT)
+        self.thread_view.setVisible(bool(thread))
+
+    def _change(self, **fields: Any) -> None:
+        """Changes some fields of the note, or shows why it cannot."""
+        if self._note:
+            with self._banner.catching():
+                comments.change_comment(self._opened.story, self._note, **fields)
+
+    def _send_reply(self) -> None:
+        """Adds the words in the reply's line to the comment."""
+        words = self.reply.text()
+        if self._note and words.strip() and not self._opened.closed:
+            self.reply.clear()
+            with self._banner.catching():
+                comments.reply_to(self._opened.story, self._note, words)
+
+    def _resolve(self) -> None:
+        """Marks the comment as dealt with, or takes that mark away."""
+        self._send_reply()
+        self._change(is_resolved=not (self._note and self._note.value.is_resolved))
+
+    def _delete(self) -> None:
+        """Deletes the note."""
+        self._send_reply()
+        if self._note:
+            with self._banner.catching():
+                comments.delete_comment(self._opened.story, self._note)
