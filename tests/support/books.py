@@ -61,9 +61,9 @@ def random_book(seed: int) -> Styled:
     return joined([part for block in blocks for part in ("\n\n", block)][1:])
 
 
-def comment_on(story, words, comment):
+def comment_on(story, words, comment, kind="comment"):
     start = story.text.index(words)
-    add_comment(story, start, start + len(words), comment)
+    add_comment(story, start, start + len(words), comment, kind)
 
 
 def spelled(letters):

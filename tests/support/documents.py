@@ -20,8 +20,11 @@ def with_style(story, style):
 
 
 def comments(story):
+    """Lists the comments and footnotes with their words. A footnote has a † before it."""
     text = whole_text(story)
-    return [(text[s.start : s.end], words_of(s.value)) for s in text.spans if s.style == "comment"]
+    signs = {"comment": "", "footnote": "† "}
+    notes = (span for span in text.spans if span.style in signs)
+    return [(text[s.start : s.end], signs[s.style] + words_of(s.value)) for s in notes]
 
 
 def headings(story):

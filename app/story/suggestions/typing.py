@@ -104,6 +104,33 @@ def retype(story: Story, start: Spot, end: Spot, text: str) -> Spot:
     return end
 
 
+def make_way(story: Story, start: Spot, end: Spot) -> None:
+    """Gets the suggested words at a range of the page ready for real text to be typed there.
+
+    Those within the range go. The others hold on to their side of it.
+    """
+    passages = story.passages
+    if start.position < end.position:
+        edges = [(start, Spot(start.position)), (Spot(end.position, BEFORE_ALL), end)]
+        for first, last in edges:
+            insertions = insertions_at(passages, first.position, first.position)
+            if words_between(passages, first, last) and not any(
+                each.value.is_move for each in insertions
+            ):
+                retype(story, settled(passages, first), last, "")
+        return
+    at = start.position
+    goes_before = start.behind > 0
+    anchor = at if goes_before else at - 1
+    wrong = [
+        each for each in insertions_at(passages, at, at) if each.value.goes_before != goes_before
+    ]
+    if wrong and 0 <= anchor < passages.length:
+        values = (each.value._replace(goes_before=goes_before) for each in wrong)
+        added = [Span(anchor, anchor + 1, "inserted", value.stored) for value in values]
+        _change(story, [each.span for each in wrong], added, size=0)
+
+
 def suggest(story: Story, start: Spot, end: Spot, text: str) -> Spot:
     """Suggests a text in place of a range of the page, and gives the place after that text.
 

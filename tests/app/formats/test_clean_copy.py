@@ -40,7 +40,7 @@ def test_only_the_book_and_its_notes_are_in_the_file(story, cli, tmp_path):
     assert b"SECRET" not in (tmp_path / "gift.tale").read_bytes()
     gift = cli.json("export", listed["path"])
     assert "*Odile* rowed" in gift["markdown"]
-    assert [comment["text"] for comment in gift["comments"]] == ["Footnote: Badly."]
+    assert (gift["comments"], [each["text"] for each in gift["footnotes"]]) == ([], ["Badly."])
     assert [(entry["title"], entry["synopsis"]) for entry in gift["outline"]] == [
         ("One", "She rows.")
     ]

@@ -8,6 +8,8 @@ import pytest
 from taleloom.app.formats.read.detect import read_foreign
 from taleloom.app.story.content.pictures import marks_in
 from taleloom.app.story.files.library import title_of
+from taleloom.app.story.suggestions.deciding import accept
+from taleloom.app.story.suggestions.listing import suggestions_of
 from tests.support.books import blocks_of
 from tests.support.documents import comments, epub, headings, odt, rtf, with_style
 from tests.support.foreign import png
@@ -87,10 +89,11 @@ def test_open_document(imported):
         '<text:p><draw:frame><draw:image xlink:href="a.png"/></draw:frame></text:p>'
     )
     story = imported(odt(body, styles, **{"a.png": png()}))
+    accept(story, suggestions_of(story))
     assert story.text[:-1] == "Chapter I\n\nThe weir broke.  So.\n\nChapter II Salt\n\n"
     assert comments(story) == [("weir", "Which?"), ("So.", "He did it.")]
     assert story.picture(story.text[-1]).data == png()
-    assert story.report["kept"] == {"tracked deletions": ["held"]}
+    assert story.report["kept"] == {}
 
 
 @pytest.mark.parametrize(

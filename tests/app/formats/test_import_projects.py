@@ -99,7 +99,7 @@ def test_scriveners_project_notes_and_comments_without_a_place(imported, tmp_pat
     }
     story = imported(write_all(tmp_path / "a.scriv", files))
     assert "Project notes / General\n\nEnd at sea." in research_of(story).values()
-    assert ["† Built in 1802."] in story.report["kept"].values()
+    assert ["Built in 1802."] in story.report["kept"].values()
 
 
 def test_scriveners_keywords_and_snapshots(imported, tmp_path):
@@ -171,8 +171,8 @@ def test_novelwriter(imported, tmp_path):
     assert with_style(story, "italic") + with_style(story, "bold") == ["woke", "will"]
     assert [words for _, words in comments(story)] == [
         "@pov: Osric",
-        "† At five.",
         "Too early?",
+        "† At five.",
     ]
     assert list(research_of(story).values()) == ["People / Osric\n\n# Osric\n\nA keeper."]
     assert title_of(story) == "Tide"

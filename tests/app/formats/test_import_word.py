@@ -3,6 +3,8 @@
 import pytest
 
 from taleloom.app.story.files.library import title_of
+from taleloom.app.story.suggestions.deciding import accept
+from taleloom.app.story.suggestions.listing import suggestions_of
 from tests.support.documents import comments, docx, headings, paragraph, run, with_style
 
 PROSE = ["Osric slept.", "He dreamt.", "The weir was dry.", "Nobody came."]
@@ -36,7 +38,7 @@ def test_emphasis_set_directly_or_by_styles(imported):
     )
 
 
-def test_every_kind_of_tracked_change_is_accepted(imported):
+def test_every_kind_of_tracked_change_is_a_suggestion(imported):
     story = imported(docx(
         paragraph(run("The weir ") + "<del><r><delText>held</delText></r></del>",
                   "<rPr><del/></rPr>"),
@@ -47,8 +49,10 @@ def test_every_kind_of_tracked_change_is_accepted(imported):
         f"<tbl><tr><trPr><del/></trPr><tc>{paragraph('Row.')}</tc></tr></tbl>",
         "End.",
     ))  # fmt: skip
+    assert story.text == "The weir held\n\nRain.\n\nAll gone.\n\nRow.\n\nEnd."
+    accept(story, suggestions_of(story))
     assert (story.text, with_style(story, "italic")) == ("The weir broke.\n\nRain.\n\nEnd.", [])
-    assert story.report["kept"] == {"tracked deletions": ["held", "All gone.", "Row."]}
+    assert story.report["kept"] == {}
 
 
 def test_the_text_of_deleted_rows_and_cells_is_kept_once_and_in_order(imported):
@@ -64,10 +68,10 @@ def test_the_text_of_deleted_rows_and_cells_is_kept_once_and_in_order(imported):
             header1=paragraph("<del><r><delText>Header.</delText></r></del>"),
         )
     )
+    assert story.text.split() == ["First.", "Struck.Moved.", "Inner.", "Cell.", "Stays.", "Run."]
+    accept(story, suggestions_of(story))
     assert story.text == "Stays.\n\nMoved."
-    assert story.report["kept"] == {
-        "tracked deletions": ["First.", "Struck.", "Inner.", "Cell.", "Run.", "Header."]
-    }
+    assert story.report["kept"] == {"tracked deletions": ["Header."]}
 
 
 def test_automatic_numbers(imported):
@@ -142,7 +146,7 @@ def test_comments_footnotes_and_hidden_text(imported):
     ))  # fmt: skip
     assert story.text == "The weir\n\nbroke at dawn.\n\nRain."
     assert comments(story) == [
-        ("weir\n\nbroke", "Why?\nCut."), ("dawn.", "† In May."), ("dawn.", "He did it."),
+        ("weir\n\nbroke", "Why?\nCut."), ("dawn.", "He did it."), ("dawn.", "† In May."),
     ]  # fmt: skip
     assert ": Ed." in story.warnings
 

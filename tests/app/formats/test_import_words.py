@@ -210,12 +210,11 @@ def test_hidden_text_in_a_footnote_is_not_printed_with_it(imported):
         paragraph(run("Rain.") + '<r><footnoteReference id="1"/></r>'),
         footnotes=f'<footnote id="1">{note}</footnote>',
     ))  # fmt: skip
-    assert comments(story) == [("Rain.", "† See *Tides*"), ("Rain.", "He lies.")]
+    assert comments(story) == [("Rain.", "He lies."), ("Rain.", "† See *Tides*")]
 
 
 def test_every_part_of_a_very_long_footnote_is_a_footnote(save):
     words = " ".join(f"w{number}" for number in range(6000))
     text = read_foreign(save(f"Rain.[^1]\n\n[^1]: {words}".encode(), "a.md")).pieces[0].text
-    notes = [span.value for span in spans_of(text) if span.style == "comment"]
-    assert all(note.startswith("† ") for note in notes)
-    assert sum(len(note.removeprefix("† ")) for note in notes) == len(words)
+    assert {span.style for span in spans_of(text)} == {"footnote"}
+    assert sum(len(span.value) for span in spans_of(text)) == len(words)

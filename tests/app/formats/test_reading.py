@@ -334,7 +334,7 @@ def test_a_line_across_the_page_is_a_scene_break(imported):
     assert story.text.split("\n\n") == ["One.", "* * *", "Boxed.", "* * *", "End."]
 
 
-def test_tracked_changes_count_as_accepted(imported):
+def test_tracked_changes_are_suggestions(imported):
     with zipfile.ZipFile(io.BytesIO(FILES["word"])) as archive:
         members = {name: archive.read(name) for name in archive.namelist()}
     members["word/document.xml"] = members["word/document.xml"].replace(
@@ -342,8 +342,8 @@ def test_tracked_changes_count_as_accepted(imported):
         b"<w:del><w:r><w:delText>.</w:delText></w:r></w:del><w:ins><w:r><w:t>!</w:t></w:r></w:ins>",
     )
     story = imported(zipped(members))
-    assert "said Zoë!\n" in story.text
-    assert story.report["kept"]["tracked deletions"] == ["."]
+    assert "said Zoë.\n" in story.text
+    assert [(each.old(story.passages), each.new) for each in suggestions_of(story)] == [(".", "!")]
 
 
 def test_word_for_the_web_with_styles_of_the_writers_own(imported):

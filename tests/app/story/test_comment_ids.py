@@ -42,7 +42,7 @@ def test_comments_with_the_same_words_stay_apart(story, monkeypatch, seed):
                 )
         elif action == "reword" and chosen:
             change_comment(story, chosen, words=words)
-            expected[chosen.id] = chosen._replace(words=words)
+            expected[chosen.id] = chosen.reworded(words)
         elif action == "delete" and chosen:
             delete_comment(story, expected.pop(chosen.id))
         elif at_step:
@@ -83,7 +83,7 @@ def test_renaming_keeps_the_id_and_the_history_shows_the_words(story):
     comment = add_comment(story, 6, 10, 'Can "Odile" row?')
     assert story.history.steps[2].description == 'Commented: Can "Odile" row?'
     Renaming(story, "Odile", "Maren").apply()
-    assert comments_of(story) == [comment._replace(words='Can "Maren" row?')]
+    assert comments_of(story) == [comment.reworded('Can "Maren" row?')]
 
 
 def test_comments_of_format_2_that_say_the_same_have_their_own_ids(story):
@@ -93,4 +93,4 @@ def test_comments_of_format_2_that_say_the_same_have_their_own_ids(story):
     first, second = comments_of(story)
     assert first.id != second.id
     change_comment(story, second, words="How?")
-    assert comments_of(story) == [first, second._replace(words="How?")]
+    assert comments_of(story) == [first, second.reworded("How?")]

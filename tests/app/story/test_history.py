@@ -14,7 +14,10 @@ from taleloom.app.story.history import steps as history
 from taleloom.app.story.notes import comments
 from taleloom.app.story.outline.card_lines import ID_STYLES
 from taleloom.app.story.story import Story
-from taleloom.app.text.styled import spans_of, styled
+from taleloom.app.story.suggestions.deciding import accept, refuse
+from taleloom.app.story.suggestions.listing import suggestions_of
+from taleloom.app.story.suggestions.proposing import Proposed, propose
+from taleloom.app.text.styled import OF_SUGGESTIONS, spans_of, styled
 from taleloom.app.writing.passage.alternatives import Alternatives
 from taleloom.app.writing.passage.tasks import Task, take_back, write_at
 
@@ -37,6 +40,15 @@ def letters_of(text):
         (letter, frozenset(span[2:] for span in spans if span.start <= at < span.end))
         for at, letter in enumerate(text)
     ]
+
+
+def comments_on(letters):
+    return {value for _, on in letters for style, value in on if style == "comment"}
+
+
+def without_anchors(letters):
+    moving = ("comment", *OF_SUGGESTIONS)
+    return [(letter, {each for each in on if each[0] not in moving}) for letter, on in letters]
 
 
 class Machine(RuleBasedStateMachine):
@@ -71,8 +83,37 @@ class Machine(RuleBasedStateMachine):
     def paste(self, a, b, text, style):
         (start, end), text = self.span(a, b), styled(text, style)
         self.story.type(start, end, text)
-        if self.texts[self.at][start:end] != letters_of(text):
-            self.enter(self.add(start, end, letters_of(text)))
+        old = self.texts[self.at]
+        if old[start:end] != letters_of(text):
+            self.take_anchors(old[:start] + letters_of(text) + old[end:])
+            assert not self.story.length or comments_on(self.texts[self.at]) == comments_on(old)
+
+    def take_anchors(self, expected):
+        """Adds a text whose comments and suggestions stand where the story has put them."""
+        letters = letters_of(self.story.passages.styled(0, self.story.length))
+        assert without_anchors(letters) == without_anchors(expected)
+        self.enter(self.add(0, len(self.texts[self.at]), letters))
+
+    @rule(a=numbers, b=numbers, text=texts)
+    def suggest(self, a, b, text):
+        change = Proposed.replacing(*self.span(a, b), styled(text, "bold"), "Ed")
+        if propose(self.story, [change]):
+            self.take_anchors(self.texts[self.at])
+
+    @rule(index=numbers, accepts=st.booleans())
+    def decide(self, index, accepts):
+        if not (known := suggestions_of(self.story)):
+            return
+        chosen = known[index % len(known)]
+        expected = [letter for letter, _ in self.texts[self.at]]
+        (accept if accepts else refuse)(self.story, [chosen])
+        if accepts:
+            for at in (at for span in chosen.struck for at in range(span.start, span.end)):
+                expected[at] = ""
+            expected.insert(chosen.insertion.position if chosen.insertion else 0, chosen.new)
+        assert self.story.text == "".join(expected)
+        assert chosen.id not in [each.id for each in suggestions_of(self.story)]
+        self.take_anchors(letters_of(self.story.passages.styled(0, self.story.length)))
 
     @rule(a=numbers)
     def type_inside_a_word(self, a):
@@ -80,7 +121,8 @@ class Machine(RuleBasedStateMachine):
         pair = letters[max(0, at - 1) : at + 1]
         if len(pair) == 2 and pair[0][1] == pair[1][1] and all(c.isalpha() for c, _ in pair):
             self.story.type(at, at, "x")
-            self.enter(self.add(at, at, [("x", pair[0][1] - {("model", ""), ("unread", "")})]))
+            kept = {each for each in pair[0][1] if each[0] not in ("model", "unread")}
+            self.take_anchors([*letters[:at], ("x", kept), *letters[at:]])
 
     @rule(a=numbers, b=numbers, style=st.sampled_from(["italic", "bold"]), is_on=st.booleans())
     def format(self, a, b, style, is_on):

@@ -65,9 +65,9 @@ def test_comments_and_cards_on_the_same_words_are_all_renamed_and_undone(story):
     noting.change_research(story, None, "Ysolde is Cornish.")
     before = story.passages.styled(0, story.length)
     assert Renaming(story, "Ysolde", "Maren").apply() == 7
-    assert [(story.text[c.start : c.end], c.words) for c in comments.comments_of(story)] == [
+    assert [(story.text[c.start : c.end], c.words) for c in comments.notes_of(story)] == [
         ("Maren\n\nMaren", "Is Maren too young?"),
-        ("Maren kept the ledger.", "† Maren was the *third* keeper."),
+        ("Maren kept the ledger.", "Maren was the *third* keeper."),
     ]
     assert story.entries()[0].card == Card("Maren counts.", point_of_view="Maren")
     assert noting.research_of(story) == {1: "Maren is Cornish."}

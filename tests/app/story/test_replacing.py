@@ -4,7 +4,7 @@ import pytest
 
 from taleloom.app.story.derived.finding import Search
 from taleloom.app.story.editing.replacing import replace_hits
-from taleloom.app.story.notes.comments import LONGEST_COMMENT, add_comment, comments_of
+from taleloom.app.story.notes.comments import LONGEST_COMMENT, add_comment, notes_of
 from taleloom.backends.system.errors import TaleloomError
 
 
@@ -43,15 +43,15 @@ def test_footnotes_and_comments_are_replaced_in_the_same_step(story):
     story.type(0, 0, "A note in it.")
     add_comment(story, 2, 6, "Note the <i>note</i>.", kind="footnote")
     add_comment(story, 0, 9, "One note?")
-    before = comments_of(story)
+    before = notes_of(story)
     assert len(Search(("i",)).hits(story)) == 2
     replace_all(story, "note", "letter")
-    assert [(story.text[c.start : c.end], c.words) for c in comments_of(story)] == [
+    assert [(story.text[c.start : c.end], c.words) for c in notes_of(story)] == [
         ("A letter in", "One letter?"),
-        ("letter", "† Letter the <i>letter</i>."),
+        ("letter", "Letter the <i>letter</i>."),
     ]
     story.undo()
-    assert (story.text, comments_of(story)) == ("A note in it.", before)
+    assert (story.text, notes_of(story)) == ("A note in it.", before)
 
 
 def test_a_comment_cannot_outgrow_its_limit(story):
@@ -69,13 +69,13 @@ def test_no_replacement_loses_a_comment(story, seed):
     for number in range(6):
         start = random.randrange(len(text) - 1)
         add_comment(story, start, start + random.randint(1, 2), f"ab ab {number}", kind="footnote")
-    before = comments_of(story)
+    before = notes_of(story)
     wanted = random.choice(["ab", "ab ab"])
     new = random.choice(["", "", "x", "ab", "x y z"])
     replace_all(story, wanted, new)
     assert story.text == text.replace(wanted, new)
     values = {comment.words.replace(wanted, new) for comment in before}
-    assert {comment.words for comment in comments_of(story)} == values
+    assert {comment.words for comment in notes_of(story)} == values
     if (wanted, new) != ("ab", "ab"):
         story.undo()
-    assert (story.text, comments_of(story)) == (text, before)
+    assert (story.text, notes_of(story)) == (text, before)

@@ -22,13 +22,16 @@ from taleloom.app.settings.groups import LoadSettings
 from taleloom.app.story.editing import formatting
 from taleloom.app.story.notes import comments
 from taleloom.app.story.story import Story
+from taleloom.app.story.suggestions.listing import suggestions_of
+from taleloom.app.story.suggestions.proposing import Proposed, propose
 from taleloom.app.text.styled import cut, joined, same
 from taleloom.ui.desktop.state import open_story
 from taleloom.ui.desktop.window.main_window import Window
 
 
 def anchored(story):
-    return len(story.history.steps), len({each.words for each in comments.comments_of(story)})
+    said = {each.words for each in comments.comments_of(story)}
+    return len(story.history.steps), len(said), len(suggestions_of(story))
 
 
 def written(story):
@@ -36,7 +39,7 @@ def written(story):
 
 
 def work(path, model, pipe):
-    """Reports how far the text on screen reaches, and the steps and comments. All only grow."""
+    """Reports how far the text on screen reaches, and the steps, comments and suggestions."""
     # So that many kills fall in a save.
     open_story.FLUSH_MILLISECONDS, file.LONGEST_WAIT_SECONDS = 2, 0
     application, window = QApplication([]), Window(path, LoadSettings(threads=1))
@@ -49,10 +52,13 @@ def work(path, model, pipe):
             editor = window.editor
             end = editor.position_at(editor.viewport().rect().bottomRight())
             if written(editor.story) > at_first + 1:  # the kill waits for the first report
-                os.write(pipe, b"%d %d %d\n" % (end, *anchored(editor.story)))
+                os.write(pipe, b"%d %d %d %d\n" % (end, *anchored(editor.story)))
             if random.random() < 0.2 and end:
                 formatting.toggle_emphasis(editor.story, end - 1, end, "bold")
                 comments.add_comment(editor.story, end - 1, end, str(random.random()))
+                propose(
+                    editor.story, [Proposed.replacing(end - 1, end, str(random.random()), "Ed")]
+                )
             QTest.keyClicks(window.editor, random.choice(["a", "Odile ", "."]))
             window.story_menu.write()
 
@@ -79,10 +85,9 @@ def main(path, model, kills):
             replayed, kept = "", (story.length, *anchored(story))
             styled = story.passages.styled(0, story.length)
             for step in reversed(list(story.history.lineage(story.history.current))):
-                ((start, removed, inserted),) = step.edits
-                replayed = joined(
-                    [cut(replayed, 0, start), inserted, cut(replayed, start + len(removed))]
-                )
+                for start, removed, inserted in step.edits:
+                    rest = cut(replayed, start + len(removed))
+                    replayed = joined([cut(replayed, 0, start), inserted, rest])
         has_all = all(map(operator.ge, kept, map(int, shown[-1].split())))
         survived += text.startswith(before) and has_all and same(replayed, styled)
         before = text

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from PySide6.QtCore import QRect, Qt, QTimer, Signal
 from PySide6.QtGui import QColor, QFont, QMouseEvent, QPainter, QPaintEvent
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QApplication, QWidget
 
 from taleloom.app.story.content.comment_values import CommentValue, comment_from
 from taleloom.app.story.content.span_json import local_time
@@ -46,6 +46,7 @@ class CommentMargin(QWidget):
         self._opened = opened
         self._wants_room = False
         self.cards: list[_Card] = []
+        self.setFont(QApplication.font())  # and not the page's
         self.setAccessibleName("Comments in the margin")
         self._soon = QTimer(self, singleShot=True)
         self._soon.timeout.connect(self._place)

@@ -1,6 +1,8 @@
 """Shows how an entry differs between two drafts, word by word, and restores single paragraphs."""
 
-from PySide6.QtCore import QUrl, Signal
+from functools import partial
+
+from PySide6.QtCore import QTimer, QUrl, Signal
 from PySide6.QtGui import QColor, QTextBlockFormat, QTextCharFormat, QTextCursor
 from PySide6.QtWidgets import QTextBrowser
 
@@ -83,13 +85,13 @@ class DifferenceView(QTextBrowser):
                     Hunk(in_old, (new_start + new_first, new_start + new_last), True)
                 )
         cursor.endEditBlock()
-        self._scroll(scrolled, first_change or 0)
+        cursor.setPosition(first_change or 0)
+        self.setTextCursor(cursor)
+        QTimer.singleShot(0, self, partial(self._scroll, scrolled))  # once it has its size
 
-    def _scroll(self, scrolled: int | None, first_change: int) -> None:
-        """Scrolls to where the view was, or else to the first change."""
-        self.document().size()  # which lays it out
-        block = self.document().findBlock(first_change)
-        top = self.document().documentLayout().blockBoundingRect(block).top()
+    def _scroll(self, scrolled: int | None) -> None:
+        """Scrolls to where the view was, or else to the cursor, which is at the first change."""
+        top = self.document().documentLayout().blockBoundingRect(self.textCursor().block()).top()
         self.verticalScrollBar().setValue(
             round(top) - 3 * PADDING if scrolled is None else scrolled
         )

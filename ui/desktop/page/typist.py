@@ -283,9 +283,12 @@ class Typist:
 
     def _replace(self, start: int, end: int, text: str) -> None:
         """Types text in place of a range, and puts the cursor after it."""
-        after = type_keeping_heading(self._view.story, start, end, text)
+        view = self._view
+        first, last = view.spots
+        typing.make_way(view.story, first, last)
+        after = Spot(type_keeping_heading(view.story, start, end, text), last.behind)
         self._chosen = {}
-        self._view.put_cursor(after)
+        view.select_spots(after, after)
 
     def _with_chosen_emphasis(self, letters: Styled) -> Styled:
         """Gives typed letters the emphasis that was switched on or off for them."""

@@ -20,7 +20,7 @@ from taleloom.app.story.history.steps import Edit, Step
 from taleloom.app.story.outline.card_lines import CARD_STYLES
 from taleloom.app.story.outline.cards import card_from
 from taleloom.app.text.emphasis import with_asterisks
-from taleloom.app.text.styled import OF_NOTES, OF_SUGGESTIONS, SET_APART, spans_of
+from taleloom.app.text.styled import OF_NOTES, OF_SUGGESTIONS, SET_APART, spans_of, without
 
 MOST_EDITS = 50
 LONGEST = 4000  # characters that are shown of each side
@@ -79,7 +79,10 @@ def _insert(cursor: QTextCursor, difference: _Difference) -> None:
 def _differences(step: Step) -> Iterator[_Difference]:
     """Yields a step's edits and then its changes, but none that only concerns ids."""
     for edit in step.edits:
-        yield _Difference("", _spelled_out(edit.removed), _spelled_out(edit.inserted))
+        texts = [edit.removed, edit.inserted]
+        if not edit.only_styles:
+            texts = [without(text, OF_SUGGESTIONS) for text in texts]
+        yield _Difference("", *map(_spelled_out, texts))
     for change in step.changes:
         if change.key != OPENING_IDS.name:
             before = _readable(change, change.before)

@@ -170,7 +170,8 @@ def _gaps_in_prose(blocks: list[Block]) -> dict[int, _Gap]:
         if layout.kind == "body" and not block.text:
             if not block.remarks:
                 empty_paragraphs += 1
-            if layout.starts_page:
+            is_emptied = any(each.words == "" for each in block.remarks)  # by a tracked change
+            if layout.starts_page or is_emptied:
                 before = None
             continue
         if before and _is_prose(before) and _may_continue_prose(block):

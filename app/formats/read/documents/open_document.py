@@ -334,7 +334,8 @@ def _replies_in(root: Element) -> dict[str, list[Element]]:
         name = annotation.get("name", "")
         if parent := first.get(annotation.get("parent-name", "")):
             replies.setdefault(parent, []).append(annotation)
-        first[name] = parent or name
+        if name:
+            first[name] = parent or name
     return replies
 
 
