@@ -32,13 +32,15 @@ class Proposal(NamedTuple):
     entry: str  # its id
     start: int  # in the entry's own text
     around: tuple[str, str, str]  # what comes before the words, the words, and what follows
+    occurrence: int  # of all that in the entry
     text: str
     is_comment: bool
 
     @property
     def id(self) -> str:
         """What it has in every turn, so that one that has been refused does not come again."""
-        return id_from(self.author, self.entry, *self.around, self.text, self.is_comment)
+        place = (self.entry, *self.around, self.occurrence)
+        return id_from(self.author, *place, self.text, self.is_comment)
 
 
 class ScriptOutline:
@@ -88,7 +90,8 @@ class ScriptOutline:
         except UnicodeDecodeError as error:
             raise TaleloomError(f"bytes {first} to {last} cut a letter in two") from error
         around = (before[-CONTEXT:], old, after[:CONTEXT])
-        return Proposal(author, id_, len(before), around, words, is_comment)
+        occurrence = (before + old + around[2]).count("".join(around))
+        return Proposal(author, id_, len(before), around, occurrence, words, is_comment)
 
 
 def proposing_edits(story: Story, proposals: Iterable[Proposal]) -> list[Edit]:

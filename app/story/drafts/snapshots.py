@@ -61,7 +61,20 @@ def snapshot_now(story: Story, name: str) -> Snapshot:
 def snapshot_for_editor(story: Story, file_name: str) -> Snapshot:
     """Describes the book as it goes to an editor, with the mark that the file is to carry."""
     snapshot = snapshot_now(story, f"Sent as {file_name}" if file_name else "Sent to an editor")
-    return snapshot._replace(mark=id_from(story.identity, snapshot.step, snapshot.time))
+    return snapshot._replace(mark=_mark_of(story, snapshot.step))
+
+
+def step_marked(story: Story, mark: str) -> int | None:
+    """Gives the step that a file's mark names, if it is this story's. Its snapshot may be gone."""
+    steps = {str(step): step for step in story.history.steps}
+    step = steps.get(mark.partition("-")[0])
+    return step if step is not None and mark == _mark_of(story, step) else None
+
+
+def _mark_of(story: Story, step: int) -> str:
+    """Gives a step's mark: its number, and what tells it from that step of another story."""
+    time = story.history.steps[step].time if step in story.history.steps else ""
+    return f"{step}-{id_from(story.identity, step, time)}"
 
 
 def keep_snapshot(story: Story, snapshot: Snapshot) -> Snapshot:

@@ -263,7 +263,7 @@ def _first_scene_plan(story: Story, owner: Entry, scene: Entry | None) -> Plan:
 def _values_plan(story: Story, owner: Entry, values: dict[Style, str]) -> Plan:
     """Plans new cards and ids for an entry's line, or for the opening. An empty one is removed."""
     if not owner.line:
-        changes = [_opening_change(story, style, value) for style, value in values.items()]
+        changes = [opening_change(story, style, value) for style, value in values.items()]
         return Plan([], [change for change in changes if change.before != change.after])
     line = owner.line
     for style, value in values.items():
@@ -273,7 +273,7 @@ def _values_plan(story: Story, owner: Entry, values: dict[Style, str]) -> Plan:
     return Plan([Edit(owner.start, owner.line, line)], [])
 
 
-def _opening_change(story: Story, style: Style, value: str) -> FieldChange:
+def opening_change(story: Story, style: Style, value: str) -> FieldChange:
     """Describes a change to a card or an id of the opening."""
     key = OPENING_IDS if style in ID_STYLES else OPENING
     before = story.stored(key).get(style)

@@ -1,7 +1,7 @@
 """Keeps comments, footnotes and suggested words in their place when their anchors are edited.
 
 A comment outlasts any deletion. A footnote or an insertion does so if it stood at the edge of what
-was deleted; one in the middle was seen there, and goes along.
+was deleted; one in the middle was seen there, and goes along. A footnote also goes with its line.
 """
 
 import re
@@ -79,14 +79,20 @@ def _lost(passages: Passages, edit: Edit, keeps_all: bool) -> list[Span]:
         return []
     end = edit.start + len(edit.removed)
     before = passages.styled(max(0, edit.start - 1), edit.start)
-    left = joined([before, edit.inserted, passages.styled(end, end + 1)])
+    after = passages.styled(end, end + 1)
+    left = joined([before, edit.inserted, after])
     kept = {_key_of(span) for span in left.spans if span.style in OUTLASTING}
+    is_rewritten = edit.inserted.strip() and (keeps_all or "\n" not in edit.removed)
     lost = {}
     for span in spans:
         place = span.end
         if span.style == "inserted":
             place = Insertion(span, suggestion_from(span.value)).position
         stays = keeps_all or span.style == "comment" or place in (0, len(edit.removed))
+        if span.style == "footnote" and not is_rewritten:
+            begins_line = before in ("", "\n") or "\n" in edit.removed[: span.start]
+            ends_line = after in ("", "\n") or "\n" in edit.removed[span.end :]
+            stays = stays and not (begins_line and ends_line)
         if stays and _key_of(span) not in kept:
             lost[_key_of(span)] = span
     return list(lost.values())

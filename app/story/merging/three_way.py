@@ -5,10 +5,12 @@ writer has made of it. Where both have changed the same words, the suggestion is
 the writer's version, and proposes the reader's.
 """
 
+import re
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator
 
+from taleloom.app.story.content.comment_values import words_of
 from taleloom.app.story.content.ids import id_from
 from taleloom.app.story.content.suggestion_values import Tracked
 from taleloom.app.story.derived.withholding import readable_parts
@@ -32,6 +34,7 @@ LEAD = "\n\n"  # is put before each text, so that its first paragraph has a gap 
 CONTEXT = 30  # characters on each side, by which a change is known again
 NEAR_TRACKED = 200  # characters, within which a change is taken for a tracked one
 OF_WORDS: tuple[Style, ...] = (*EMPHASES, "model", "footnote")
+_EMPHASIS_SIGN = re.compile(r"[*_\\]|</?[ib]>")
 
 
 class ThreeWay:
@@ -58,7 +61,7 @@ class ThreeWay:
         self._cutter = Cutter(self._theirs.text)
         self._first = len(self._mine.text) - len(self._mine.text.lstrip())
         self._gap = "\n" if "\n" in mine.strip() and LEAD not in mine else LEAD
-        self._known_footnotes = {span.value for span in only(base, ["footnote"]).spans}
+        self._known_footnotes = set(map(_footnote_words, only(base, ["footnote"]).spans))
 
     @property
     def shared_share(self) -> float:
@@ -74,10 +77,10 @@ class ThreeWay:
         met = Counter[str]()
         changes = []
         for segment, change in found:
-            around = self._theirs.text[
-                max(0, segment.new_start - CONTEXT) : segment.new_end + CONTEXT
-            ]
-            content = id_from(around, self._base.text[segment.old_start : segment.old_end])
+            start = max(0, segment.old_start - CONTEXT)
+            old = self._base.text[start : segment.old_end + CONTEXT]
+            new = self._theirs.text[segment.new_start : segment.new_end]
+            content = id_from(old, segment.old_start - start, new)
             met[content] += 1
             by = _nearest(tracked or [], segment) or Tracked(0, author, "")
             change = self._without_lead(change)
@@ -93,6 +96,17 @@ class ThreeWay:
         in_base = self._from_theirs.image(start + len(LEAD), end + len(LEAD))[0]
         first, last = carried_range(self._to_mine, self._mine.text, *in_base)
         return max(0, first - len(LEAD)), max(1, last - len(LEAD))
+
+    def returned(self, start: int, end: int) -> Range:
+        """Gives the words of the reader's text that stand for some of the base."""
+        in_base = (start + len(LEAD), end + len(LEAD))
+        first, last = carried_range(self._to_theirs, self._theirs.text, *in_base)
+        return max(0, first - len(LEAD)), max(1, last - len(LEAD))
+
+    def words_around(self, position: int) -> str:
+        """Gives the base's words around a place in the reader's text, to know it again by."""
+        at = self._from_theirs.place(position + len(LEAD), follows=False)
+        return self._base.text[max(0, at - CONTEXT) : at + CONTEXT]
 
     def _edits(self) -> Iterator[tuple[Segment, Proposed]]:
         """Yields each of the reader's changes with its suggestion, unless it is made already."""
@@ -181,8 +195,12 @@ class ThreeWay:
         """Gives some of the reader's text as the writer's book would spell it."""
         text = joined(self._cutter.cut(start, end) for start, end in ranges)
         styles = (*OF_WORDS, *SET_APART, "heading") if "\n" in text else OF_WORDS
-        spans = only(text, styles).spans
-        text = Styled(text, (span for span in spans if span.value not in self._known_footnotes))
+        spans = (
+            span
+            for span in only(text, styles).spans
+            if span.style != "footnote" or _footnote_words(span) not in self._known_footnotes
+        )
+        text = Styled(text, spans)
         while self._gap != LEAD and (at := text.find(LEAD)) >= 0:
             text = joined([cut(text, 0, at + 1), cut(text, at + 2)])
         return text
@@ -221,6 +239,16 @@ def carried_range(alignment: Alignment, text: str, start: int, end: int) -> Rang
         if words.strip():
             return first + len(words) - len(words.lstrip()), first + len(words.rstrip())
     return range_near(text, *ranges[0])
+
+
+def bare_words(words: str) -> str:
+    """Gives a note's words without their spacing and emphasis, which word processors respell."""
+    return " ".join(_EMPHASIS_SIGN.sub("", words).split())
+
+
+def _footnote_words(span: Span) -> str:
+    """Gives the bare words of a footnote's span."""
+    return bare_words(words_of(span.value))
 
 
 def _blanked(text: Styled, hidden: list[Span]) -> Styled:

@@ -1,6 +1,7 @@
 """Accepts and refuses suggestions. Each decision is one step of the history."""
 
 from collections.abc import Iterable
+from itertools import product
 
 from taleloom.app.story.content.inheriting import inherited
 from taleloom.app.story.content.passages import Passages
@@ -9,11 +10,13 @@ from taleloom.app.story.content.suggestion_values import (
     anchored,
     insertions_at,
     insertions_in,
+    suggestion_from,
 )
 from taleloom.app.story.derived.withholding import kept_apart
 from taleloom.app.story.editing.span_values import restyling
 from taleloom.app.story.history.outlasting import outlasting
 from taleloom.app.story.history.steps import Edit
+from taleloom.app.story.outline.lines import LONGEST_HEADING, Role, markers, stated_role
 from taleloom.app.story.story import Story
 from taleloom.app.story.suggestions.listing import Suggestion, gathered
 from taleloom.app.text.styled import (
@@ -23,6 +26,8 @@ from taleloom.app.text.styled import (
     Styled,
     cut,
     joined,
+    only,
+    styled,
     without,
 )
 
@@ -37,10 +42,10 @@ def refuse(story: Story, suggestions: list[Suggestion]) -> None:
 
 
 def accept(story: Story, suggestions: list[Suggestion]) -> None:
-    """Makes the changes that some suggestions propose."""
+    """Makes the changes that some suggestions propose. Of rivals, only the first is taken."""
     if suggestions:
         trial = _Trial(Passages(list(story.passages.items), story.passages.next_id))
-        trial.accept(suggestions)
+        trial.accept(_without_rivals(story.passages, suggestions))
         story.add_step("accept", kept_apart(story, trial.edits), [])
 
 
@@ -72,9 +77,13 @@ class _Trial:
             self._replace(start, end, ids)
         moves = [each.insertion for each in suggestions if each.is_move and each.insertion]
         for insertion in sorted(moves, key=lambda each: each.value.rank):
-            for current in self.suggestions():
-                if current.id == insertion.value.id:
-                    self._move(current)
+            for current in self._with_id(insertion.value.id):
+                self._move(current)
+
+    def _with_id(self, id_: str) -> list[Suggestion]:
+        """Gives the suggestion with an id as it now stands, if it is still open."""
+        spans = (span for span in self.passages.spans(OF_SUGGESTIONS) if id_ in span.value)
+        return [each for each in gathered(list(spans)) if each.id == id_]
 
     def _make(self, edits: Iterable[Edit]) -> None:
         """Makes edits on the copy."""
@@ -105,10 +114,34 @@ class _Trial:
         outer = [each.span for each in insertions if not start <= each.span.start < end]
         self._make(restyling(self.passages, removed=outer))
         old = self.passages.styled(start, end)
-        edit = Edit(start, without(old, ["inserted"]), joined(parts))
+        new = joined(parts)
+        for span in only(old, ["struck"]).spans:
+            is_rival = suggestion_from(span.value).id not in ids
+            if is_rival and old[span.start : span.end].strip():  # it now strikes the new words
+                new = styled(new, "struck", span.value)
+        edit = Edit(start, without(old, ["inserted"]), new)
         _, *anchoring = outlasting(self.passages, edit, keeps_all=True)
+        _, line = self._line_at(start)
         self._make([edit._replace(removed=old), *anchoring])
         self._make(restyling(self.passages, added=map(self._anchored_anew, waiting)))
+        if "\n" not in old + new and markers(line) and (role := stated_role(line)):
+            self._keep_heading(start, role)
+
+    def _line_at(self, position: int) -> tuple[int, Styled]:
+        """Gives where the line at a position starts, and the line if it may be a heading."""
+        before = self.passages.slice(max(0, position - LONGEST_HEADING), position)
+        after = self.passages.slice(position, position + LONGEST_HEADING)
+        start = position - len(before.rpartition("\n")[2])
+        end = position + len(after.partition("\n")[0])
+        return start, self.passages.styled(
+            start, end
+        ) if end - start < LONGEST_HEADING else Styled()
+
+    def _keep_heading(self, position: int, role: Role) -> None:
+        """Has a line stay a heading, although its new words alone would not make it one."""
+        start, line = self._line_at(position)
+        if line.strip() and not markers(line):
+            self._make([Edit(start, line, styled(line, "heading", role))])
 
     def _anchored_anew(self, waiting: tuple[Insertion, int]) -> Span:
         """Gives the span for an insertion at its new position."""
@@ -138,9 +171,8 @@ class _Trial:
         lead, tail = insertion.value.gaps
         parts = [self._take_out(span, bool(lead or tail)) for span in reversed(suggestion.struck)]
         text = joined(each for part in reversed(parts) for each in [lead, part, tail] if part)
-        for current in self.suggestions():
-            if current.id == suggestion.id:
-                self._replace(current.start, current.start, {current.id}, moving=text)
+        for current in self._with_id(suggestion.id):
+            self._replace(current.start, current.start, {current.id}, moving=text)
 
     def _take_out(self, span: Span, is_of_paragraphs: bool) -> Styled:
         """Deletes and gives the words of a span. Whole paragraphs take one of their gaps along."""
@@ -172,6 +204,23 @@ def with_a_gap(passages: Passages, start: int, end: int) -> tuple[int, int]:
     if before:
         return start - len(before) + len(before.rstrip("\n")), end
     return start, end + len(after) - len(after.lstrip("\n"))
+
+
+def _without_rivals(passages: Passages, suggestions: list[Suggestion]) -> list[Suggestion]:
+    """Drops each suggestion that strikes some of the same words as one before it in the text."""
+    kept = []
+    struck: list[Span] = []  # by those that are kept, as far as it may be met again
+    for each in sorted(suggestions, key=lambda each: (each.start, each.rank)):
+        struck = [span for span in struck if span.end > each.start]
+        own = [] if each.is_move else each.struck
+        shared = (
+            (max(one.start, other.start), min(one.end, other.end))
+            for one, other in product(own, struck)
+        )
+        if not any(start < end and passages.slice(start, end).strip() for start, end in shared):
+            kept.append(each)
+            struck += own
+    return kept
 
 
 def _stands_above(insertion: Insertion) -> bool:

@@ -36,6 +36,11 @@ class Suggestion:
         return bool(self.struck and self.insertion and self.insertion.value.is_move)
 
     @property
+    def rank(self) -> int:
+        """Its turn among those in one place. One that only deletes comes first."""
+        return self.insertion.value.rank if self.insertion else -1
+
+    @property
     def start(self) -> int:
         """Where its struck words begin, or else where its words would come."""
         if self.struck:

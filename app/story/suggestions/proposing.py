@@ -1,7 +1,7 @@
 """Anchors new suggestions to a story. No letter of its text changes."""
 
 from collections.abc import Collection, Iterable, Iterator
-from itertools import count
+from itertools import count, takewhile
 from typing import NamedTuple
 
 from taleloom.app.story.content.comment_values import comment_from
@@ -10,6 +10,7 @@ from taleloom.app.story.content.passages import Passages
 from taleloom.app.story.content.span_json import time_now
 from taleloom.app.story.content.suggestion_values import SuggestionValue, anchored, suggestion_from
 from taleloom.app.story.editing.span_values import restyling
+from taleloom.app.story.history.steps import ROOT
 from taleloom.app.story.story import Story
 from taleloom.app.story.suggestions.listing import Suggestion, suggestions_of
 from taleloom.app.text.styled import OF_SUGGESTIONS, Span, Style, spans_of
@@ -96,16 +97,18 @@ def spans_for(passages: Passages, change: Proposed, value: SuggestionValue) -> I
 
 
 def met_before(story: Story) -> set[str]:
-    """Gives the ids of all that files and scripts have brought, also of what is gone since."""
-    met = set()
-    for step in story.history.lineage(story.history.current):
-        for edit in step.edits if step.kind in ("returned", "script") else []:
-            for span in spans_of(edit.inserted):
-                if span.style in OF_SUGGESTIONS:
-                    met.add(suggestion_from(span.value).id)
-                elif span.style == "comment":
-                    met.add(comment_from(span.value).id)
-    return met
+    """Gives the ids of all that files and scripts have brought, also of what is gone since.
+
+    What came before a snapshot was restored may come again.
+    """
+    texts = [passage.text for passage in story.passages.items]
+    lineage = story.history.lineage(story.history.current)
+    for step in takewhile(lambda each: each.kind != "restore", lineage):
+        if step.kind in ("returned", "script") or step.parent == ROOT:  # as a first import is
+            texts += [edit.inserted for edit in step.edits]
+    spans = [span for text in texts for span in spans_of(text)]
+    met = {suggestion_from(span.value).id for span in spans if span.style in OF_SUGGESTIONS}
+    return met | {comment_from(span.value).id for span in spans if span.style == "comment"}
 
 
 def _content_of(suggestion: Suggestion) -> object:

@@ -8,6 +8,7 @@ from taleloom.app.formats.importing import make_story
 from taleloom.app.formats.read.detect import read_foreign
 from taleloom.app.saving.keys import IMPORT_REPORTS
 from taleloom.app.story.story import Story
+from tests.support.desk import Desk
 
 
 @pytest.fixture
@@ -38,3 +39,8 @@ def imported(home, tmp_path, save):
             return story
 
         yield imported
+
+
+@pytest.fixture
+def desk(cli, story):
+    return Desk(cli, story)

@@ -17,73 +17,9 @@ from taleloom.app.story.story import Story
 from taleloom.app.story.suggestions.deciding import all_accepted
 from taleloom.app.story.suggestions.proposing import Proposed, propose
 from taleloom.app.text.styled import Span, Styled
+from tests.support.desk import CHAPTERS, TEXT, rewritten, tracked
 from tests.support.documents import whole_text
 from tests.support.revising import Vocabulary, merged_into, revised, scribbled
-
-CHAPTERS = [
-    "Chapter 1\n\nThe cat sat on the mat while the kettle boiled.\n\nIt purred, and nobody minded.",
-    "Chapter 2\n\nRain fell all day on the harbour wall.\n\n* * *\n\nThe tide rose over the steps.",
-    "Chapter 3\n\nNobody came to the door until the lamps were lit. Then the bishop knocked twice.",
-]
-TEXT = "\n\n".join(CHAPTERS)
-
-
-class Desk:
-    """A story on disk, and the ways that it goes to an editor and comes back."""
-
-    def __init__(self, cli, story):
-        story.type(0, 0, TEXT)
-        story.close()
-        self.cli, self.path = cli, story.path
-
-    def opened(self):
-        return closing(Story(self.path))
-
-    def send(self, name="sent.docx", *flags):
-        self.cli.json(
-            "export", self.path, "--for-editor", "--output", self.path.with_name(name), *flags
-        )
-        return self.path.with_name(name)
-
-    def bring(self, path):
-        return self.cli.json("import", path, self.path)
-
-    @property
-    def suggestions(self):
-        listed = self.cli.json("suggestions", self.path)["suggestions"]
-        return [(each["old"], each["new"], each["author"]) for each in listed]
-
-    @property
-    def comments(self):
-        return self.cli.json("comments", self.path)["comments"]
-
-    @property
-    def text(self):
-        return self.cli.json("export", self.path)["text"]
-
-
-@pytest.fixture
-def desk(cli, story):
-    return Desk(cli, story)
-
-
-def rewritten(source, name, change, without=()):
-    """Gives a copy of a Word file whose text has been changed as XML."""
-    with zipfile.ZipFile(source) as old, zipfile.ZipFile(source.with_name(name), "w") as new:
-        for member in set(old.namelist()) - set(without):
-            data = old.read(member)
-            new.writestr(member, change(data.decode()) if member == "word/document.xml" else data)
-    return source.with_name(name)
-
-
-def tracked(xml, old, new, author="Ann Lee"):
-    signed = f'w:id="900" w:author="{author}" w:date="2027-01-05T10:00:00Z"'
-    change = (
-        f'</w:t></w:r><w:del {signed}><w:r><w:delText xml:space="preserve">{old}</w:delText></w:r></w:del>'
-        f'<w:ins {signed}><w:r><w:t xml:space="preserve">{new}</w:t></w:r></w:ins>'
-        '<w:r><w:t xml:space="preserve">'
-    )
-    return xml.replace(old, change, 1)
 
 
 def by_pandoc(path, how):
@@ -285,7 +221,7 @@ def test_a_file_that_is_edited_in_libreoffice_comes_back(desk, imported, tmp_pat
     desk.bring(returned)
     assert desk.suggestions == [
         ("cat", "dog", "Ann Lee"),
-        ("\n\nIt purred", "It snored", "Ann Lee"),
+        ("\n\nIt purred", " It snored" if back == "docx" else "It snored", "Ann Lee"),  # as pandoc
         ("tide", "tide", "Ann Lee"),
         ("lamps", "candles", "Tom"),
         (" ", "\n\n", "Ann Lee"),

@@ -11,6 +11,7 @@ from taleloom.app.context.lore import fired
 from taleloom.app.settings.presets import presets
 from taleloom.app.story.content.pictures import marks_in, without_marks
 from taleloom.app.story.files.library import title_of
+from taleloom.app.story.suggestions.listing import suggestions_of
 from tests.support import foreign
 from tests.support.documents import with_style
 from tests.support.foreign import (

@@ -24,8 +24,8 @@ def test_a_script_reads_the_outline_and_proposes_each_thing_once(stage):
     story.type(0, 0, TEXT)
     arranging.change_card(story, story.entries()[1], left_out=True)
     stage.hooks(inmod=TRIMMER)
-    stage.play()
-    assert [line.text.split("\t")[:2] for line in stage.lines][::2] == [
+    stage.turn()
+    assert [line.split("\t")[:2] for line in stage.printed][::2] == [
         ["chapter", "Chapter 1"],
         ["chapter", "Chapter 3"],
     ]
@@ -39,5 +39,20 @@ def test_a_script_reads_the_outline_and_proposes_each_thing_once(stage):
     assert (story.text[comment.start : comment.end], story.text.startswith(TEXT)) == ("Zoë", True)
     assert story.history.last_passage  # so that Retry works
     refuse(story, [suggestion])
-    stage.play()
+    stage.turn()
     assert (suggestions_of(story), len(comments_of(story))) == ([], 1)
+
+
+def test_a_passage_that_is_repeated_gets_a_suggestion_each_time(stage):
+    paragraph = "It was all quiet on the quay, and very cold, and not a soul was about there."
+    stage.story.type(0, 0, "\n\n".join([paragraph] * 3))
+    stage.hooks(
+        inmod="""
+        local id = taleloom.outline()[2].id
+        for first in taleloom.text(id):gmatch("()cold") do
+            taleloom.suggest(id, first, first + 3, "raw")
+        end
+        """
+    )
+    stage.turn()
+    assert [each.new for each in suggestions_of(stage.story)] == ["raw"] * 3

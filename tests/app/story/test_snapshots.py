@@ -11,6 +11,9 @@ from taleloom.app.story.drafts.snapshots import save_snapshot, snapshot_named, s
 from taleloom.app.story.editing import arranging, rearranging
 from taleloom.app.story.notes.comments import add_comment, comments_of
 from taleloom.app.story.outline.entries import all_of
+from taleloom.app.story.suggestions.deciding import accept, refuse
+from taleloom.app.story.suggestions.listing import suggestions_of
+from taleloom.app.story.suggestions.proposing import Proposed, propose
 from taleloom.backends.system.errors import TaleloomError
 from tests.support.revising import Vocabulary, revised, scribbled
 
@@ -93,6 +96,47 @@ def test_all_is_restored_and_left_out_text_stays_out(book):
     rearranging.delete(book, numbered_entry(book, "2"))
     restoring.restore_all(book, Draft(book, second.step))
     assert (book.text, numbered_entry(book, "2").is_left_out) == (TEXT, True)
+
+
+@pytest.mark.parametrize(("number", "restored"), [("1", "1"), ("1", None), ("1.1", None)])
+def test_a_left_out_opening_comes_back_left_out(story, number, restored):
+    story.type(0, 0, f"A secret.\n\n* * *\n\nFor Ann.\n\n{TEXT}")
+    arranging.change_card(story, numbered_entry(story, number), left_out=True)
+    save_snapshot(story, "Draft 1")
+    entry = numbered_entry(story, number)
+    rearranging.delete(story, entry)
+    if restored:
+        restoring.restore_entry(story, first_draft(story), entry.id)
+    else:
+        restoring.restore_all(story, first_draft(story))
+    assert story.text.startswith("A secret.")
+    assert numbered_entry(story, "1.1").is_left_out
+
+
+def test_todays_suggestions_outlast_a_restoring_and_refused_ones_stay_away(book):
+    propose(book, [Proposed.replacing(*find_span(book, "cat"), "dog", "Ann")])
+    second = save_snapshot(book, "Draft 2")
+    refuse(book, suggestions_of(book))
+    retype(book, "The cat", "Our old cat")
+    propose(book, [Proposed.replacing(*find_span(book, "mat"), "rug", "Ann")])
+    restoring.restore_all(book, Draft(book, second.step))
+    accept(book, suggestions_of(book))
+    assert book.text == TEXT.replace("mat", "rug")
+
+
+def test_a_deleted_chapter_brings_its_comments_back(book):
+    add_comment(book, *find_span(book, "door"), "Which?")
+    second = save_snapshot(book, "Draft 2")
+    rearranging.delete(book, numbered_entry(book, "2"))
+    restoring.restore_all(book, Draft(book, second.step))
+    assert [book.text[each.start : each.end] for each in comments_of(book)] == ["door"]
+
+
+@pytest.mark.parametrize(("number", "way"), [("1", "out of"), ("3", "into")])
+def test_a_moved_scene_is_neither_lost_nor_doubled(book, number, way):
+    rearranging.move(book, numbered_entry(book, "1.3"), book.length)
+    with pytest.raises(TaleloomError, match=f"“The tide rose.” has moved {way}"):
+        restoring.restore_entry(book, first_draft(book), numbered_entry(book, number).id)
 
 
 def test_restoring_each_changed_paragraph_gives_the_old_text():

@@ -9,10 +9,11 @@ from taleloom.app.saving.keys import direction_key
 from taleloom.app.settings.groups import GenerationSettings, LoadSettings, Notes
 from taleloom.app.story.editing.rearranging import set_card
 from taleloom.app.story.outline.cards import Card
-from taleloom.app.text.styled import Span, Styled
+from taleloom.app.story.suggestions.deciding import all_accepted
+from taleloom.app.story.suggestions.listing import suggestions_of
 from taleloom.app.writing.asking.saved_instructions import saved_instructions
-from taleloom.app.writing.passage.tasks import Task
 from taleloom.ui.desktop.state import synopses
+from tests.support.documents import whole_text
 from tests.support.voyage import CUE, DOG, KEY, filler, voyage
 
 
@@ -89,52 +90,34 @@ def test_a_bridge_offers_ranked_alternatives_and_needs_a_text_to_lead_into(studi
     assert studio.text == f"One.{second}\n\nTwo."
 
 
-def test_a_revision_changes_nothing_until_it_is_accepted(real):
-    real.story.type(0, 0, f"Before.\n\n{DOG}\n\nAfter.")
-    for accepts in [False, True]:
-        select(real, DOG)
-        revising = dialog(real, "Revise")
-        assert "too small" in revising.banner.label.text()
-        real.type("Make it a cat", revising.instruction)
-        revising.save.click()
-        assert ("Make it a cat" in saved_instructions()) != accepts
-        real.qtbot.keyClick(revising.instruction, Qt.Key.Key_Return)
-        real.wait()
-        assert (revising.take_button.isEnabled(), DOG in real.text) == (True, True)
-        revising.take_button.click() if accepts else revising.reject()
-    assert DOG not in real.text
-    assert real.text.startswith("Before.\n\n")
-    real.window.story_menu.undo()
-    assert real.text == f"Before.\n\n{DOG}\n\nAfter."
-
-
-def test_a_revision_shows_the_emphasis_that_goes_and_that_comes(real):
-    real.story.type(0, 0, Styled("The Petrel left the quay at dawn.", [Span(4, 10, "italic")]))
-    select(real, real.text)
+def test_an_instruction_runs_over_a_chapter_and_changes_nothing_until_it_is_accepted(real):
+    old = f"Chapter 1\n\n{DOG}\n\n{KEY}\n\nChapter 2\n\n{CUE}"
+    real.story.type(0, 0, old)
+    real.window.editor.put_cursor(12)
     revising = dialog(real, "Revise")
-    task = Task("custom", 0, real.story.length)
-    revising._keep([(task, "The *Gannet* left the *quay* at dawn.")])
-    revising._show_difference()
-    document = revising.view.document()
-    words = ["The", "Petrel", "Gannet", "left", "dawn"]
-    leaning = [word for word in words if document.find(word).charFormat().fontItalic()]
-    assert leaning == ["Petrel", "Gannet"]
-    struck = document.find("quay")
-    assert struck.charFormat().fontStrikeOut()
-    assert document.find("quay", struck).charFormat().fontItalic()
-    for answer, differs in [("The *Petrel*", False), ("The Petrel", True)]:
-        revising._keep([(task, f"{answer} left the quay at dawn.")])
-        assert revising.has_answer() == differs
+    assert "too small" in revising.banner.label.text()
+    real.type("Make it a cat", revising.instruction)
+    revising.save.click()
+    assert "Make it a cat" in saved_instructions()
+    with real.qtbot.waitSignal(real.window.revising.ended, timeout=60_000):
+        revising.go.click()
+    revised = all_accepted(whole_text(real.story))
+    assert (real.story.text, DOG in revised, KEY in revised) == (old, False, False)
+    assert revised.startswith("Chapter 1\n\n")
+    assert revised.endswith(f"\n\nChapter 2\n\n{CUE}")
 
 
-def test_closing_a_dialog_stops_the_model(real):
-    real.story.type(0, 0, filler(1, 1))
-    real.window.editor.selectAll()
-    revising = dialog(real, "Expand")
-    revising.ask_button.click()
-    revising.reject()
-    real.wait()
-    assert (real.window.worker.stopped, real.text) == (True, filler(1, 1))
+def test_stop_ends_a_revision_and_keeps_its_suggestions_so_far(real):
+    old = "\n\n".join([DOG, *[KEY] * 200])
+    real.story.type(0, 0, old)
+    revising = dialog(real, "Revise")
+    real.type("Make it a cat", revising.instruction)
+    revising.go.click()
+    real.until(lambda: suggestions_of(real.story))
+    with real.qtbot.waitSignal(real.window.revising.ended, timeout=60_000):
+        real.window.commands["Stop"].trigger()
+    revised = all_accepted(whole_text(real.story))
+    assert (real.story.text, DOG in revised, revised.endswith(KEY)) == (old, False, True)
 
 
 def test_a_suggestion_is_no_text_until_tab(real):
@@ -273,28 +256,15 @@ def test_a_book_is_planned_one_level_after_another(real):
     assert (part.role, part.children[0].card.synopsis) == ("part", "A ship strikes.")
 
 
-def test_a_long_selection_is_revised_in_parts_with_or_without_the_dialog(studio, monkeypatch):
+def test_a_long_selection_is_revised_in_parts(studio, monkeypatch):
     monkeypatch.setattr("taleloom.app.turn.revising.part_tokens", lambda *_: 80)
-
-    def assert_revised():
-        scenes = studio.story.text.split("\n\n* * *\n\n")
-        assert (len(scenes), {*scenes} & {DOG, KEY, CUE}) == (3, set())
-
     old = f"{DOG}\n\n* * *\n\n{KEY}\n\n* * *\n\n{CUE}"
     studio.story.type(0, 0, old)
     studio.window.editor.select(0, len(old))
-    revising = dialog(studio, "Shorten")
-    revising.ask_button.click()
-    studio.wait()
-    assert studio.text == old
-    revising.take_button.click()
-    assert_revised()
-    studio.story.type(0, studio.story.length, old)
-    studio.trust_the_model()
-    studio.window.editor.select(0, len(old))
-    studio.window.commands["Shorten"].trigger()
-    studio.until(lambda: "revised in 3 parts" in studio.window.status.currentMessage())
-    assert_revised()
+    with studio.qtbot.waitSignal(studio.window.revising.ended, timeout=60_000):
+        studio.window.commands["Shorten"].trigger()
+    scenes = all_accepted(whole_text(studio.story)).split("\n\n* * *\n\n")
+    assert (studio.story.text, len(scenes), {*scenes} & {DOG, KEY, CUE}) == (old, 3, set())
 
 
 def test_a_voice_is_learnt_while_the_writer_goes_on(studio):

@@ -13,9 +13,12 @@ from PySide6.QtWidgets import QApplication
 from taleloom.app.settings.groups import GenerationSettings, LoreEntry
 from taleloom.app.story.content.pictures import MARK, marks_in
 from taleloom.app.story.files.picture_files import read_picture
+from taleloom.app.story.suggestions.deciding import all_accepted
+from taleloom.app.story.suggestions.listing import suggestions_of
 from taleloom.ui.desktop.actions import describing
 from taleloom.ui.desktop.page import inline
 from tests.support import seeing
+from tests.support.documents import whole_text
 from tests.support.scripted import ids_of, wanting
 
 RED, BLUE = (seeing.png(Image.new("RGB", (120, 80), colour)) for colour in ["red", "blue"])
@@ -235,7 +238,8 @@ def test_describe_into_prose_retry_and_rewrite(seeing_studio):
     studio.press("Ctrl+A")
     studio.trust_the_model()
     studio.press("Ctrl+Shift+R")
-    assert studio.story.text == f"{mark}\nA day."
+    revised = all_accepted(whole_text(studio.story))
+    assert (revised.count(mark), "A day." in revised, "Dawn." in revised) == (1, True, False)
 
 
 def test_describe_into_lore(seeing_studio, monkeypatch):
@@ -282,8 +286,6 @@ def test_find_and_the_alternatives_show_no_mark(studio):
     window.find_bar.open()
     assert window.find_bar.wanted.text() == "Dawn."
     window.find_bar.put_away()
-    ids = ids_of(window.worker.model.model, "A day.")
-    studio.hooks[:] = [wanting(ids, ids)]
-    studio.trust_the_model()
+    answer_with(studio, "A day.")
     studio.press("Ctrl+Shift+R")
-    assert [view.toPlainText() for view in window.alternatives.texts[:2]] == ["A day."] * 2
+    assert [each.new for each in suggestions_of(studio.story)] == ["A day"]

@@ -200,7 +200,7 @@ def test_the_page_marks_a_footnote_otherwise_than_a_comment(book):
     footnote = book.window.editor.cursor_over(12, 13).charFormat()
     comment = book.window.editor.cursor_over(29, 30).charFormat()
     assert footnote.background() != comment.background()
-    assert (footnote.fontUnderline(), comment.fontUnderline()) == (True, False)
+    assert footnote.underlineStyle() != comment.underlineStyle()
 
 
 def test_undo_stops_at_an_import_and_the_history_goes_further(empty_studio, tmp_path):

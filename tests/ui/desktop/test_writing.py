@@ -6,7 +6,9 @@ from PySide6.QtWidgets import QApplication, QFileDialog
 
 from taleloom.app.language.prompts import FICTION
 from taleloom.app.story.story import Story
+from taleloom.app.story.suggestions.deciding import all_accepted
 from taleloom.backends.system.errors import TaleloomError
+from tests.support.documents import whole_text
 from tests.support.scripted import ids_of, wanting
 
 OPENING = "Odile barred the door."
@@ -248,12 +250,13 @@ def test_revising_a_selection(studio, command):
     studio.trust_the_model()
     studio.window.commands[command].trigger()
     studio.wait()
-    assert studio.text == "One. New words. Three."
+    assert studio.story.text == "One. Old words. Three."
+    assert all_accepted(whole_text(studio.story)) == "One. New words. Three."
     script(studio, "Newer.")
-    studio.press("Ctrl+R")
-    assert studio.text == "One. Newer. Three."
-    studio.press("Ctrl+Z")
-    assert studio.text == "One. Old words. Three."
+    studio.window.editor.select(4, 15)
+    studio.window.commands[command].trigger()
+    studio.wait()
+    assert all_accepted(whole_text(studio.story)) == "One. Newer. Three."
 
 
 def test_summarising_the_chapter_at_the_cursor(empty_studio, smol):

@@ -63,7 +63,7 @@ class ReviseMenu(QObject):
                     partial(self._decide_all, in_chapter, accepts),
                 )
         commands.add_switch(
-            menu, "Suggest as I &Type", "Ctrl+Shift+G", False, self._turn_suggesting
+            menu, "Suggest as I &Type", "Shift+F7", False, self._turn_suggesting
         )
         menu.addActions([commands["Add Comment"]])
         menu.addSeparator()

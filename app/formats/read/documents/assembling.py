@@ -282,7 +282,7 @@ def _threads(remarks: list[Remark], ends: dict[str, int]) -> list[tuple[Remark, 
         if not remark.words:
             continue
         end = ends.get(remark.key, remark.position) if remark.key else remark.position
-        if remark.signed and end == remark.position and end in ending:
+        if remark.signed and remark.key not in ends and end in ending:
             first, _ = threads[ending[end]]
             assert first.signed
             reply = Reply(remark.words, remark.signed.author, remark.signed.time)

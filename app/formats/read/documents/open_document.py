@@ -65,7 +65,7 @@ def _take_properties(root: Element, imported: Imported) -> None:
     imported.last_editor, _ = signature(root.findtext("meta/creator"), None)
     for each in root.iterfind("meta/user-defined"):
         if each.get("name") == MARK_PROPERTY:
-            imported.mark = each.text or ""
+            imported.mark = (each.text or "").strip()
 
 
 def _read(roots: list[Element], archive: Archive | None, imported: Imported) -> None:

@@ -92,7 +92,7 @@ def _read_properties(package: Package) -> None:
         imported.last_editor, _ = signature(core.findtext("lastModifiedBy"), None)
         for each in package.part("docProps/custom.xml"):
             if each.get("name") == MARK_PROPERTY:
-                imported.mark = "".join(each.itertext())
+                imported.mark = "".join(each.itertext()).strip()
 
 
 def _named_language(body: Element, usual: str) -> str:
