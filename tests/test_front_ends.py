@@ -32,7 +32,6 @@ BEATS = ["A gull lands.", "Tavish leaves."]
 class InWindow:
     def __init__(self, path, model, qtbot, monkeypatch, **_):
         self.studio = Studio(qtbot, monkeypatch)
-        self.studio.trust_the_model()
         self.window = self.studio.open(path, model)
 
     def _do(self, title, span=None, beat=""):
@@ -57,6 +56,7 @@ class InWindow:
 
     def rewrite(self, words):
         self._do("Rewrite", find_span(self.studio.story, words))
+        self.window.commands["Accept All in the Book"].trigger()
 
     def summarise_first_chapter(self):
         self._do("Summarise Chapter into Memory", (8, 8))

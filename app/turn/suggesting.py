@@ -15,7 +15,7 @@ from taleloom.app.turn.commands import Command
 from taleloom.app.turn.revising import revision_parts
 from taleloom.app.turn.turn import Turn
 from taleloom.app.writing.passage import tasks
-from taleloom.app.writing.passage.tasks import Task, TaskInput
+from taleloom.app.writing.passage.tasks import Task, TaskInput, request_for
 from taleloom.app.writing.passage.typesetting import typesetter_at
 from taleloom.backends.system.errors import TaleloomError
 
@@ -67,7 +67,7 @@ class Reviser:
     def answer(turn: Turn, asked: TaskInput) -> str:
         """Has the model revise a part, on any thread. It gives nothing if it is stopped."""
         assert turn.loaded
-        request, _ = tasks.request_for(turn.loaded, asked)
+        request, _ = request_for(turn.loaded, asked)
         return turn.ask(request) or ""
 
     def keep(self, answer: str) -> None:

@@ -8,7 +8,6 @@ from PySide6.QtWidgets import QApplication
 
 from taleloom.app.settings.groups import GenerationSettings, LoadSettings
 from taleloom.app.turn import turn
-from taleloom.ui.desktop.state import asker
 from taleloom.ui.desktop.window.main_window import Window
 
 PATIENCE = 60_000
@@ -27,6 +26,7 @@ class Studio:
             return replace(request, hooks=self.hooks), context
 
         monkeypatch.setattr(turn, "request_for", with_hooks)
+        monkeypatch.setattr("taleloom.app.turn.suggesting.request_for", with_hooks)
 
     def open(self, path=None, model=None):
         if self.window:
@@ -72,10 +72,6 @@ class Studio:
 
     def set(self, **settings):
         self.story.set_settings(replace(self.story.settings, **settings))
-
-    def trust_the_model(self):
-        """It revises at once, as one that follows instructions does."""
-        self._monkeypatch.setattr(asker, "instruction_warning", lambda loaded: "")
 
     def pause_at(self, token):
         """Holds the model before this token, until the event that is returned is set."""

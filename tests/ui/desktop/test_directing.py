@@ -99,7 +99,7 @@ def test_an_instruction_runs_over_a_chapter_and_changes_nothing_until_it_is_acce
     real.type("Make it a cat", revising.instruction)
     revising.save.click()
     assert "Make it a cat" in saved_instructions()
-    with real.qtbot.waitSignal(real.window.revising.ended, timeout=60_000):
+    with real.qtbot.waitSignal(real.window.workspace.revising.ended, timeout=60_000):
         revising.go.click()
     revised = all_accepted(whole_text(real.story))
     assert (real.story.text, DOG in revised, KEY in revised) == (old, False, False)
@@ -114,7 +114,7 @@ def test_stop_ends_a_revision_and_keeps_its_suggestions_so_far(real):
     real.type("Make it a cat", revising.instruction)
     revising.go.click()
     real.until(lambda: suggestions_of(real.story))
-    with real.qtbot.waitSignal(real.window.revising.ended, timeout=60_000):
+    with real.qtbot.waitSignal(real.window.workspace.revising.ended, timeout=60_000):
         real.window.commands["Stop"].trigger()
     revised = all_accepted(whole_text(real.story))
     assert (real.story.text, DOG in revised, revised.endswith(KEY)) == (old, False, True)
@@ -261,7 +261,7 @@ def test_a_long_selection_is_revised_in_parts(studio, monkeypatch):
     old = f"{DOG}\n\n* * *\n\n{KEY}\n\n* * *\n\n{CUE}"
     studio.story.type(0, 0, old)
     studio.window.editor.select(0, len(old))
-    with studio.qtbot.waitSignal(studio.window.revising.ended, timeout=60_000):
+    with studio.qtbot.waitSignal(studio.window.workspace.revising.ended, timeout=60_000):
         studio.window.commands["Shorten"].trigger()
     scenes = all_accepted(whole_text(studio.story)).split("\n\n* * *\n\n")
     assert (studio.story.text, len(scenes), {*scenes} & {DOG, KEY, CUE}) == (old, 3, set())

@@ -236,7 +236,6 @@ def test_describe_into_prose_retry_and_rewrite(seeing_studio):
     assert studio.story.text == f"Dawn.\n{mark}\nCrimson.\nDusk."
     answer_with(studio, "A day.")
     studio.press("Ctrl+A")
-    studio.trust_the_model()
     studio.press("Ctrl+Shift+R")
     revised = all_accepted(whole_text(studio.story))
     assert (revised.count(mark), "A day." in revised, "Dawn." in revised) == (1, True, False)

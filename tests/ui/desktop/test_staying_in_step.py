@@ -186,12 +186,16 @@ def test_a_file_dialog_has_the_title_of_its_command(page, monkeypatch, command):
     assert titles == [command]
 
 
-def test_the_list_marks_a_footnote(book):
+def test_footnotes_are_listed_apart_from_comments(book):
     add_comment(book.story, 11, 14, "Thick.", kind="footnote")
     add_comment(book.story, 28, 32, "Too wet?")
     panel = book.window.sidebar.comments
     book.window.sidebar.reveal(panel)
-    assert [panel.list.item(index).text()[0] for index in range(2)] == ["†", "T"]
+    for kind, words in [("Footnotes", "Thick."), ("Open comments", "Too wet?")]:
+        panel.kind.setCurrentText(kind)
+        panel.refresh()
+        rows = panel.list.model()
+        assert (rows.rowCount(), words in rows.index(1).data()) == (2, True)
 
 
 def test_the_page_marks_a_footnote_otherwise_than_a_comment(book):

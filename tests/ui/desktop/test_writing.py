@@ -247,7 +247,6 @@ def test_revising_a_selection(studio, command):
     assert not studio.window.commands[command].isEnabled()
     studio.window.editor.select(4, 15)
     script(studio, "New words.")
-    studio.trust_the_model()
     studio.window.commands[command].trigger()
     studio.wait()
     assert studio.story.text == "One. Old words. Three."
