@@ -6,12 +6,20 @@ from collections.abc import Iterator
 from typing import Literal
 
 # Scripts written without spaces: Thai, Lao, Tibetan, Myanmar, Khmer, kana and Han.
-_KANA_AND_HAN = "\u3005-\u3007\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\uff66-\uff9f"
-_KANA_AND_HAN += "\U00020000-\U000323af"
-UNSPACED = re.compile(f"[\u0e00-\u109f\u1780-\u17ff{_KANA_AND_HAN}]")
+KANA_AND_HAN = "\u3005-\u3007\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\uff66-\uff9f"
+KANA_AND_HAN += "\U00020000-\U000323af"
+RUN_TOGETHER = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"  # not even their syllables are set apart
+UNSPACED = re.compile(f"[\u0e00-\u109f\u1780-\u17ff{KANA_AND_HAN}]")
 # A hyphen joins words. Dashes part them, also when typed as two hyphens.
-_IN_A_WORD = rf"[^\s‒–—―⸺⸻{_KANA_AND_HAN}-]*+"
-WORD = re.compile(rf"[{_KANA_AND_HAN}]|[^\W{_KANA_AND_HAN}]{_IN_A_WORD}(?:-(?!-){_IN_A_WORD})*+")
+_IN_A_WORD = rf"[^\s‒–—―⸺⸻{KANA_AND_HAN}-]*+"
+WORD = re.compile(rf"[{KANA_AND_HAN}]|[^\W{KANA_AND_HAN}]{_IN_A_WORD}(?:-(?!-){_IN_A_WORD})*+")
+# Runs of Thai and Lao, of Burmese and of Khmer, with word lengths that are fitted to ICU's counts.
+_MEAN_LENGTHS = {
+    re.compile("[\u0e01-\u0e4e\u0e81-\u0ece\u0edc-\u0edf]+\u200b?"): 3.8,
+    re.compile("[\u1000-\u103f\u104c-\u108f]+\u200b?"): 4.0,
+    re.compile("[\u1780-\u17d3]+\u200b?"): 5.0,
+}
+_NEEDS_ESTIMATE = re.compile(f"[{RUN_TOGETHER}་]")
 
 _SPACE = r"[^\S\n]"
 _DASHES = "—–―-"
@@ -25,7 +33,7 @@ _STOPS = ".!?…‼‽⁇⁈⁉\u037e"
 # Myanmar, Khmer, Tibetan, Mongolian, Canadian syllabics, Ol Chiki, Meetei, Lisu and Vai.
 _PLAIN_STOPS = "。｡．！？।॥؟۔։።፧፨။។៕།༎᠃᠉᙮᱾᱿꯫꓿꘎꘏"
 _SENTENCE_END = re.compile(
-    rf"""(?P<plain>(?!(?<=\d)．\d)[{_PLAIN_STOPS}]|(?<=[{_KANA_AND_HAN}])[!?])
+    rf"""(?P<plain>(?!(?<=\d)．\d)[{_PLAIN_STOPS}]|(?<=[{KANA_AND_HAN}])[!?])
             [{_PLAIN_STOPS}{_STOPS}]*+ (?:[{_CLOSERS}]|{_SPACED_CLOSER})*+
         | (?P<marks>[{_STOPS}]++
             | (?<=[Ά-ώἀ-ῼ]); | (?<=[Ά-ώἀ-ῼ]»); | (?<=[ա-և]):  # as Greek and Armenian are typed
@@ -140,8 +148,22 @@ def _is_of_spaced_word(character: str) -> bool:
 
 
 def count_words(text: str) -> int:
-    """Counts a text's words. Each kana or Han character is one, as publishers count them."""
-    return len(WORD.findall(text))
+    """Counts a text's words. Each kana or Han character is one, as publishers count them.
+
+    So is each Tibetan syllable. Words of Thai, Lao, Burmese and Khmer are estimated.
+    """
+    estimated = 0
+    if not text.isascii() and _NEEDS_ESTIMATE.search(text):
+        text = text.replace("་", " ")
+        for runs, mean_length in _MEAN_LENGTHS.items():
+            estimated += sum(_words_in_run(run, mean_length) for run in runs.findall(text))
+            text = runs.sub(" ", text)
+    return estimated + len(WORD.findall(text))
+
+
+def _words_in_run(run: str, mean_length: float) -> int:
+    """Estimates the words in a run of letters. One that a zero-width space ends is one word."""
+    return 1 if run.endswith("\u200b") else max(1, round(len(run) / mean_length))
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:
