@@ -5,13 +5,21 @@ import unicodedata
 from functools import lru_cache
 
 from taleloom.app.context.lore_patterns import PatternSearch, is_pattern
+from taleloom.app.language.attached import (
+    LONGEST_ENDING,
+    LONGEST_PREFIX,
+    edges_of,
+    is_ending,
+    is_prefix,
+)
+from taleloom.app.language.folding import caseless, without_optional_marks
 from taleloom.app.settings.groups import LoreEntry
 from taleloom.app.text.prose import UNSPACED, joins
 
 BOTH = " && "  # joins keys that must all occur
 _ALIKE = {
-    "'": "‘’‚‛ʼʻʹ′`´＇",
-    '"': "“”„‟",
+    "'": "‘’‚‛ʼʻʹ′`´＇׳",
+    '"': "“”„‟״",
     "-": "‐‑‒–−⁃﹣－֊־゠",
     " ": "\u200b",
     "": "\u200c\u200d\u200e\u200f\u2060\ufeff",
@@ -30,14 +38,32 @@ def needed_by(key: str) -> list[str]:
 
 def _plain(text: str, exact_case: bool) -> str:
     """Spells a text as it is compared, with one form of each quote, dash and space."""
-    text = _SOFT_HYPHEN.sub("", unicodedata.normalize("NFC", text)).translate(_USUAL)
+    text = _SOFT_HYPHEN.sub("", without_optional_marks(text)).translate(_USUAL)
     text = _IDLE_SPACE.sub("", " ".join(text.split()))
-    return text if exact_case else text.casefold()
+    return text if exact_case else caseless(text)
 
 
 def _words_of(key: str, exact_case: bool) -> list[str]:
-    """Splits a key into its plain words, at spaces and hyphens."""
-    return _WORD_BREAK.split(_plain(key, exact_case))
+    """Splits the part of a key that never changes into plain words, at spaces and hyphens."""
+    return _WORD_BREAK.split(edges_of(_plain(key, exact_case)).core)
+
+
+def _is_whole(match: re.Match[str]) -> bool:
+    """Tells whether a match is whole words, but for any prefixes and particles."""
+    text = match.string
+    start, end = match.span()
+    first = _edge_of_word(text, start, step=-1, most=LONGEST_PREFIX)
+    last = _edge_of_word(text, end, step=1, most=LONGEST_ENDING)
+    starts_word = first == start or is_prefix(text[first:start], match[0])
+    return starts_word and (last == end or is_ending(text[end:last], match[0]))
+
+
+def _edge_of_word(text: str, at: int, step: int, most: int) -> int:
+    """Goes from a place to the edge of its word, but at most one letter beyond `most`."""
+    for _ in range(most + 1):
+        if 0 < at < len(text) and joins(text[at - 1], text[at]):
+            at += step
+    return at
 
 
 @lru_cache(maxsize=2**18)
@@ -81,9 +107,10 @@ class KeySearch:
         words = _words_of(key, entry.exact_case)
         if not any(words) or not all(word in text for word in words):
             return None
-        for match in re.finditer(_BETWEEN_WORDS.join(map(re.escape, words)), text):
-            edges = (at for at in match.span() if 0 < at < len(text))
-            if entry.substrings or not any(joins(text[at - 1], text[at]) for at in edges):
+        before, _, after = edges_of(_plain(key, entry.exact_case))
+        pattern = before + _BETWEEN_WORDS.join(map(re.escape, words)) + after
+        for match in re.finditer(pattern, text):
+            if entry.substrings or _is_whole(match):
                 return key
         return None
 

@@ -19,9 +19,12 @@ _UNVARYING = (
     "|뿐|하고|더러|입니다|인|일|씨|님|네"
 )
 _LATER = "|".join([_UNVARYING, *(form for pair in _PAIRS for form in pair)])
+_PARTICLE = re.compile(_LATER)
 _MAY_FOLLOW = re.compile("(?:는|도|만|의|부터|요){0,2}")
 _UNCHANGED = re.compile(f"(?:{_UNVARYING})(?:{_LATER}){{0,2}}")
 _FAMILIAR = "이"  # is added to a given name that ends in a consonant, before any particle
+_PLURAL = "들"
+_LAST_SOUNDS = "가간"  # a vowel and a consonant
 
 
 def endings_for(old: str, new: str, ending: str) -> list[str]:
@@ -44,6 +47,16 @@ def endings_for(old: str, new: str, ending: str) -> list[str]:
         if endings_for(_FAMILIAR, _FAMILIAR, rest):
             found = [ending if _final(new) else rest]
     return list(dict.fromkeys(found))
+
+
+def are_particles(ending: str, word: str) -> bool:
+    """Tells whether an ending is particles that may follow a word, or its plural."""
+    if not SYLLABLE.match(word[-1:]):  # its last sound is not known
+        return any(are_particles(ending, sample) for sample in _LAST_SOUNDS)
+    if ending.startswith(_PLURAL):
+        rest = ending.removeprefix(_PLURAL)
+        return not rest or bool(endings_for(_PLURAL, _PLURAL, rest))
+    return bool(_PARTICLE.match(ending) and endings_for(word, word, ending))
 
 
 def _final(name: str) -> int:

@@ -173,3 +173,36 @@ def test_a_chain_and_a_ring_come_to_an_end():
 )
 def test_keys(entry, text, fires):
     assert bool(fired([LoreEntry(text="Lore.", **entry)], text)) == fires
+
+
+@pytest.mark.parametrize(
+    ("key", "text", "does_fire"),
+    [
+        ("지훈", "지훈이는 웃었다.", True),
+        ("지훈", "지훈에게서도 소식이 없다.", True),
+        ("검은 탑", "검은 탑으로 갔다.", True),
+        ("기사", "기사들이 왔다.", True),
+        ("Tom", "Tom은 웃었다.", True),
+        ("사", "사과 하나.", False),
+        ("지훈", "지훈련소", False),
+        ("מרים", "וּלְמִרְיָם אין בית.", True),
+        ("המגדל", "הוא ישב במגדל.", True),
+        ("המגדל", "הוא מגדל עזים.", False),
+        ("הילה", "ירד לילה.", False),
+        ("רים", "הם גרים כאן.", False),
+        ("القلعة", "ذهب لِلْقَلْعَةِ.", True),
+        ("قلعة", "عاد إلى قلعته.", True),
+        ("قلعة", "قلعت الشجرة.", False),
+        ("أحمد", "قال لاحمد.", True),
+        ("علي", "سلم عليه وجلس على الأرض.", False),
+        ("Пётр", "Петр молчал.", True),
+        ("Ελένη", "ΕΛΕΝΗ", True),
+        ("Işık", "ışık söndü", True),
+        ("İpek", "ipek", True),
+        ("Minh", "một mình", False),
+        ("Ash", "Ashהלך", False),
+        ("\u05b8", "שלום", False),
+    ],
+)
+def test_keys_allow_for_particles_prefixes_and_optional_marks(key, text, does_fire):
+    assert fires(text, key) == does_fire
