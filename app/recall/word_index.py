@@ -1,4 +1,4 @@
-"""Which snippets hold a word, in any of its English forms. It is SQLite's FTS5, in memory."""
+"""Which snippets hold a word, in any of its forms. It is SQLite's FTS5, in memory."""
 
 import sqlite3
 import weakref
@@ -7,10 +7,11 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
-from taleloom.app.language.key_words import spaced
+from taleloom.app.language.key_words import indexed, sought
 
 TABLE = """CREATE VIRTUAL TABLE snippets USING fts5(
-    text, content='', columnsize=0, tokenize='porter unicode61 remove_diacritics 2')"""
+    text, content='', columnsize=0,
+    tokenize="porter unicode61 remove_diacritics 0 categories 'L* N* M*'")"""
 
 
 class WordIndex:
@@ -24,12 +25,12 @@ class WordIndex:
     def add(self, snippets: Iterable[tuple[int, str]]) -> None:
         """Indexes snippets, each given as its number and its text."""
         with self._database:
-            rows = ((number, spaced(text)) for number, text in snippets)
+            rows = ((number, indexed(text)) for number, text in snippets)
             self._database.executemany("INSERT INTO snippets(rowid, text) VALUES (?, ?)", rows)
 
     def holding(self, word: str) -> NDArray[np.intp]:
         """Gives the numbers of the snippets that hold a word, in any of its forms."""
-        quoted = '"' + word.replace('"', '""') + '"'
+        quoted = " OR ".join('"' + phrase.replace('"', '""') + '"' for phrase in sought(word))
         query = "SELECT group_concat(rowid) FROM snippets WHERE snippets MATCH ?"
         (found,) = self._database.execute(query, [quoted]).fetchone()
         return np.fromstring(found or "", np.intp, sep=",")
