@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from taleloom.app.language.key_words import key_words, words_in
+from taleloom.app.language.key_words import pieces_of, whole_key_words, words_in
 from taleloom.app.recall.book import Book
 from taleloom.app.recall.index import Index, Likeness
 from taleloom.app.story.content.passages import Passage
@@ -80,7 +80,7 @@ def search(
 ) -> list[Found]:
     """Finds the passages that have a word of the query or are close in meaning, the best first."""
     check_query(query)
-    words = key_words(query) or words_in(query)
+    words = _words_to_find(index, passages, query)
     likeness = index.likeness(passages, query, words)
     book = likeness.book
     share_of_words = np.zeros_like(likeness.by_words)
@@ -92,6 +92,15 @@ def search(
     allowed = _outside(book, unread)
     sizes = [FOUND_CHARACTERS] * MOST_RESULTS
     return list(_best(book, [likeness], scores[None], allowed, least=-1, sizes=sizes))
+
+
+def _words_to_find(index: Index, passages: Sequence[Passage], query: str) -> list[str]:
+    """Lists a query's words. Those that run together are cut up unless the book has them so."""
+    words = []
+    for word in whole_key_words(query) or words_in(query):
+        pieces = pieces_of(word)
+        words += [word] if len(pieces) == 1 or index.has(passages, word) else pieces
+    return list(dict.fromkeys(words))
 
 
 def _scores(likeness: Likeness) -> Floats:

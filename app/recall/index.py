@@ -9,6 +9,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from taleloom.app.language.key_words import weight_of
 from taleloom.app.recall.book import Block, Book, Numbers, whole_paragraphs
 from taleloom.app.recall.snippets import digest
 from taleloom.app.recall.vector_cache import cached_vectors, keep_vectors
@@ -56,9 +57,22 @@ class Index:
     """
 
     def __init__(self) -> None:
-        self.encoder: SentenceEncoder | None = None
+        self._encoder: SentenceEncoder | None = None
         self._lock = threading.RLock()
         self._start_over()
+
+    @property
+    def encoder(self) -> SentenceEncoder | None:
+        """What gives the vectors, if anything does."""
+        return self._encoder
+
+    @encoder.setter
+    def encoder(self, encoder: SentenceEncoder | None) -> None:
+        """Takes an encoder, and drops the vectors of any other."""
+        with self._lock:
+            if encoder is not self._encoder:
+                self._encoder = encoder
+                self._drop_vectors()
 
     def _start_over(self) -> None:
         """Empties the index, which forgets the snippets that edits have left behind."""
@@ -67,6 +81,10 @@ class Index:
         self._blocks: dict[tuple[int, ...], Block] = {}
         self._passages: Sequence[Passage] | None = None
         self._book = Book([])
+        self._drop_vectors()
+
+    def _drop_vectors(self) -> None:
+        """Forgets every vector."""
         self._vectors = np.empty((0, WIDTH), np.float32)
         self._usual = np.zeros(WIDTH, np.float32)
 
@@ -121,7 +139,7 @@ class Index:
             lacking = np.isnan(vectors[numbers, 0])
         wanted = dict(zip(numbers[lacking].tolist(), places[lacking].tolist(), strict=True))
         for batch in _in_batches(list(wanted), READ_AT_ONCE):
-            cached = cached_vectors([digests[number] for number in batch])
+            cached = cached_vectors(encoder.model, [digests[number] for number in batch])
             for number in batch:
                 if digests[number] in cached:
                     vectors[number] = cached[digests[number]]
@@ -134,11 +152,13 @@ class Index:
                 spans = zip(book.starts[chosen].tolist(), book.ends[chosen].tolist(), strict=True)
                 texts = [without_marks(book.text(start, end)) for start, end in spans]
                 vectors[batch] = list(pool.map(encoder.encode, texts))
-                keep_vectors({digests[number]: vectors[number] for number in batch})
+                keep_vectors(encoder.model, {digests[number]: vectors[number] for number in batch})
                 done += len(batch)
         # Every page of a sea story is close to any sentence about a ship. That part is taken off.
         sample = vectors[book.numbers[:: max(1, len(book.numbers) // SAMPLED)]]
-        self._usual = sample.sum(axis=0) / np.float32(len(sample) + FEW_SNIPPETS)
+        with self._lock:
+            if encoder is self._encoder:
+                self._usual = sample.sum(axis=0) / np.float32(len(sample) + FEW_SNIPPETS)
 
     def _room_for_vectors(self) -> Floats:
         """Gives the table of vectors, grown so that each snippet has a row. New rows are NaN."""
@@ -146,6 +166,13 @@ class Index:
             more = np.full((lacking + len(self._vectors) // 16, WIDTH), np.nan, np.float32)
             self._vectors = np.concatenate([self._vectors, more])
         return self._vectors
+
+    def has(self, passages: Sequence[Passage], word: str) -> bool:
+        """Tells whether any snippet of the book holds a word."""
+        with self._lock:
+            book = self.follow(passages)
+            assert self._words
+            return bool(np.isin(book.numbers, self._words.holding(word)).any())
 
     def likeness(self, passages: Sequence[Passage], text: str, words: list[str]) -> Likeness:
         """Compares a text with every snippet, by its meaning and by the given words of it.
@@ -165,7 +192,8 @@ class Index:
                 places = np.flatnonzero(holds[book.numbers])
                 if len(places):
                     holding[word] = places
-                    by_words[places] += 1 - math.log(len(places)) / math.log(count + 1)
+                    rarity = 1 - math.log(len(places)) / math.log(count + 1)
+                    by_words[places] += rarity * weight_of(word)
             if self.encoder and len(self._vectors):
                 vector = self.encoder.encode(text) - self._usual
                 # Not `@`, whose threads would go on spinning while the model reads.

@@ -3,9 +3,17 @@
 from functools import cache
 from pathlib import Path
 
+from taleloom.app.language.guessing import UNKNOWN_LANGUAGE, base_of
 from taleloom.app.recall.index import index_of
 from taleloom.app.story.story import Story
-from taleloom.backends.embedding.encoder import SentenceEncoder, fetch
+from taleloom.backends.embedding.encoder import (
+    ENGLISH,
+    MULTILINGUAL,
+    EmbeddingModel,
+    SentenceEncoder,
+    fetch,
+    load,
+)
 from taleloom.backends.system.errors import TaleloomError
 from taleloom.backends.system.hardware import default_threads
 from taleloom.backends.system.notices import notify
@@ -14,15 +22,20 @@ from taleloom.backends.system.progress import Progress
 LEAST_REPORTED = 500  # snippets; fewer take under a second
 
 
-def open_encoder(progress: Progress) -> SentenceEncoder:
-    """Opens the encoder of sentences, and fetches its model the first time."""
-    return _opened(fetch(progress))
+def model_for(language: str) -> EmbeddingModel:
+    """Chooses the model for a book's language. One that is not known gets the small English one."""
+    return ENGLISH if base_of(language) in ("en", "", UNKNOWN_LANGUAGE) else MULTILINGUAL
+
+
+def open_encoder(model: EmbeddingModel, progress: Progress) -> SentenceEncoder:
+    """Opens an encoder of sentences, and fetches its model the first time."""
+    return _opened(model, fetch(model, progress))
 
 
 @cache
-def _opened(folder: Path) -> SentenceEncoder:
+def _opened(model: EmbeddingModel, folder: Path) -> SentenceEncoder:
     """Gives the one encoder for the model in a folder."""
-    return SentenceEncoder(folder)
+    return load(model, folder)
 
 
 def bring_up_to_date(story: Story, progress: Progress) -> None:
@@ -32,8 +45,9 @@ def bring_up_to_date(story: Story, progress: Progress) -> None:
     """
     index = index_of(story)
     try:
-        index.encoder = open_encoder(progress)
+        index.encoder = open_encoder(model_for(story.language), progress)
     except TaleloomError as error:
+        index.encoder = None
         notify(f"The book is searched by words alone. {error}", once=True)
     first = None
     for done, total in index.encode(tuple(story.passages.items), default_threads()):

@@ -16,8 +16,8 @@ from taleloom.app.recall import meaning, vector_cache
 from taleloom.app.recall.finding import search
 from taleloom.app.recall.index import Index, index_of
 from taleloom.app.recall.snippets import LONGEST, snippets_of
+from taleloom.backends.embedding.encoder import ENGLISH
 from taleloom.backends.system.errors import TaleloomError
-from taleloom.backends.system.folders import cache_folder
 from taleloom.backends.system.notices import showing_notices
 from taleloom.backends.system.progress import ignore_progress
 from tests.support.voyage import DOG, KEY, voyage
@@ -88,19 +88,19 @@ def test_meaning_finds_what_words_miss_and_is_cached(story, monkeypatch):
     story.type(story.length, story.length, "A new line.")
     list(again.encode(tuple(story.passages.items)))
     assert encoded == ["A new line."]
-    assert b"Barnacle" not in (cache_folder() / vector_cache.FILE).read_bytes()
+    assert b"Barnacle" not in vector_cache.file_of(ENGLISH).read_bytes()
 
 
 def test_a_damaged_cache_is_started_anew(home):
-    (path := cache_folder() / vector_cache.FILE).parent.mkdir(parents=True)
+    (path := vector_cache.file_of(ENGLISH)).parent.mkdir(parents=True)
     path.write_bytes(b"not a database" * 100)
-    assert vector_cache.cached_vectors([1]) == {}
-    vector_cache.keep_vectors({-(2**63): np.full(384, 0.5, np.float32)})
-    assert vector_cache.cached_vectors([1, -(2**63)])[-(2**63)].tolist() == [0.5] * 384
+    assert vector_cache.cached_vectors(ENGLISH, [1]) == {}
+    vector_cache.keep_vectors(ENGLISH, {-(2**63): np.full(384, 0.5, np.float32)})
+    assert vector_cache.cached_vectors(ENGLISH, [1, -(2**63)])[-(2**63)].tolist() == [0.5] * 384
 
 
 def test_without_the_model_words_still_work(story, monkeypatch):
-    def offline(progress):
+    def offline(model, progress):
         raise TaleloomError("No network.")
 
     monkeypatch.setattr(meaning, "fetch", offline)
@@ -126,7 +126,7 @@ def test_the_vectors_are_those_of_the_original_model():
     )
     for text in [DOG, "Où est la clé ?"]:
         right = model(**tokenizer(text, return_tensors="pt"))[0][0].mean(0).detach().numpy()
-        ours = meaning.open_encoder(ignore_progress).encode(text)
+        ours = meaning.open_encoder(ENGLISH, ignore_progress).encode(text)
         assert ours @ right / np.linalg.norm(right) > 0.97
 
 
@@ -137,8 +137,8 @@ def watch(event, arguments):
     if event == "import" and arguments[0] == "onnxruntime":
         print(os.environ.get("ORT_DISABLE_TELEMETRY"))
 sys.addaudithook(watch)
-from taleloom.app.recall.meaning import open_encoder
-open_encoder(lambda *_: None).encode("Rain.")
+from taleloom.app.recall.meaning import model_for, open_encoder
+open_encoder(model_for("en"), lambda *_: None).encode("Rain.")
 print("torch" in sys.modules)
 """
     given = {key: value for key, value in os.environ.items() if not key.startswith("ORT_")}

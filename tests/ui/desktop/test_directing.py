@@ -148,7 +148,7 @@ def test_the_context_panel_bars_a_passage_and_releases_it(real):
 
 def test_search_fetches_nothing_without_consent_and_leads_to_the_passage(real, monkeypatch):
     fetched, fetch = [], meaning.fetch
-    monkeypatch.setattr(meaning, "fetch", lambda progress: fetched.append(1) or fetch(progress))
+    monkeypatch.setattr(meaning, "fetch", lambda *given: fetched.append(1) or fetch(*given))
     real.story.type(0, 0, voyage())
     real.press("Ctrl+Shift+F")
     panel = real.window.sidebar.search

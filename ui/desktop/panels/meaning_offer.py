@@ -3,7 +3,7 @@
 from PySide6.QtWidgets import QWidget
 
 from taleloom.app.settings import preferences
-from taleloom.ui.desktop.state.indexer import OFFER, Indexer
+from taleloom.ui.desktop.state.indexer import Indexer
 from taleloom.ui.desktop.widgets.basic import column, faint_label, push_button, row
 
 NEARLY_DONE = 0.95
@@ -26,7 +26,7 @@ class MeaningOffer(QWidget):
 
     def _refresh(self) -> None:
         """Shows the offer, unless the writer has answered it."""
-        self.note.setText(OFFER)
+        self.note.setText(self._indexer.offer)
         is_answered = self._indexer.by_meaning or preferences.MEANING_DECLINED.get()
         for widget in [self.note, self.button, self.decline]:
             widget.setHidden(is_answered)

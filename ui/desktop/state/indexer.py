@@ -3,14 +3,16 @@
 import time
 from collections.abc import Callable
 from contextlib import closing
+from functools import partial
 
 from PySide6.QtCore import QTimer, Signal
 
 from taleloom.app.recall.finding import Found, search
 from taleloom.app.recall.index import index_of
-from taleloom.app.recall.meaning import open_encoder
+from taleloom.app.recall.meaning import model_for, open_encoder
 from taleloom.app.settings import preferences
 from taleloom.app.story.derived.withholding import withheld
+from taleloom.backends.embedding.encoder import ENGLISH, MULTILINGUAL, EmbeddingModel, is_fetched
 from taleloom.backends.system.errors import TaleloomError
 from taleloom.ui.desktop.state.open_story import OpenStory
 from taleloom.ui.desktop.state.task_thread import TaskThread
@@ -18,28 +20,45 @@ from taleloom.ui.desktop.state.worker import Worker
 
 PAUSE_MILLISECONDS = 2000
 WAIT_SECONDS = 0.05
-OFFER = (
+_OFFER = (
     "The book is searched by its words alone. To find passages by meaning too, Taleloom downloads "
-    "a model of 24 MB from Hugging Face, once. Your text stays on this computer."
+    "a model of {size} from Hugging Face, once. Your text stays on this computer."
+)
+OFFER = _OFFER.format(  # for any book
+    size=f"{ENGLISH.megabytes} MB for English, or {MULTILINGUAL.megabytes} MB for other languages,"
 )
 
 
 class Indexer(TaskThread):
     """The index's thread. Indexing gives way to a search, and waits while the model works."""
 
-    switched = Signal()  # `by_meaning`
+    switched = Signal()  # `by_meaning` or `offer`
     indexed = Signal()
 
     def __init__(self, opened: OpenStory, worker: Worker) -> None:
         super().__init__()
         self._opened = opened
         self._worker = worker
-        self.by_meaning = preferences.SEARCH_BY_MEANING.get()
+        self._model = model_for(opened.story.stated_language)
+        self._is_wanted = preferences.SEARCH_BY_MEANING.get()
+        self._agreed_to: set[EmbeddingModel] = set()
+        self._failed: set[EmbeddingModel] = set()
         self._pause = QTimer(opened, singleShot=True, interval=PAUSE_MILLISECONDS)
         self._pause.timeout.connect(self._update)
         opened.settled.connect(self._pause.start)
         opened.switched.connect(self._pause.start)
         self._pause.start()
+
+    @property
+    def by_meaning(self) -> bool:
+        """Whether the book is searched by meaning. Each model's download needs its own consent."""
+        is_on = self._is_wanted and self._model not in self._failed
+        return is_on and (self._model in self._agreed_to or is_fetched(self._model))
+
+    @property
+    def offer(self) -> str:
+        """What the writer is asked before the model for this book's language is downloaded."""
+        return _OFFER.format(size=f"{self._model.megabytes} MB")
 
     def close(self) -> None:
         """Stops indexing, and ends the thread."""
@@ -47,9 +66,16 @@ class Indexer(TaskThread):
         super().close()
 
     def turn_meaning(self, is_on: bool) -> None:
-        """Turns searching by meaning on or off. On is the writer's consent to the download."""
-        self.by_meaning = is_on
-        preferences.SEARCH_BY_MEANING.set(is_on)
+        """Turns searching by meaning on or off. On is the writer's consent to the download.
+
+        Refusing one model leaves books in the other's languages as they are.
+        """
+        if is_on:
+            self._agreed_to.add(self._model)
+            self._failed.discard(self._model)
+        if is_on or self.by_meaning:
+            self._is_wanted = is_on
+            preferences.SEARCH_BY_MEANING.set(is_on)
         self.switched.emit()
         self._update()
 
@@ -68,6 +94,11 @@ class Indexer(TaskThread):
             return
         index = index_of(self._opened.story)
         passages = tuple(self._opened.story.passages.items)
+        model = model_for(self._opened.story.language)
+        if model != self._model:
+            self._model = model
+            self.switched.emit()
+        by_meaning = self.by_meaning
 
         def task() -> None:
             """Brings the index up to date, and gives way to a search."""
@@ -75,9 +106,10 @@ class Indexer(TaskThread):
                 return
             index.follow(passages)
             try:
-                index.encoder = open_encoder(self._report) if self.by_meaning else None
+                index.encoder = open_encoder(model, self._report) if by_meaning else None
             except TaleloomError as error:
-                self.post(self._give_up_meaning, str(error))
+                index.encoder = None
+                self.post(partial(self._give_up_meaning, model), str(error))
             has_encoded = False
             with closing(index.encode(passages)) as steps:
                 for done, total in steps:
@@ -94,8 +126,8 @@ class Indexer(TaskThread):
 
         self._tasks.put(task)
 
-    def _give_up_meaning(self, cause: str) -> None:
+    def _give_up_meaning(self, model: EmbeddingModel, cause: str) -> None:
         """Searches by words alone until the next launch, and says why."""
-        self.by_meaning = False
+        self._failed.add(model)
         self.switched.emit()
         self.failed.emit(f"The book is searched by words alone. {cause}")
