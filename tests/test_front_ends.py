@@ -3,6 +3,7 @@
 import shutil
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 
 import pytest
 
@@ -137,7 +138,6 @@ def work(writer):
     writer.write(after="# Two")
     writer.write(after="barred the door.", beat="Someone knocks.")
     writer.bridge("over the flats.")
-    writer.rewrite("By dawn the boat was gone.")
     writer.draft("2", BEATS, 40)
 
 
@@ -167,11 +167,13 @@ def test_the_same_work_gives_the_same_story(start, smol, cli, qtbot, monkeypatch
     stories = {}
     for front_end in [InPython, InTerminal, InWindow]:
         path = shutil.copyfile(start, start.with_stem(front_end.__name__))
-        with closing(
-            front_end(path, smol, cli=cli, qtbot=qtbot, monkeypatch=monkeypatch)
-        ) as writer:
+        opened = partial(front_end, path, smol, cli=cli, qtbot=qtbot, monkeypatch=monkeypatch)
+        with closing(opened()) as writer:
             work(writer)
         stories[front_end] = outcome(path)
+        with closing(opened()) as writer:  # the window takes two steps, and keeps your own words
+            writer.rewrite("By dawn the boat was gone.")
+        stories[front_end]["rewritten"] = "".join(words for words, _ in outcome(path)["text"])
     assert stories[InTerminal] == stories[InPython]
     assert stories[InWindow] == stories[InPython]
     story = stories[InPython]

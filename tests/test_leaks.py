@@ -29,8 +29,9 @@ SEEDS = [1, 2, *(pytest.param(seed, marks=pytest.mark.full) for seed in [0, *ran
 STORY = object()  # stands for a fresh copy of the book
 BEAT = "Odile was a pilot, and lit the lantern"
 # The window is tried in tests/ui/desktop/test_leaks.py. The others take only a local model, and
-# tests/app/writing/test_voice.py checks which words a voice is learnt from.
-ELSEWHERE = {"window", "voice", "score"}
+# tests/app/writing/test_voice.py checks which words a voice is learnt from. Those in
+# tests/app/checking do the same for proofreading and for other words.
+ELSEWHERE = {"window", "voice", "score", "check", "alternatives"}
 
 
 @pytest.fixture

@@ -318,3 +318,9 @@ PLAIN_PICTURE = "\nWhat the picture shows, in detail:\n"
 TRANSCRIPT = "{lines}Assistant:"
 TRANSCRIPT_LINE = "{speaker}: {text}\n"
 TRANSCRIPT_STOPS = ("\nUser:", "\nSystem:", "\nAssistant:")
+
+# Other words
+# -----------
+
+# Any model goes on from this with the word once more, or with another of its meaning.
+REWORDING = '{sentence}\nOr, with a synonym for "{word}": {beginning}'

@@ -131,6 +131,13 @@ class ScriptedTurn(TurnState):
         rewritten = self._tokens_edited or outputs != streamed
         return Outcome(self.edits, outputs, rewritten, restart)
 
+    def check(self) -> None:
+        """Runs the hook by which each userscript checks the book, in place of a turn."""
+        self.load()
+        self.phase = "check"
+        for script in self.userscripts:
+            self.call(script, "check")
+
     def call(self, script: Script, hook: str) -> None:
         """Runs one hook of a script, or its top level for "load". One that fails is undone."""
         if hook != "load" and not script.has.get(hook, bool(script.process)):

@@ -11,7 +11,7 @@ from taleloom.app.story.content.inheriting import inherited
 from taleloom.app.story.content.span_json import time_now
 from taleloom.app.story.derived.counting import entry_words
 from taleloom.app.story.drafts.draft import Draft
-from taleloom.app.story.editing.span_values import restyling
+from taleloom.app.story.history.restyling import restyling
 from taleloom.app.story.history.steps import Edit
 from taleloom.app.story.notes.comments import LONGEST_COMMENT
 from taleloom.app.story.outline.entries import all_of

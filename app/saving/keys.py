@@ -54,6 +54,7 @@ LANGUAGE = StoredKey("language", "")  # a tag such as pt-BR
 SPELLING_OFF = StoredKey("spelling_off", False)
 CHOSEN_QUOTES = StoredKey[str | None]("quotes", None, str)  # empty for straight ones
 DICTIONARY = StoredKey[list[str]]("words", [])  # words that are no spelling mistakes
+DISMISSED_FINDINGS = StoredKey[list[str]]("dismissed_findings", [])  # their ids
 DISMISSED_NAMES = StoredKey[list[str]]("dismissed_names", [])  # that the cast leaves out
 EXPORT_CHOICES = table("export")
 IMPORT_REPORTS = StoredKey[list[Table]]("imports", [])

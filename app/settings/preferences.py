@@ -85,6 +85,7 @@ SCENE_WORDS = Preference[int | None]("drafting", None, int)  # the length of the
 WRITE_AHEAD = Preference("write_ahead", True)
 SUGGESTIONS = Preference("suggestions", False)
 IDLE_SYNOPSES = Preference("idle_synopses", True)
+IDLE_PROOFREADING = Preference("idle_proofreading", False)
 SEARCH_BY_MEANING = Preference("search_by_meaning", False)
 MEANING_DECLINED = Preference("meaning_declined", False)
 SCRIPTING = Preference[Table]("scripting", {})

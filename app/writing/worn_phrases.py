@@ -4,6 +4,7 @@ In a phrase, X, Y, Z or … stands for a few words of the same clause, as in “
 """
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 
@@ -57,7 +58,7 @@ class WornPattern:
         place = -1
         while (place := tail.find(self.last_words, place + 1)) >= 0:
             after = tail[place + len(self.last_words) :]
-            if after and not after[0].isalnum() and self._leads_up(text, start + place):
+            if after and not after[0].isalnum() and self.leads_up(text, start + place):
                 return start + place
         return None
 
@@ -66,11 +67,11 @@ class WornPattern:
         start = max(0, len(text) - len(self.last_words))
         tail = _folded(text[start:])
         for offset in range(len(tail)):
-            if self.last_words.startswith(tail[offset:]) and self._leads_up(text, start + offset):
+            if self.last_words.startswith(tail[offset:]) and self.leads_up(text, start + offset):
                 return start + offset
         return len(text)
 
-    def _leads_up(self, text: str, place: int) -> bool:
+    def leads_up(self, text: str, place: int) -> bool:
         """Tells whether all but the phrase's last words stand before a place."""
         reach = max(0, place - len(self.before.pattern) - MOST_GAPS * LONGEST_GAP)
         return bool(self.before.search(_folded(text[reach:place])))
@@ -87,6 +88,28 @@ def with_worn_phrases_banned(request: Request, excerpt: Excerpt) -> Request:
     used = {phrase for text in texts for phrase in _used_in(text, listed)}
     unused = tuple(phrase for phrase in listed if phrase not in used)
     return replace(request, bans=(*request.bans, *_bans_of(unused)))
+
+
+def places_of_worn_phrases(text: str) -> Iterator[tuple[int, int, str]]:
+    """Yields the start and the end of each phrase of several words in a text, and the phrase.
+
+    Of a phrase with gaps, it gives the last words.
+    """
+    folded = _folded(text)
+    for phrase in worn_phrases():
+        parts = _parts_of(phrase)
+        pattern = _pattern_of(phrase)
+        words = pattern.last_words if pattern else "".join(parts[:1])
+        if not pattern and " " not in words:
+            continue
+        start = -1
+        while (start := folded.find(words, start + 1)) >= 0:
+            end = start + len(words)
+            is_whole = (
+                not folded[start - 1 : start].isalnum() and not folded[end : end + 1].isalnum()
+            )
+            if is_whole and (not pattern or pattern.leads_up(text, start)):
+                yield start, end, phrase
 
 
 @lru_cache(maxsize=4)

@@ -2,6 +2,7 @@
 
 from itertools import count, takewhile
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from safetensors import safe_open
@@ -19,7 +20,7 @@ class Bert:
     """A checkpoint in safetensors. Its embeddings are most of it, and stay on disk until needed."""
 
     def __init__(self, path: Path) -> None:
-        self._file = safe_open(path, "numpy")
+        self._file: Any = safe_open(path, "numpy")
         self._words = self._file.get_slice("embeddings.word_embeddings.weight")
         positions = self._tensor("embeddings.position_embeddings.weight")
         self._positions = positions + self._tensor("embeddings.token_type_embeddings.weight")[0]

@@ -47,6 +47,11 @@ def packages_folder() -> Path:
     return _folder("packages", lambda: platformdirs.user_data_path(NAME) / "packages")
 
 
+def dictionaries_folder() -> Path:
+    """Gives the folder for spelling dictionaries that were fetched or chosen."""
+    return _folder("dictionaries", lambda: platformdirs.user_data_path(NAME) / "dictionaries")
+
+
 def working_folder() -> Path:
     """Gives the folder for the copies that open stories are edited in."""
     return _folder("working", lambda: platformdirs.user_data_path(NAME) / "working")

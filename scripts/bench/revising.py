@@ -31,7 +31,7 @@ from taleloom.app.story.drafts.comparing import compared
 from taleloom.app.story.drafts.draft import Draft
 from taleloom.app.story.drafts.snapshots import keep_snapshot, snapshot_for_editor
 from taleloom.app.story.editing import rearranging
-from taleloom.app.story.editing.span_values import restyling
+from taleloom.app.story.history.restyling import restyling
 from taleloom.app.story.outline.entries import numbered
 from taleloom.app.story.outline.lines import markers
 from taleloom.app.story.story import Story

@@ -12,7 +12,7 @@ from taleloom.app.story.content.passages import Passages
 from taleloom.app.story.content.pictures import marks_in
 from taleloom.app.story.content.suggestion_values import Tracked, suggestion_from
 from taleloom.app.story.drafts.snapshots import keep_snapshot, snapshot_now
-from taleloom.app.story.editing.span_values import restyling
+from taleloom.app.story.history.restyling import restyling
 from taleloom.app.story.merging.comments import CommentsMerge
 from taleloom.app.story.merging.fitting import fitted
 from taleloom.app.story.merging.three_way import ThreeWay

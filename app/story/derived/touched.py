@@ -4,9 +4,8 @@ from bisect import bisect_left, bisect_right
 
 import numpy as np
 
-from taleloom.app.story.editing.arranging import outermost
 from taleloom.app.story.history.steps import Edit, History, Step
-from taleloom.app.story.outline.entries import Entry, all_of, stored_on
+from taleloom.app.story.outline.entries import Entry, all_of, outermost, stored_on
 from taleloom.app.story.outline.lines import markers
 from taleloom.app.story.story import Story
 from taleloom.app.text.styled import Cutter

@@ -7,7 +7,7 @@ from typing import Any, Literal
 from taleloom.app.language.headings import keyword_languages
 from taleloom.app.story.editing.rearranging import set_card
 from taleloom.app.story.outline.entries import Entry, all_of, numbered
-from taleloom.app.story.outline.lines import ROLES, Role
+from taleloom.app.story.outline.lines import Role
 from taleloom.app.story.story import Story
 
 
@@ -36,13 +36,6 @@ def new_title(story: Story, role: Role, at: int) -> str:
     if found and (found[1].lower() == role or keyword_languages(last_title)):
         return f"{found[1]} {len(earlier) + 1}"
     return stand_in_title(role)
-
-
-def outermost(entry: Entry, role: Role) -> Entry:
-    """Gives the entry of this rank that holds an entry, or else the nearest below that rank."""
-    while entry.parent and ROLES.index(entry.parent.role) >= ROLES.index(role):
-        entry = entry.parent
-    return entry
 
 
 def shifted_place(story: Story, entry: Entry, by: Literal[-1, 1]) -> int | None:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from taleloom.app.story.content.anchored_comments import Comment, anchored_comments
 from taleloom.app.story.derived.finding import Hit, Search
 from taleloom.app.story.derived.withholding import kept_apart
-from taleloom.app.story.editing.span_values import restyling
+from taleloom.app.story.history.restyling import restyling
 from taleloom.app.story.history.steps import Edit
 from taleloom.app.story.notes.comments import LONGEST_COMMENT
 from taleloom.app.story.story import Story

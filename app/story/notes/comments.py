@@ -6,7 +6,7 @@ from taleloom.app.story.content.anchored_comments import Comment, anchored_comme
 from taleloom.app.story.content.comment_values import CommentValue, Reply
 from taleloom.app.story.content.ids import id_from
 from taleloom.app.story.content.span_json import time_now
-from taleloom.app.story.editing.span_values import restyling
+from taleloom.app.story.history.restyling import restyling
 from taleloom.app.story.notes.noting import is_keystroke
 from taleloom.app.story.story import Story
 from taleloom.app.text.styled import Span, Style

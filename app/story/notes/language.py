@@ -19,7 +19,8 @@ from taleloom.backends.system.errors import TaleloomError
 NO_LANGUAGES = (UNKNOWN_LANGUAGE, "zxx", "mul")  # the codes for unknown, none and several
 FEW_WORDS = 20  # bytes
 LANGUAGE_NAMES = {  # those that a menu offers; any other can be given by its code
-    "en": "English", "ar": "Arabic", "zh": "Chinese", "hr": "Croatian", "cs": "Czech",
+    "en": "English", "en-US": "American English", "en-GB": "British English",
+    "ar": "Arabic", "zh": "Chinese", "hr": "Croatian", "cs": "Czech",
     "da": "Danish", "nl": "Dutch", "fi": "Finnish", "fr": "French", "de": "German", "el": "Greek",
     "he": "Hebrew", "hi": "Hindi", "hu": "Hungarian", "it": "Italian", "ja": "Japanese",
     "ko": "Korean", "no": "Norwegian", "pl": "Polish", "pt": "Portuguese", "ro": "Romanian",

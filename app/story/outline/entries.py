@@ -119,6 +119,13 @@ def entry_at(entries: list[Entry], position: int) -> Entry | None:
     return entry_at(inner, position) or begun[-1]
 
 
+def outermost(entry: Entry, role: Role) -> Entry:
+    """Gives the entry of this rank that holds an entry, or else the nearest below that rank."""
+    while entry.parent and ROLES.index(entry.parent.role) >= ROLES.index(role):
+        entry = entry.parent
+    return entry
+
+
 def stored_on(line: str, style: Style) -> str | None:
     """Gives the value of the card or the id that a heading or a scene break holds under a style.
 

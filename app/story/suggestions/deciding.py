@@ -13,8 +13,8 @@ from taleloom.app.story.content.suggestion_values import (
     suggestion_from,
 )
 from taleloom.app.story.derived.withholding import kept_apart
-from taleloom.app.story.editing.span_values import restyling
 from taleloom.app.story.history.outlasting import outlasting
+from taleloom.app.story.history.restyling import restyling
 from taleloom.app.story.history.steps import Edit
 from taleloom.app.story.outline.lines import LONGEST_HEADING, Role, markers, stated_role
 from taleloom.app.story.story import Story

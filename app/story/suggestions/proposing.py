@@ -9,7 +9,7 @@ from taleloom.app.story.content.ids import id_from
 from taleloom.app.story.content.passages import Passages
 from taleloom.app.story.content.span_json import time_now
 from taleloom.app.story.content.suggestion_values import SuggestionValue, anchored, suggestion_from
-from taleloom.app.story.editing.span_values import restyling
+from taleloom.app.story.history.restyling import restyling
 from taleloom.app.story.history.steps import ROOT
 from taleloom.app.story.story import Story
 from taleloom.app.story.suggestions.listing import Suggestion, suggestions_of

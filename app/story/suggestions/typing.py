@@ -5,7 +5,7 @@ from taleloom.app.story.content.inheriting import inherited
 from taleloom.app.story.content.passages import Passages
 from taleloom.app.story.content.span_json import time_now
 from taleloom.app.story.content.suggestion_values import SuggestionValue, insertions_at
-from taleloom.app.story.editing.span_values import restyling
+from taleloom.app.story.history.restyling import restyling
 from taleloom.app.story.notes.noting import LONGEST_KEYSTROKE
 from taleloom.app.story.story import Story
 from taleloom.app.story.suggestions.listing import Suggestion, gathered

@@ -4,6 +4,7 @@
 ---@alias TokenId integer The tokenizer's own id, from 0.
 
 ---@class Userscript What a script returns.
+---@field check? fun() Runs when the book is checked. Its comments and suggestions become findings.
 ---@field inmod? fun() Runs before the submission joins the story.
 ---@field genmod? fun() Runs before each token is sampled.
 ---@field outmod? fun() Runs before the outputs join the story.

@@ -130,7 +130,7 @@ def test_opendocument_has_ranged_comments_and_the_language(book):
     first, _ = content.xpath("//office:annotation", namespaces=content.nsmap)
     end, _ = content.xpath("//office:annotation-end", namespaces=content.nsmap)
     assert [line.text for line in first[2:]] == ["Private <one>", "and more"]
-    assert (first.tail, end.getparent().text, first.values()) == ("gate.", "It", end.values())
+    assert (first.tail, end.getparent().text, first.values()[:1]) == ("gate.", "It", end.values())
     assert styles.xpath("//@fo:language | //@fo:country", namespaces=styles.nsmap) == ["pt", "BR"]
 
 

@@ -3,6 +3,7 @@
 import pytest
 
 from taleloom.app.story.files.library import title_of
+from taleloom.app.story.notes.comments import comments_of
 from taleloom.app.story.suggestions.deciding import accept
 from taleloom.app.story.suggestions.listing import suggestions_of
 from tests.support.documents import comments, docx, headings, paragraph, run, with_style
@@ -148,7 +149,7 @@ def test_comments_footnotes_and_hidden_text(imported):
     assert comments(story) == [
         ("weir\n\nbroke", "Why?\nCut."), ("dawn.", "He did it."), ("dawn.", "† In May."),
     ]  # fmt: skip
-    assert ": Ed." in story.warnings
+    assert [each.value.author for each in comments_of(story)] == ["Ed", ""]
 
 
 @pytest.mark.parametrize(

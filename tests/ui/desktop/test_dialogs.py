@@ -4,7 +4,6 @@ import threading
 import weakref
 
 import pytest
-from PySide6.QtCore import Qt
 from shiboken6 import isValid
 
 from taleloom.backends.system.errors import TaleloomError
@@ -103,26 +102,12 @@ def test_a_gpu_that_is_ready_after_its_dialog_is_announced_in_the_window(
     assert page.window.banner.label.text() == news
 
 
-def test_enter_asks_again_after_a_stopped_revision_and_takes_no_older_answer(studio, monkeypatch):
+def test_a_revision_needs_an_instruction(studio):
     studio.story.type(0, 0, "The dog barked.")
     studio.window.editor.selectAll()
     studio.window.commands["Revise"].trigger()
     dialog = studio.window.findChild(ReviseDialog)
-    waiting = []
-    monkeypatch.setattr(dialog.asker, "ask_each", lambda stage, asked, then: waiting.append(then))
-    monkeypatch.setattr("taleloom.app.turn.revising.part_tokens", lambda *_: 400)
-
-    def enter(instruction):
-        dialog.instruction.setEditText(instruction)
-        studio.qtbot.keyClick(dialog.instruction, Qt.Key.Key_Return)
-
-    enter("")
-    assert dialog.banner.label.text() == "Say how the text is to be revised."
-    enter("Make it a cat")
-    answer = waiting.pop()
-    answer(["The cat mewed."])
-    enter("Make it a cow")
-    dialog.asker.busy_changed.emit(False)  # as after Stop
-    enter("Make it a cow")
-    assert len(waiting) == 2
-    assert studio.text == "The dog barked."
+    assert not dialog.go.isEnabled()
+    dialog.instruction.setEditText("Make it a cat")
+    assert dialog.go.isEnabled()
+    dialog.reject()

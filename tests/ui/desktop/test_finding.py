@@ -3,8 +3,9 @@
 from PySide6.QtCore import Qt
 
 from taleloom.app.story.editing import rearranging
-from taleloom.app.story.notes.comments import add_comment, comments_of
+from taleloom.app.story.notes.comments import add_comment, footnotes_of
 from taleloom.app.story.outline.cards import Card
+from taleloom.app.story.suggestions.listing import suggestions_of
 from taleloom.ui.desktop.dialogs.cast import CastDialog
 from taleloom.ui.desktop.dialogs.rename import RenameDialog
 
@@ -40,11 +41,11 @@ def test_find_goes_through_footnotes_and_replace_changes_them_one_by_one(page):
             assert bar.result.text() == count
     bar.replacement.setText("old keeper")
     bar.replace()
-    assert page.window.sidebar.comments.text.textCursor().selectedText() == "Keeper"
+    assert page.window.sidebar.comments.form.footnote.textCursor().selectedText() == "Keeper"
     for _ in range(3):
         bar.replace()
     assert page.text == "The old keeper slept. A old keeper woke."
-    assert comments_of(page.story)[0].words == "Footnote: Old keeper of old keepers."
+    assert footnotes_of(page.story)[0].words == "Old keeper of old keepers."
 
 
 def test_doubtful_places_are_shown_before_any_renaming_and_only_the_ticked_change(page):
@@ -59,7 +60,9 @@ def test_doubtful_places_are_shown_before_any_renaming_and_only_the_ticked_chang
     dialog.doubtful.table.topLevelItem(1).setCheckState(0, Qt.CheckState.Checked)
     page.type("my", dialog.new)
     page.qtbot.keyClick(dialog.new, Qt.Key.Key_Return)
-    assert page.text == "I saw Tommy. Will you <go>? Tommy and I went."
+    assert page.story.text == "I saw Tommy. Will you <go>? Tommy and I went."
+    assert [each.new for each in suggestions_of(page.story)] == ["Tommy"]
+    page.window.story_menu.undo()
     page.window.story_menu.undo()
     assert "Tom" not in page.text
 

@@ -32,7 +32,7 @@ class Views:
             self.outline = OutlinePanel(
                 window.opened, self.editor, Arranger(window.workspace, self.editor)
             )
-            self.sidebar = Sidebar(window.workspace, self.editor)
+            self.sidebar = Sidebar(window.workspace, self.editor, window.reviewer, window.corrector)
         self.all = [self.editor, self.outline, self.sidebar]
         for view in self.all:
             view.show()
@@ -115,7 +115,8 @@ def test_the_beat_the_goals_the_mode_and_the_board_follow(page):
 
 def test_a_field_keeps_its_cursor_while_a_second_sidebar_follows_it(page, qtbot):
     first = Views(page.window, is_second=False)
-    second = Sidebar(page.window.workspace, first.editor)
+    window = page.window
+    second = Sidebar(window.workspace, first.editor, window.reviewer, window.corrector)
     qtbot.addWidget(second)
     first.panel("lore").add()
     second.reveal(second.lore)

@@ -3,6 +3,7 @@
 import pytest
 from PySide6.QtGui import QTextCharFormat
 
+from taleloom.app.language import dictionaries
 from taleloom.app.settings.groups import LoadSettings
 from taleloom.app.story.outline.entries import all_of
 from taleloom.ui.desktop.window.windows import Windows
@@ -24,11 +25,14 @@ def two(qtbot, home, tmp_path):
         window.close()
 
 
-def test_one_storys_language_turns_no_word_of_another_red(two, qtbot):
+def test_one_storys_language_turns_no_word_of_another_red(two, qtbot, tmp_path):
     def until(condition):
         qtbot.waitUntil(condition, timeout=30_000)
 
     german, english = two
+    (tmp_path / "de.aff").write_text("SET UTF-8\n")
+    (tmp_path / "de.dic").write_text("3\nder\nFluss\nsteigt\n")
+    dictionaries.choose("de", tmp_path / "de.dic")
     for window, name in [(english, "English"), (german, "German")]:
         window.commands[name].trigger()
         window.opened.story.type(0, 0, MIXED)
@@ -43,8 +47,9 @@ def test_one_storys_language_turns_no_word_of_another_red(two, qtbot):
     until(lambda: not underlined(english))
     german.commands["Check Spelling"].trigger()
     until(lambda: "steigt" in underlined(english))
-    english.commands["Swedish"].trigger()  # which has no dictionary
+    english.commands["Swedish"].trigger()  # whose dictionary has not been fetched
     until(lambda: not underlined(english))
+    assert "Swedish spelling needs a dictionary" in english.banner.label.text()
 
 
 def test_headings_and_quotes_are_typed_in_the_storys_language(page):

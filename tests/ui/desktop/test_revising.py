@@ -60,7 +60,7 @@ def test_each_way_of_working_has_its_own_panels_and_the_page_keeps_its_place(boo
         tabs[window.sidebar.way] = (titles, window.board.isVisible(), window.beats.isVisible())
     assert tabs == {
         "Plan": (["Notes", "Lore", "Research"], True, False),
-        "Revise": (["Suggestions", "Comments", "History", "Search"], False, False),
+        "Revise": (["Suggestions", "Comments", "Findings", "History", "Search"], False, False),
         "Write": (["Notes", "Lore", "Context", "Settings", "Scripts"], False, True),
     }
     assert window.editor.selection[0] == find_span(book.story, "purred")[1]

@@ -93,7 +93,7 @@ def test_a_story_opens_where_it_was_left(page):
     window = page.open(path)
     window.start(None)
     assert (window.editor.selection, window.editor.visible_span()[0]) == ((5000, 5000), top)
-    assert window.view_menu.shown_panels == ["Outline", "Lore"]
+    assert window.view_menu.shown_panels == ["Outline", "Lore", "Write"]
     assert path.read_bytes() == saved
 
 

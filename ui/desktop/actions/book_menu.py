@@ -24,7 +24,6 @@ from taleloom.ui.desktop.dialogs.worn_phrases import WornPhrasesDialog
 from taleloom.ui.desktop.page.editor import Editor
 from taleloom.ui.desktop.page.suggestion import Suggestion
 from taleloom.ui.desktop.panels.arranger import Arranger
-from taleloom.ui.desktop.state.indexer import OFFER
 from taleloom.ui.desktop.state.workspace import Workspace
 
 MARKED = {
@@ -204,7 +203,8 @@ class BookMenu(QObject):
 
     def _turn_meaning(self, is_on: bool) -> None:
         """Turns searching by meaning off, or on if the writer agrees to the download."""
-        answer = QMessageBox.question(self._editor, "Search by Meaning", OFFER) if is_on else None
+        offer = self._indexer.offer
+        answer = QMessageBox.question(self._editor, "Search by Meaning", offer) if is_on else None
         self._indexer.turn_meaning(answer == QMessageBox.StandardButton.Yes)
 
     def _check_meaning(self) -> None:

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtWidgets import (
-    QApplication,
     QInputDialog,
     QLineEdit,
     QMenu,
@@ -18,6 +17,7 @@ from taleloom.app.settings import preferences
 from taleloom.app.story.notes.language import LANGUAGE_NAMES, checks_spelling_anywhere, set_language
 from taleloom.app.text.styled import Style
 from taleloom.ui.desktop.actions.commands import Commands, Key
+from taleloom.ui.desktop.actions.dictionaries import Dictionaries, follow_languages
 from taleloom.ui.desktop.page.editor import Editor
 from taleloom.ui.desktop.page.find_bar import FindBar
 from taleloom.ui.desktop.page.marks import Marks
@@ -83,7 +83,8 @@ def _add_languages(commands: Commands, menu: QMenu, marks: Marks) -> None:
 
     def tick_language() -> None:
         """Ticks the story's language in the menu."""
-        language = base_of(opened.story.stated_language or marks.language)
+        tag = opened.story.stated_language or marks.language
+        language = tag if tag in LANGUAGE_NAMES else base_of(tag)
         for code, action in zip(LANGUAGE_NAMES, group.actions(), strict=True):
             action.setChecked(code == language)
         another.setChecked(bool(language) and language not in LANGUAGE_NAMES)
@@ -96,7 +97,7 @@ def _add_languages(commands: Commands, menu: QMenu, marks: Marks) -> None:
 
 
 def _add_spelling(commands: Commands, menu: QMenu, marks: Marks) -> None:
-    """Fills the menu that switches spelling off, for the open story or for every one."""
+    """Fills the menu that switches spelling off, and that gives a language its dictionary."""
     opened = marks.opened
 
     def switch_for_story() -> None:
@@ -106,17 +107,20 @@ def _add_spelling(commands: Commands, menu: QMenu, marks: Marks) -> None:
     def switch_for_all() -> None:
         """Turns spelling on or off in every window."""
         preferences.CHECKS_SPELLING.set(not checks_spelling_anywhere())
-        for window in QApplication.topLevelWidgets():
-            for each in window.findChildren(Marks):
-                each.follow_language()
+        follow_languages()
 
     def tick() -> None:
         """Ticks the two switches of spelling as they stand."""
         at_all.setChecked(checks_spelling_anywhere())
         in_story.setChecked(not opened.story.stored(SPELLING_OFF))
+        fetch.setEnabled(bool(dictionaries.offer))
 
     at_all = commands.add(menu, "Check Spelling", "", switch_for_all)
     in_story = commands.add(menu, "Check This Story", "", switch_for_story)
+    dictionaries = Dictionaries(opened.window, marks)
+    menu.addSeparator()
+    fetch = commands.add(menu, "Get the Dictionary…", "", dictionaries.fetch)
+    commands.add(menu, "Choose a Dictionary…", "", dictionaries.choose)
     at_all.setCheckable(True)
     in_story.setCheckable(True)
     menu.aboutToShow.connect(tick)

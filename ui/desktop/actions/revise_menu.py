@@ -62,9 +62,7 @@ class ReviseMenu(QObject):
                     "",
                     partial(self._decide_all, in_chapter, accepts),
                 )
-        commands.add_switch(
-            menu, "Suggest as I &Type", "Shift+F7", False, self._turn_suggesting
-        )
+        commands.add_switch(menu, "Suggest as I &Type", "Shift+F7", False, self._turn_suggesting)
         menu.addActions([commands["Add Comment"]])
         menu.addSeparator()
         add("Re&vise…", "Ctrl+Shift+I", self.ask_how, idle)

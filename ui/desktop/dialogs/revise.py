@@ -2,8 +2,7 @@
 
 from PySide6.QtWidgets import QComboBox, QRadioButton
 
-from taleloom.app.story.editing.arranging import outermost
-from taleloom.app.story.outline.entries import entry_at
+from taleloom.app.story.outline.entries import entry_at, outermost
 from taleloom.app.text.prose import count_words, counted
 from taleloom.app.writing.asking.instructions import LONGEST_INSTRUCTION
 from taleloom.app.writing.asking.saved_instructions import keep_instruction, saved_instructions

@@ -2,7 +2,7 @@
 
 import re
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -10,6 +10,8 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtGui import QColor, QPalette, QTextCharFormat
 from PySide6.QtWidgets import QTextEdit
 
+from taleloom.app.checking.finding import MISTAKES, Finding
+from taleloom.app.language.dictionaries import speller_for
 from taleloom.app.language.guessing import assumed_language, base_of
 from taleloom.app.language.numerals import word_values
 from taleloom.app.saving.keys import DICTIONARY, LANGUAGE, SPELLING_OFF
@@ -19,7 +21,7 @@ from taleloom.app.story.derived.origins import generated_tokens
 from taleloom.app.story.editing.formatting import SEARCHED, line_at
 from taleloom.app.story.events import HistoryChanged, LoreChanged, TextEdited
 from taleloom.app.story.notes.language import checks_spelling
-from taleloom.app.text.spelling import DICTIONARIES, Speller
+from taleloom.app.text.spelling import Speller
 from taleloom.app.text.styled import spans_of
 from taleloom.backends.system.errors import TaleloomError
 from taleloom.ui.desktop.page.editor import Editor
@@ -32,6 +34,8 @@ CHANCE_ALPHA = 80
 UNLIKELY_HUE = 0
 LIKELY_HUE = 130
 MISTAKE_COLOUR = "#e0524a"
+SLIP_COLOUR = "#3f7fe0"
+STYLE_COLOUR = "#c08a2e"
 FOUND_COLOUR = "#3fa9f5"
 FOUND_ALPHA = 70
 PINNED_COLOUR = "#28aabe"
@@ -75,9 +79,11 @@ def _underline(kind: Underline, colour: str) -> QTextCharFormat:
 
 
 class Marks(QObject):
-    """Shows on a page what the model wrote, what is pinned or barred, and what is misspelt."""
+    """Shows on a page what the model wrote, what is pinned or barred, and what may be wrong."""
 
+    language_found = Signal(str, object)  # with any speller
     _loaded = Signal(int, str, object)  # a request's number, the language, and any speller
+    _failed = Signal(str)
 
     def __init__(self, editor: Editor, opened: OpenStory) -> None:
         super().__init__(editor)
@@ -85,6 +91,7 @@ class Marks(QObject):
         self.opened = opened
         self.show_chances = False
         self._search: Search | None = None
+        self.findings: Callable[[int, int], list[Finding]] = lambda start, end: []  # to underline
         self.language = ""  # the story's, once it is known
         self.speller: Speller | None = None
         self._judged: _Judged | None = None
@@ -92,6 +99,7 @@ class Marks(QObject):
         self._names = RecurringNames(opened.story.passages)
         self._timer = QTimer(self, singleShot=True, interval=DELAY_MILLISECONDS)
         self._timer.timeout.connect(self._draw)
+        self._failed.connect(opened.banner.show_error)
         self._loaded.connect(self._take_language)
         opened.subscribe(self, self.refresh, TextEdited, HistoryChanged)
         opened.subscribe(self, self.learn_names, LoreChanged, DICTIONARY)
@@ -127,7 +135,6 @@ class Marks(QObject):
             "known": known,
             "text": "" if known else story.text,
             "is_checked": checks_spelling(story),
-            "at_hand": {self.language: self.speller},
         }
         threading.Thread(target=self._load, kwargs=arguments).start()
 
@@ -164,14 +171,15 @@ class Marks(QObject):
         known: str,
         text: str,
         is_checked: bool,
-        at_hand: dict[str, Speller | None],
     ) -> None:
         """Guesses the language unless it is known, and loads its tables. It runs on a thread."""
         language = known or assumed_language(text)
         speller = None
-        if is_checked and base_of(language) in DICTIONARIES:
-            speller = at_hand.get(language) or Speller(base_of(language))
         with suppress(RuntimeError):  # the window has closed meanwhile
+            try:
+                speller = speller_for(language) if is_checked else None
+            except TaleloomError as error:
+                self._failed.emit(str(error))
             self._loaded.emit(request, language, speller)
         for each in {"en", base_of(language)}:
             word_values(each)  # so that no typed heading has to wait for them
@@ -183,6 +191,7 @@ class Marks(QObject):
             self.speller = speller
             self.learn_names()
             self.refresh()
+            self.language_found.emit(language, speller)
 
     def _draw(self) -> None:
         """Marks the text that is in view."""
@@ -192,6 +201,7 @@ class Marks(QObject):
             *self._generated(start, end),
             *self._pins_and_bars(start, end),
             *self._found(start, end),
+            *self._findings(start, end),
             *self._mistakes(start, end),
         ]
         selections = []
@@ -241,6 +251,14 @@ class Marks(QObject):
             else:
                 style = _underline(Underline.DotLine, PINNED_COLOUR)
             yield Mark(start + span.start, start + span.end, style)
+
+    def _findings(self, start: int, end: int) -> Iterator[Mark]:
+        """Yields the underlines of findings. Those of spelling are drawn as one types."""
+        of_slips = _underline(Underline.WaveUnderline, SLIP_COLOUR)
+        of_style = _underline(Underline.DotLine, STYLE_COLOUR)
+        for finding in self.findings(start, end):
+            if finding.kind != "spelling":
+                yield Mark(*finding[:2], of_slips if finding.kind in MISTAKES else of_style)
 
     def _mistakes(self, start: int, end: int) -> Iterator[Mark]:
         """Yields the underlines of misspelt words, but for names and the word being typed."""

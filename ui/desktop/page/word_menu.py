@@ -1,4 +1,4 @@
-"""What a word offers: spellings, its comments, and what else the model considered."""
+"""What a word offers: corrections, other words, its notes, and what else the model considered."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,6 +8,7 @@ from PySide6.QtCore import QEvent, QObject, QPoint, Qt
 from PySide6.QtGui import QAction, QHelpEvent
 from PySide6.QtWidgets import QMenu, QToolTip
 
+from taleloom.app.checking.finding import Finding
 from taleloom.app.saving.keys import DICTIONARY
 from taleloom.app.story.content.comment_values import comment_from
 from taleloom.app.story.content.span_json import local_time
@@ -16,11 +17,11 @@ from taleloom.app.story.derived.origins import token_at
 from taleloom.app.story.suggestions.listing import WRITER
 from taleloom.app.text.styled import OF_NOTES, OF_SUGGESTIONS, Span
 from taleloom.app.turn import commands
+from taleloom.ui.desktop.page.corrector import Corrector
 from taleloom.ui.desktop.page.editor import Editor
 from taleloom.ui.desktop.page.marks import Marks
 from taleloom.ui.desktop.page.typist import LONGEST_WORD
-from taleloom.ui.desktop.state.open_story import OpenStory
-from taleloom.ui.desktop.state.writing import WritingController
+from taleloom.ui.desktop.state.workspace import Workspace
 from taleloom.ui.desktop.widgets.basic import menu_text, tip_text
 
 
@@ -28,13 +29,15 @@ class WordMenu(QObject):
     """The page's context menu, the menu of a token's alternatives, and the tips of comments."""
 
     def __init__(
-        self, editor: Editor, marks: Marks, opened: OpenStory, writing: WritingController
+        self, workspace: Workspace, editor: Editor, marks: Marks, corrector: Corrector
     ) -> None:
         super().__init__(editor)
         self._editor = editor
         self._marks = marks
-        self._opened = opened
-        self._writing = writing
+        self._corrector = corrector
+        self._opened = workspace.opened
+        self._writing = workspace.writing
+        self._worker = workspace.worker
         self.usual: list[QAction] = []  # what the context menu always has
         self.for_pictures: list[QAction] = []
         self.for_suggestions: list[QAction] = []
@@ -43,11 +46,12 @@ class WordMenu(QObject):
         editor.viewport().installEventFilter(self)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        """Shows the notes under the pointer, and whose a suggestion is."""
+        """Shows the notes and findings under the pointer, and whose a suggestion is."""
         if isinstance(event, QHelpEvent) and event.type() == QEvent.Type.ToolTip:
             at = self._editor.position_at(event.pos())
             spans = self._opened.story.passages.styled(max(0, at - 1), at + 1).spans
-            tips = map(tip_text, dict.fromkeys(filter(None, map(_tip_for, spans))))
+            told = [*map(_tip_for, spans), *(each.message for each in self._findings_at(at))]
+            tips = map(tip_text, dict.fromkeys(filter(None, told)))
             QToolTip.showText(event.globalPos(), "".join(tips), self._editor)
         return False
 
@@ -56,6 +60,32 @@ class WordMenu(QObject):
         with self._menu() as menu:
             if not self._add_considered(menu):
                 menu.addAction("The model did not write this word lately").setEnabled(False)
+
+    def ask_for_others(self) -> None:
+        """Has the model find other words for the one at the cursor, and pops them up."""
+        from taleloom.app.checking.other_words import other_words, place_at
+
+        if not self._writing.ready() or not (loaded := self._worker.model):
+            return
+        self._writing.cancel()
+        is_word = self._marks.speller.knows if self._marks.speller else bool
+        with self._opened.banner.catching():
+            place = place_at(self._opened.story, self._editor.selection[0])
+            self._worker.perform(
+                lambda turn, _: other_words(loaded, place, is_word, turn.is_stopped),
+                partial(self._offer_others, place.start, place.word),
+            )
+
+    def _offer_others(self, start: int, word: str, others: list[str]) -> None:
+        """Pops up other words for one, unless it has been changed meanwhile."""
+        end = start + len(word)
+        if self._opened.story.passages.slice(start, end) != word:
+            return
+        with self._menu() as menu:
+            for other in others:
+                menu.addAction(menu_text(other), partial(self._respell, start, end, other))
+            if not others:
+                menu.addAction("The model knows no other word here").setEnabled(False)
 
     def _show_if_coloured(self) -> None:
         """Pops up a clicked word's alternatives, while words are coloured by their chances."""
@@ -79,6 +109,7 @@ class WordMenu(QObject):
                 menu.addActions(self.for_suggestions)
                 menu.addSeparator()
             self._add_spellings(menu)
+            self._add_findings(menu)
             considered = QMenu("The Model &Considered", menu)
             if self._add_considered(considered):
                 menu.addMenu(considered)
@@ -135,8 +166,25 @@ class WordMenu(QObject):
                     menu.addAction(menu_text(spelling), respell)
                 menu.addAction("&Add to This Story's Words", partial(self._accept, word))
 
+    def _add_findings(self, menu: QMenu) -> None:
+        """Adds what can be done with the finding that is underlined at the cursor."""
+        corrector = self._corrector
+        for finding in self._findings_at(self._editor.selection[0])[:1]:
+            if finding.suggestion is not None:
+                menu.addAction(menu_text(finding.suggestion), partial(corrector.correct, finding))
+            menu.addAction("&Ignore", partial(corrector.ignore, finding))
+            menu.addAction("&Never for This Book", partial(corrector.never, finding))
+            menu.addSeparator()
+
+    def _findings_at(self, position: int) -> list[Finding]:
+        """Lists the findings that are underlined at a position, other than of spelling."""
+        near = self._marks.findings(position, position)
+        return [
+            each for each in near if each.start <= position <= each.end and each.kind != "spelling"
+        ]
+
     def _respell(self, start: int, end: int, spelling: str) -> None:
-        """Types a word in place of a misspelt one."""
+        """Types a word in place of another."""
         self._editor.select(start, end)
         self._editor.insertPlainText(spelling)
 

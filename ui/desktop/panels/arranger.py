@@ -13,7 +13,7 @@ from taleloom.app.story.drafts.draft import Draft
 from taleloom.app.story.editing import arranging, rearranging
 from taleloom.app.story.history.steps import Edit
 from taleloom.app.story.outline.cards import STATUSES
-from taleloom.app.story.outline.entries import Entry, all_of, entry_at, shown_in
+from taleloom.app.story.outline.entries import Entry, all_of, entry_at, outermost, shown_in
 from taleloom.app.story.outline.lines import ROLES, Role
 from taleloom.backends.system.errors import TaleloomError
 from taleloom.ui.desktop.page.editor import Editor
@@ -102,7 +102,7 @@ class Arranger(QObject):
         """Adds a part, a chapter or a scene after an entry, or at the end."""
         with self._rearranging():
             story = self._opened.story
-            at = arranging.outermost(self.now(after), role).end if after else story.length
+            at = outermost(self.now(after), role).end if after else story.length
             title = arranging.new_title(story, role, at)
             self._offer_title(rearranging.add(story, role, at, title))
 
@@ -252,7 +252,7 @@ class Arranger(QObject):
 
 def _drop_place(entry: Entry, target: Entry, side: Side) -> int:
     """Gives the place nearest to a drop that suits the rank of the dropped entry."""
-    outer = arranging.outermost(target, entry.role)
+    outer = outermost(target, entry.role)
     if side == "before" and outer is target:
         return outer.start
     goes_inside = side == "after" and ROLES.index(target.role) < ROLES.index(entry.role)

@@ -5,10 +5,12 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QTabWidget, QWidget
 
 from taleloom.app.models.loading import LoadedModel
+from taleloom.ui.desktop.page.corrector import Corrector
 from taleloom.ui.desktop.page.editor import Editor
 from taleloom.ui.desktop.page.reviewer import Reviewer
 from taleloom.ui.desktop.panels.comments import CommentsPanel
 from taleloom.ui.desktop.panels.context import ContextPanel
+from taleloom.ui.desktop.panels.findings import FindingsPanel
 from taleloom.ui.desktop.panels.history import HistoryPanel
 from taleloom.ui.desktop.panels.lore import LorePanel
 from taleloom.ui.desktop.panels.notes import NotesPanel
@@ -29,6 +31,7 @@ KEYS = {
     "Research": "Ctrl+8",
     "Suggestions": "Ctrl+Shift+U",
     "Comments": "Ctrl+7",
+    "Findings": "Ctrl+Shift+L",
     "History": "Ctrl+5",
     "Search": "Ctrl+Shift+F",
 }
@@ -36,7 +39,7 @@ TITLES = list(KEYS)
 WAYS = {  # of working, each with its panels
     "Plan": ["Notes", "Lore", "Research"],
     "Write": ["Notes", "Lore", "Context", "Settings", "Scripts"],
-    "Revise": ["Suggestions", "Comments", "History", "Search"],
+    "Revise": ["Suggestions", "Comments", "Findings", "History", "Search"],
 }
 
 
@@ -46,7 +49,9 @@ class Sidebar(QTabWidget):
     passage_chosen = Signal(int, int)  # its start and end
     way_changed = Signal()
 
-    def __init__(self, workspace: Workspace, editor: Editor, reviewer: Reviewer) -> None:
+    def __init__(
+        self, workspace: Workspace, editor: Editor, reviewer: Reviewer, corrector: Corrector
+    ) -> None:
         super().__init__()
         opened = workspace.opened
         self.notes = NotesPanel(opened)
@@ -59,6 +64,7 @@ class Sidebar(QTabWidget):
         self.comments = CommentsPanel(opened, editor)
         self.research = ResearchPanel(opened)
         self.suggestions = SuggestionsPanel(opened, reviewer)
+        self.findings = FindingsPanel(opened, corrector)
         self.panels: list[QWidget] = [getattr(self, title.lower()) for title in TITLES]
         for index, title in enumerate(TITLES):
             self.addTab(self.panels[index], title)

@@ -12,7 +12,7 @@ from taleloom.app.recall.index import index_of
 from taleloom.app.recall.meaning import model_for, open_encoder
 from taleloom.app.settings import preferences
 from taleloom.app.story.derived.withholding import withheld
-from taleloom.backends.embedding.encoder import ENGLISH, MULTILINGUAL, EmbeddingModel, is_fetched
+from taleloom.backends.embedding.encoder import EmbeddingModel, is_fetched
 from taleloom.backends.system.errors import TaleloomError
 from taleloom.ui.desktop.state.open_story import OpenStory
 from taleloom.ui.desktop.state.task_thread import TaskThread
@@ -23,9 +23,6 @@ WAIT_SECONDS = 0.05
 _OFFER = (
     "The book is searched by its words alone. To find passages by meaning too, Taleloom downloads "
     "a model of {size} from Hugging Face, once. Your text stays on this computer."
-)
-OFFER = _OFFER.format(  # for any book
-    size=f"{ENGLISH.megabytes} MB for English, or {MULTILINGUAL.megabytes} MB for other languages,"
 )
 
 

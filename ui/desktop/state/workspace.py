@@ -5,6 +5,7 @@ from pathlib import Path
 from PySide6.QtWidgets import QWidget
 
 from taleloom.ui.desktop.state.asker import Asker
+from taleloom.ui.desktop.state.checker import Checker
 from taleloom.ui.desktop.state.indexer import Indexer
 from taleloom.ui.desktop.state.open_story import OpenStory
 from taleloom.ui.desktop.state.revising import RevisingController
@@ -33,6 +34,7 @@ class Workspace:
         self.voice = VoiceLearner(self.opened, self.worker)
         self.series = SeriesController(self.worker, self.writing)
         self.revising = RevisingController(self.worker, self.opened, self.writing)
+        self.checker = Checker(self.opened, self.worker, self.scripts.host)
         self.indexer.indexed.connect(self.writing.invalidate_context)
         self.indexer.failed.connect(banner.show_error)
         self.voice.failed.connect(banner.show_error)

@@ -15,6 +15,7 @@ from taleloom.app.story.events import HistoryChanged, NotesChanged
 from taleloom.app.story.files.library import note_opened
 from taleloom.app.text.styled import Style
 from taleloom.ui.desktop.actions.book_menu import BookMenu
+from taleloom.ui.desktop.actions.check_menu import CheckMenu
 from taleloom.ui.desktop.actions.commands import PLAN, Commands, Key
 from taleloom.ui.desktop.actions.describing import Describing
 from taleloom.ui.desktop.actions.edit_menu import add_edit_menu
@@ -34,6 +35,7 @@ from taleloom.ui.desktop.page.alternatives import AlternativesBar
 from taleloom.ui.desktop.page.appearance import Appearance
 from taleloom.ui.desktop.page.beat_line import BeatLine
 from taleloom.ui.desktop.page.comment_margin import CommentMargin
+from taleloom.ui.desktop.page.corrector import Corrector
 from taleloom.ui.desktop.page.editor import Editor
 from taleloom.ui.desktop.page.find_bar import FindBar
 from taleloom.ui.desktop.page.margin import Margin
@@ -60,8 +62,8 @@ from taleloom.ui.desktop.window.toolbar import toolbar
 COLUMN_WIDTHS = [240, 690, 350]
 LEAST_PAGE_WIDTH = 400
 CONTEXT_MENU = [
-    "Cut", "Copy", "Paste", "Add Comment", "Write", "Bridge to What Follows", "Revise", "Rewrite",
-    "Expand", "Shorten", "Lore from the Selection",
+    "Cut", "Copy", "Paste", "Other Words", "Add Comment", "Write", "Bridge to What Follows",
+    "Revise", "Rewrite", "Expand", "Shorten", "Lore from the Selection",
 ]  # fmt: skip
 TURN_HINTS = {"adventure": "What do you do?", "chat": "What do you say?"}
 
@@ -90,6 +92,7 @@ class Window(QMainWindow):
         self._size = WindowSize(self)
         self._connect_views()
         self._connect_revising()
+        self._connect_checking()
         self._connect_commands()
         self._follow_mode()
         Theme.shared().apply()  # last, since a style sheet is applied anew whenever a widget moves
@@ -167,7 +170,8 @@ class Window(QMainWindow):
         self.margin = Margin(self.editor, opened)
         self.comment_margin = CommentMargin(self.editor, opened)
         self.reviewer = Reviewer(self.workspace, self.editor)
-        self.word_menu = WordMenu(self.editor, self.marks, opened, self.writing)
+        self.corrector = Corrector(self.workspace, self.editor)
+        self.word_menu = WordMenu(self.workspace, self.editor, self.marks, self.corrector)
         self.find_bar = FindBar(self.editor, opened)
         self.alternatives = AlternativesBar(self.writing)
         self.turn = named("Your turn", QLineEdit())
@@ -180,7 +184,7 @@ class Window(QMainWindow):
         self.arranger = Arranger(self.workspace, self.editor)
         self.outline = OutlinePanel(self.opened, self.editor, self.arranger)
         self.board = Board(self.opened, self.arranger)
-        self.sidebar = Sidebar(self.workspace, self.editor, self.reviewer)
+        self.sidebar = Sidebar(self.workspace, self.editor, self.reviewer, self.corrector)
         self.status = Status(self.workspace)
         self.counts = Counts(self.opened, self.editor, self.status)
 
@@ -195,6 +199,7 @@ class Window(QMainWindow):
         self.story_menu = StoryMenu(workspace, editor, line=self.turn, beats=self.beats)
         self.book_menu = BookMenu(workspace, editor, self.arranger)
         self.revise_menu = ReviseMenu(workspace, editor, self.reviewer)
+        self.check_menu = CheckMenu(workspace, self.corrector, self.marks, self.sidebar)
         self.format_menu = FormatMenu(self.opened, editor, self.arranger, self.banner)
         self.view_menu = ViewMenu(
             page=editor,
@@ -228,6 +233,7 @@ class Window(QMainWindow):
         self.story_menu.add_to(commands, self.word_menu, self.describing)
         self.book_menu.add_to(commands, self.suggestion)
         self.revise_menu.add_to(commands, self.sidebar.history.snapshots, self.import_export)
+        self.check_menu.add_to(commands, self.word_menu)
         self.word_menu.usual = [commands[title] for title in CONTEXT_MENU]
         self.word_menu.for_suggestions = [
             commands["Accept Suggestion"],
@@ -310,6 +316,17 @@ class Window(QMainWindow):
         self.split.turned.connect(self.commands["Split View"].setChecked)
         self.split.turned.connect(view.tick_panels)
         sidebar.way_changed.connect(lambda: self.comment_margin.want_room(sidebar.way == "Revise"))
+
+    def _connect_checking(self) -> None:
+        """Connects the views of findings, and the report."""
+        self.corrector.said.connect(self.status.say)
+        self.corrector.page_needed.connect(self.view_menu.show_page)
+        self.check_menu.said.connect(self.status.say)
+        self.check_menu.panel_needed.connect(self.view_menu.reveal)
+        self.check_menu.place_chosen.connect(self._show_passage)
+        self.check_menu.phrase_chosen.connect(
+            lambda text: self.find_bar.look_for([text, text.capitalize()])
+        )
 
     def _connect_commands(self) -> None:
         """Connects what gives a command, and what decides which commands can be given."""

@@ -1,0 +1,1 @@
+"""Finds what may be wrong in a book: by dictionaries, by counting, and by a model's reading."""

@@ -1,0 +1,37 @@
+"""Runs every check that needs no model, and adds the slips that a model has found before."""
+
+from collections.abc import Callable, Iterable
+
+from taleloom.app.checking.counting.echoes import echoes
+from taleloom.app.checking.counting.habits import habits
+from taleloom.app.checking.counting.sentences import long_sentences, same_openings
+from taleloom.app.checking.counting.variants import variants
+from taleloom.app.checking.counting.worn import worn
+from taleloom.app.checking.finding import Finding
+from taleloom.app.checking.misspellings import misspellings
+from taleloom.app.checking.proofreading.judging import slips_in
+from taleloom.app.checking.proofreading.memory import Memory
+from taleloom.app.checking.prose import Prose
+from taleloom.app.text.spelling import Speller
+
+COUNTING: list[Callable[[Prose], Iterable[Finding]]] = [
+    variants,
+    echoes,
+    same_openings,
+    long_sentences,
+    worn,
+    habits,
+]
+
+
+def findings_in(prose: Prose, speller: Speller | None, memory: Memory) -> list[Finding]:
+    """Lists a book's findings, in its order. A word that is wrong is found once."""
+    counted = [finding for check in COUNTING for finding in check(prose)]
+    respelled = {each[:2] for each in counted if each.kind == "variant"}
+    slips = {each[:2]: each for each in slips_in(prose, memory) if each[:2] not in respelled}
+    misspelt = []
+    for finding in misspellings(prose, speller) if speller else []:
+        slip = slips.pop(finding[:2], None)
+        if finding[:2] not in respelled:
+            misspelt.append(finding._replace(suggestion=slip.suggestion if slip else None))
+    return sorted([*misspelt, *slips.values(), *counted], key=lambda each: each[:3])

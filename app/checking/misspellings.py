@@ -1,0 +1,26 @@
+"""Finds the misspelt words of a whole book."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from taleloom.app.checking.finding import Finding
+from taleloom.app.checking.prose import Prose
+from taleloom.app.story.derived.names import LEAST_MENTIONS
+from taleloom.app.text.spelling import Speller, without_possessive
+
+
+def misspellings(prose: Prose, speller: Speller) -> Iterator[Finding]:
+    """Yields each misspelt word, but for names that the book keeps using.
+
+    None has a correction yet, since finding one takes a while.
+    """
+    found = [
+        (paragraph.start + start, paragraph.text[start:end])
+        for paragraph in prose.paragraphs
+        for start, end in speller.mistakes(paragraph.text)
+    ]
+    counts = Counter(without_possessive(word) for _, word in found)
+    for start, word in found:
+        if not word[0].isupper() or counts[without_possessive(word)] < LEAST_MENTIONS:
+            message = f"The dictionary does not have “{word}”."
+            yield Finding(start, start + len(word), "spelling", word, message)

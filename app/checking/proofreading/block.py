@@ -1,0 +1,83 @@
+"""Some paragraphs that a model has read, in which it can score changes."""
+
+import math
+from bisect import bisect_right
+from collections.abc import Callable
+
+import numpy as np
+
+from taleloom.app.checking.proofreading.changes import Change
+from taleloom.app.checking.reading import Branch, Reader
+from taleloom.app.models.loading import LoadedModel
+from taleloom.backends.interface.model import Floats
+
+SPARE_TOKENS = 24  # of the context, for a change that is longer than what it replaces
+
+
+class Block:
+    """A text that a model reads as one sequence, and what it expected there."""
+
+    def __init__(self, loaded: LoadedModel, reader: Reader, text: str) -> None:
+        """Only as much of the text is read as the context holds."""
+        model = loaded.local
+        self._reader = reader
+        self._tokenizer = model.tokenizer
+        self.text = text
+        opening = model.tokenizer.start_ids or model.tokenizer.encode_within("\n")
+        tokens, starts = model.tokenizer.encode_with_starts(text)
+        room = model.context_limit - len(opening) - SPARE_TOKENS
+        self.tokens = opening + tokens[:room]
+        self.starts = [*([-1] * len(opening)), *[*starts, len(text)][: room + 1]]
+        self.end = self.starts[-1]
+        self._surprises: Floats = np.zeros(len(self.tokens), np.float32)
+        self._chances: dict[int, dict[int, float]] = {}
+
+    def token_at(self, position: int) -> int:
+        """Gives the first token of the character at a position."""
+        index = bisect_right(self.starts, position) - 1
+        while self.starts[index - 1] == self.starts[index]:
+            index -= 1
+        return index
+
+    def read(self, wanted: dict[int, list[int]], first: int) -> None:
+        """Reads the text, and notes the chances of the `wanted` tokens in the place of each."""
+        for start, rows in self._reader.read(self.tokens[:-1], first - 1):
+            for index, row in enumerate(rows, start + 1):
+                self._surprises[index] = -row[self.tokens[index]]
+                if tokens := wanted.get(index):
+                    self._chances[index] = dict(zip(tokens, row[tokens].tolist(), strict=True))
+
+    def surprise(self, first: int, last: int) -> float:
+        """Gives the negative log-probability of some tokens of the text."""
+        return float(self._surprises[first:last].sum())
+
+    def chance(self, index: int, token: int) -> float:
+        """Gives the log-probability of a wanted token in another's place."""
+        return self._chances[index].get(token, -math.inf)
+
+    def tokens_of(self, change: Change, following: int) -> list[int]:
+        """Gives the tokens of a change and so many after it, from where the text would differ."""
+        first, last = self._window(change, following)
+        before = self.text[self.starts[first] : change.start]
+        after = self.text[change.end : self.starts[last]]
+        return self._tokenizer.encode_within(before + change.new + after)[
+            : last - first + SPARE_TOKENS
+        ]
+
+    def scored(self, changes: list[Change], following: Callable[[Change], int]) -> list[Change]:
+        """Gives each change with the nats that it gains, up to some `following` tokens after it."""
+        versions = [(each, self.tokens_of(each, following(each))) for each in changes]
+        versions = [(each, tokens) for each, tokens in versions if len(tokens) > 1]
+        branches = [Branch(self.token_at(each.start), tokens[:-1]) for each, tokens in versions]
+        scored = []
+        for (change, tokens), rows in zip(versions, self._reader.branched(branches), strict=True):
+            first, last = self._window(change, following(change))
+            others = float(rows[np.arange(len(rows)), tokens[1:]].sum())
+            gain = self.chance(first, tokens[0]) + others + self.surprise(first, last)
+            scored.append(change._replace(gain=gain))
+        return scored
+
+    def _window(self, change: Change, following: int) -> tuple[int, int]:
+        """Gives the tokens of the text by which a change is judged."""
+        last = bisect_right(self.starts, max(change.end, change.reach) - 1) + following
+        return self.token_at(change.start), min(last, len(self.tokens))

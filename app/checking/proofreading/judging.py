@@ -1,0 +1,102 @@
+"""Decides which of the changes that a model has tried are worth the writer's look.
+
+A change must gain more the rarer its kind of slip is, and more again where the book has the same
+words together elsewhere, as it does with a dialect or a turn of its own.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Iterator
+from itertools import chain, pairwise
+
+from taleloom.app.checking.finding import Finding
+from taleloom.app.checking.proofreading.changes import Change, Slip
+from taleloom.app.checking.proofreading.memory import Memory
+from taleloom.app.checking.prose import Paragraph, Prose, folded
+from taleloom.app.text.speech import CLOSERS
+from taleloom.app.text.spelling import LETTERS
+
+LEAST_GAIN: dict[Slip, float] = {
+    "sound": 4,
+    "form": 7,
+    "key": 7,
+    "letter": 10,
+    "missing": 7,
+    "doubled": 2,
+    "opener": -2,
+    "closer": 0,
+    "unclosed": 0,
+}
+OF_MARKS: tuple[Slip, ...] = ("opener", "closer", "unclosed")
+GOING_ON = 3  # nats more, for an open quotation that the next paragraph may go on with
+FAMILIAR = 1.5  # nats more, times the logarithm of how often the book has the same pairs of words
+NEAR = 12  # characters, within which two changes mend the same slip
+REACH = 40  # characters that are searched for the word on each side
+MESSAGES: dict[Slip, str] = {
+    "sound": "“{old}” may be meant for “{new}”, which sounds like it.",
+    "form": "“{new}” may be the right form here.",
+    "key": "“{old}” may be a slip for “{new}”.",
+    "letter": "“{old}” may be a slip for “{new}”.",
+    "missing": "A word may be missing: “{new}”.",
+    "doubled": "“{new}” stands here twice.",
+    "opener": "An opening quotation mark may be missing.",
+    "closer": "A closing quotation mark may be missing.",
+    "unclosed": "A closing quotation mark may be missing.",
+}
+
+
+def slips_in(prose: Prose, memory: Memory) -> Iterator[Finding]:
+    """Yields the slips in those paragraphs of a book that a model has read."""
+    if not memory:
+        return
+    judge = Judge(prose)
+    for piece, following in pairwise([*prose.pieces, Paragraph(0, "")]):
+        for change in judge.slips(piece, following.text, memory.changes(piece.text)):
+            old = piece.text[change.start : change.end]
+            message = MESSAGES[change.slip].format(old=old, new=change.new)
+            start = piece.start + change.start
+            yield Finding(start, start + len(old), "slip", old, message, change.new)
+
+
+class Judge:
+    """Weighs changes by what one book has elsewhere."""
+
+    def __init__(self, prose: Prose) -> None:
+        self._prose = prose
+        self._pairs = Counter(chain.from_iterable(map(pairwise, prose.words)))
+        self._whole = set(prose.paragraphs)
+
+    def slips(self, piece: Paragraph, following: str, changes: list[Change]) -> list[Change]:
+        """Lists the changes of a paragraph that mend a slip: for each slip, the best."""
+        weighed = [each._replace(gain=self.margin(piece, following, each)) for each in changes]
+        kept: list[Change] = []
+        for change in sorted(weighed, key=lambda each: -each.gain):
+            if change.gain > 0 and not any(_are_rivals(change, other) for other in kept):
+                kept.append(change)
+        return sorted(kept)
+
+    def margin(self, piece: Paragraph, following: str, change: Change) -> float:
+        """Gives the nats by which a change gains more than it must."""
+        margin = change.gain - LEAST_GAIN[change.slip]
+        if change.slip not in OF_MARKS:
+            return margin - FAMILIAR * self.familiarity(piece.text, change)
+        if piece not in self._whole:
+            return -math.inf
+        goes_on = change.slip == "unclosed" and following[:1] in CLOSERS
+        return margin - GOING_ON * goes_on
+
+    def familiarity(self, text: str, change: Change) -> float:
+        """Measures how often the book has, elsewhere, the pairs of words that a change parts."""
+        before = LETTERS.findall(folded(text[max(0, change.start - REACH) : change.start]))[-1:]
+        after = LETTERS.findall(folded(text[change.end : change.end + REACH]))[:1]
+        old = pairwise(before + LETTERS.findall(folded(text[change.start : change.end])) + after)
+        new = set(pairwise(before + LETTERS.findall(folded(change.new)) + after))
+        counts = [max(1, self._pairs[pair]) for pair in old if pair not in new]
+        return sum(map(math.log, counts)) / max(1, len(counts))
+
+
+def _are_rivals(change: Change, other: Change) -> bool:
+    """Tells whether two changes would mend the same slip."""
+    if change.slip in OF_MARKS and other.slip in OF_MARKS:
+        return True
+    return change.start - NEAR < other.end and other.start < change.end + NEAR

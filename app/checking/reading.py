@@ -1,0 +1,109 @@
+"""Has a model read a text once, and then score other versions of its parts at little cost."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+import numpy as np
+
+from taleloom.app.models.loading import LoadedModel
+from taleloom.backends.interface.model import Feed, Floats, Prompt, Sequence
+from taleloom.backends.system.errors import Cancelled, TaleloomError
+
+STEP_TOKENS = 64  # so few that a writer who wants the model hardly waits
+MOST_FORKS = 32
+FULL = "The model's cache is full. Try again when it is idle."
+
+
+class Branch(NamedTuple):
+    """Tokens that follow the first `length` of those that have been read."""
+
+    length: int
+    tokens: list[int]
+
+
+class Reader:
+    """One sequence of a local model. It holds the model for a step at a time."""
+
+    def __init__(
+        self, loaded: LoadedModel, sequence: Sequence, stopped: Callable[[], bool]
+    ) -> None:
+        self._model = loaded.local
+        self._alone = loaded.batch.alone
+        self._sequence = sequence
+        self._stopped = stopped
+
+    def read(self, tokens: list[int], first_wanted: int) -> Iterator[tuple[int, Floats]]:
+        """Reads tokens, and yields rows of log-probabilities, each batch after its first index."""
+        for start in range(0, len(tokens), STEP_TOKENS):
+            chunk = tokens[start : start + STEP_TOKENS]
+            wanted = min(len(chunk), max(0, start + len(chunk) - first_wanted))
+            with self._turn():
+                feeds = [Feed(self._sequence, chunk, wanted)]
+                if not self._model.reserve(feeds):
+                    raise TaleloomError(FULL)
+                logits = self._model.step(feeds)
+            if wanted:
+                yield start + len(chunk) - wanted, _normalised(logits)
+
+    def branched(self, branches: list[Branch]) -> Iterator[Floats]:
+        """Yields the log-probabilities after each token of each branch."""
+        done = 0
+        while done < len(branches):
+            with self._turn():
+                feeds = self._feeds(branches[done : done + MOST_FORKS])
+                try:
+                    logits = self._model.step(feeds)
+                finally:
+                    for feed in feeds:
+                        self._drop(feed.sequence)
+            edges = np.cumsum([feed.wanted for feed in feeds])
+            yield from np.split(_normalised(logits), edges[:-1])
+            done += len(feeds)
+
+    def close(self) -> None:
+        """Ends the sequence, and leaves nothing in the cache."""
+        with self._alone():
+            self._drop(self._sequence)
+
+    def _feeds(self, branches: list[Branch]) -> list[Feed]:
+        """Forks the sequence for as many of the first branches as one step and the cache take."""
+        model = self._model
+        feeds: list[Feed] = []
+        for length, tokens in branches:
+            if feeds and sum(feed.wanted for feed in feeds) + len(tokens) > STEP_TOKENS:
+                break
+            fork = model.fork(self._sequence)
+            model.rewind(fork, length)
+            feeds.append(Feed(fork, tokens, len(tokens)))
+        while feeds and not model.reserve(feeds):
+            self._drop(feeds.pop().sequence)
+        if not feeds:
+            raise TaleloomError(FULL)
+        return feeds
+
+    def _drop(self, sequence: Sequence) -> None:
+        """Closes a sequence so that it is not kept for reuse."""
+        self._model.rewind(sequence, 0)
+        self._model.close(sequence)
+
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
+        """Holds the model for one step, or raises `Cancelled` if the work is to stop."""
+        if self._stopped():
+            raise Cancelled
+        with self._alone():
+            yield
+
+
+def reader_for(loaded: LoadedModel, stopped: Callable[[], bool]) -> Reader:
+    """Opens a reader at the start of a text. It must be closed."""
+    with loaded.batch.alone():
+        return Reader(loaded, loaded.local.open(Prompt([])), stopped)
+
+
+def _normalised(logits: Floats) -> Floats:
+    """Turns rows of logits into log-probabilities."""
+    rows: Floats = logits - logits.max(axis=1, keepdims=True)
+    rows -= np.log(np.exp(rows).sum(axis=1, keepdims=True))
+    return rows
