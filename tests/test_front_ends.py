@@ -181,5 +181,7 @@ def test_the_same_work_gives_the_same_story(start, smol, cli, qtbot, monkeypatch
     assert text.count("“So,” she said.") >= 4
     assert "He had no coat.\n\n" in text
     assert story["memory"]
+    assert "By dawn the boat was gone." in text
+    assert "By dawn the boat was gone." not in story["rewritten"]
     assert "\n".join(BEATS) in [card.beats for card in story["cards"]]
-    assert {"type", "write", "rewrite", "note", "card"} <= set(story["steps"])
+    assert {"type", "write", "note", "card"} <= set(story["steps"])

@@ -6,6 +6,7 @@ from taleloom.app.checking.proofreading.lookalikes import Likeness
 
 # An "unclosed" quotation is open at the end of its paragraph, where it may rightly go on.
 Slip = Likeness | Literal["missing", "doubled", "opener", "closer", "unclosed"]
+OF_MARKS: tuple[Slip, ...] = ("opener", "closer", "unclosed")
 
 
 class Change(NamedTuple):

@@ -10,8 +10,9 @@ from collections.abc import Iterator
 from itertools import chain, pairwise
 
 from taleloom.app.checking.finding import Finding
-from taleloom.app.checking.proofreading.changes import Change, Slip
+from taleloom.app.checking.proofreading.changes import OF_MARKS, Change, Slip
 from taleloom.app.checking.proofreading.memory import Memory
+from taleloom.app.checking.proofreading.quotation_marks import reopening
 from taleloom.app.checking.prose import Paragraph, Prose, folded
 from taleloom.app.text.speech import CLOSERS
 from taleloom.app.text.spelling import LETTERS
@@ -27,7 +28,6 @@ LEAST_GAIN: dict[Slip, float] = {
     "closer": 0,
     "unclosed": 0,
 }
-OF_MARKS: tuple[Slip, ...] = ("opener", "closer", "unclosed")
 GOING_ON = 3  # nats more, for an open quotation that the next paragraph may go on with
 FAMILIAR = 1.5  # nats more, times the logarithm of how often the book has the same pairs of words
 NEAR = 12  # characters, within which two changes mend the same slip
@@ -50,12 +50,26 @@ def slips_in(prose: Prose, memory: Memory) -> Iterator[Finding]:
     if not memory:
         return
     judge = Judge(prose)
+    reopened = None
     for piece, following in pairwise([*prose.pieces, Paragraph(0, "")]):
-        for change in judge.slips(piece, following.text, memory.changes(piece.text)):
+        tried = memory.changes(piece.text)
+        changes = judge.slips(piece, following.text, tried)
+        if reopened:
+            changes = [reopened, *(each for each in changes if each.slip != "opener")]
+        goes_on = _goes_on(tried, changes) and judge.is_whole(piece)
+        reopened = reopening(piece.text, following.text) if goes_on else None
+        for change in changes:
             old = piece.text[change.start : change.end]
             message = MESSAGES[change.slip].format(old=old, new=change.new)
             start = piece.start + change.start
             yield Finding(start, start + len(old), "slip", old, message, change.new)
+
+
+def _goes_on(tried: list[Change], kept: list[Change]) -> bool:
+    """Tells whether a paragraph ends within a quotation that the model would not close."""
+    return any(each.slip == "unclosed" for each in tried) and all(
+        each.slip != "unclosed" for each in kept
+    )
 
 
 class Judge:
@@ -80,10 +94,14 @@ class Judge:
         margin = change.gain - LEAST_GAIN[change.slip]
         if change.slip not in OF_MARKS:
             return margin - FAMILIAR * self.familiarity(piece.text, change)
-        if piece not in self._whole:
+        if not self.is_whole(piece):
             return -math.inf
         goes_on = change.slip == "unclosed" and following[:1] in CLOSERS
         return margin - GOING_ON * goes_on
+
+    def is_whole(self, piece: Paragraph) -> bool:
+        """Tells whether a piece is a whole paragraph, in which marks should pair up."""
+        return piece in self._whole
 
     def familiarity(self, text: str, change: Change) -> float:
         """Measures how often the book has, elsewhere, the pairs of words that a change parts."""

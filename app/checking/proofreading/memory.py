@@ -6,12 +6,12 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from taleloom.app.checking.proofreading.changes import Change
+from taleloom.app.checking.proofreading.changes import OF_MARKS, Change
 from taleloom.app.saving.contexts import contexts_folder, make_contexts_folder
 from taleloom.backends.system.folders import replacing
 
 FILE = "proofread-1.json"  # whose number changes with the way of reading
-LEAST_KEPT_GAIN = -4
+LEAST_KEPT_GAIN = -2
 
 
 class Memory:
@@ -47,7 +47,7 @@ class Memory:
         kept = [
             each._replace(gain=round(each.gain, 2))
             for each in changes
-            if each.gain > LEAST_KEPT_GAIN
+            if each.gain > LEAST_KEPT_GAIN or each.slip in OF_MARKS
         ]
         self._known[_digest(paragraph)] = (_digest(model), kept)
 

@@ -7,10 +7,12 @@ from taleloom.app.checking.proofreading.changes import Change, Slip
 from taleloom.app.text.speech import CLOSERS, closing_marks, open_quotes
 
 MOST_PLACES = 6  # that are tried for one mark
+NEAR_CLOSER = 160  # characters, within which an opening mark is judged together with its closer
 _DOUBLE_MARK = re.compile('["“”„«»]')
 _BEFORE_OPENER = " \t\xa0([—–"
 _PAUSE = re.compile(r"[,.!?…—](?= |$)")
-_AFTER_PAUSE = re.compile(r"(?:^|(?<=[,.!?…:”\"»“] ))\w+")
+_AFTER_PAUSE = re.compile(r"(?:^|(?<=[,.!?…:”\"»“] ))(?<!Mr\. |Dr\. |St\. )(?<!Mrs\. )\w+")
+_FIRST_WORD = re.compile(r"\w+")
 
 
 def mark_changes(paragraph: str) -> Iterator[Change]:
@@ -55,10 +57,21 @@ def _closers(paragraph: str, start: int, end: int, opener: str, slip: Slip) -> I
 
 
 def _openers(paragraph: str, start: int, closer: re.Match[str]) -> Iterator[Change]:
-    """Yields an opening mark before the first clause of a range, and before each of the last."""
+    """Yields an opening mark before each of the first clauses of a range, and of the last."""
     opener = next((mark for mark, closers in CLOSERS.items() if closers[0] == closer[0]), "")
     space = paragraph[: closer.start()][-1:].strip("\n")
     space = space if space.isspace() else ""
     words = list(_AFTER_PAUSE.finditer(paragraph, start, closer.start())) if opener else []
-    for word in words[:2] + words[2:][2 - MOST_PLACES :]:
-        yield Change(*word.span(), opener + space + word[0], "opener", reach=closer.end())
+    is_near = closer.end() - start < NEAR_CLOSER
+    for word in words[: MOST_PLACES // 2] + words[MOST_PLACES // 2 :][-MOST_PLACES // 2 :]:
+        new = opener + space + word[0]
+        yield Change(*word.span(), new, "opener", reach=closer.end() if is_near else 0)
+
+
+def reopening(paragraph: str, following: str) -> Change | None:
+    """Gives the mark that the following paragraph lacks, if it goes on with an open quotation."""
+    word = _FIRST_WORD.match(following)
+    if word and any(each.slip == "unclosed" for each in mark_changes(paragraph)):
+        marks = open_quotes(paragraph)
+        return Change(*word.span(), marks[0] + word[0], "opener") if marks else None
+    return None

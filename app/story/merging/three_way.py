@@ -18,6 +18,7 @@ from taleloom.app.story.history.outlasting import range_near
 from taleloom.app.story.suggestions.proposing import Proposed
 from taleloom.app.text.aligning.alignment import Alignment, Move, Range, Segment, aligned
 from taleloom.app.text.aligning.words import Words
+from taleloom.app.text.prose import count_words
 from taleloom.app.text.styled import (
     EMPHASES,
     SET_APART,
@@ -65,10 +66,11 @@ class ThreeWay:
 
     @property
     def shared_share(self) -> float:
-        """The share of the shorter of the reader's text and the base that is in both."""
+        """The share of words that the reader's text and the base both have, of the shorter."""
+        text = self._theirs.text
         kept = (each for each in self._to_theirs.segments if not each.is_change)
-        shortest = min(len(self._base.text), len(self._theirs.text))
-        return sum(each.new_end - each.new_start for each in kept) / shortest
+        shared = sum(count_words(text[each.new_start : each.new_end]) for each in kept)
+        return shared / max(1, min(len(self._base), len(self._theirs)))
 
     def changes(self, author: str, tracked: list[Tracked] | None = None) -> list[Proposed]:
         """Lists the reader's changes. Those that no `tracked` place is near are the `author`'s."""
