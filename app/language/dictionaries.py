@@ -105,7 +105,7 @@ def speller_for(language: str) -> Speller | None:
     else:
         return None
     if not is_english:
-        return Speller(dictionary)
+        return Speller(dictionary, joins_nouns=base_of(language) == "de")
     is_exact = folder or language == "en-US"
     respellings = british.plain_spellings if is_exact else british.american_spellings
     return Speller(dictionary, respellings, english_rate)

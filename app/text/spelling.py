@@ -15,6 +15,8 @@ from taleloom.backends.system.errors import TaleloomError
 LETTERS = re.compile(r"(?<![\w’])[^\W\d_]+(?:['’][^\W\d_]+)*(?!\w)")
 SUGGESTIONS = 6
 LONGEST_CHECKED = 48  # letters
+LONGEST_ACRONYM = 4
+SHORTEST_NOUN = 4  # in a compound that the dictionary lacks
 MOST_PARTS = 4  # of a word with hyphens
 _COMPOUND = re.compile(rf"{LETTERS.pattern}(?:-{LETTERS.pattern}){{0,{MOST_PARTS - 1}}}")
 _POSSESSIVE = re.compile("['’]s$")
@@ -46,8 +48,13 @@ class Speller:
         dictionary: Any,
         respellings: Callable[[str], Iterable[str]] = lambda _: (),
         rate: Callable[[str], float] = lambda _: 0,
+        joins_nouns: bool = False,
     ) -> None:
-        """A word is also right if one of its `respellings` is. `rate` orders the suggestions."""
+        """A word is also right if one of its `respellings` is. `rate` orders the suggestions.
+
+        With `joins_nouns`, any two nouns make a word, as in German.
+        """
+        self._joins_nouns = joins_nouns
         self._dictionary = dictionary
         self._respellings = respellings
         self._rate = rate
@@ -68,8 +75,8 @@ class Speller:
         word = _straight(word)
         if word not in self._is_known:
             is_unchecked = not 1 < len(word) <= LONGEST_CHECKED or UNSPACED.search(word)
-            forms = [word, word + ".", *self._respellings(word)]
-            self._is_known[word] = bool(is_unchecked) or any(map(self._dictionary.lookup, forms))
+            is_acronym = word.isupper() and len(word) <= LONGEST_ACRONYM
+            self._is_known[word] = bool(is_unchecked) or is_acronym or self._has(word)
         return self._is_known[word] or without_possessive(word).lower() in self._own
 
     def mistakes(self, text: str) -> Iterator[tuple[int, int]]:
@@ -99,6 +106,21 @@ class Speller:
     def correction(self, word: str) -> str | None:
         """Gives the likeliest correction of a word, if there is any."""
         return next(iter(self.suggestions(word)), None)
+
+    def _has(self, word: str) -> bool:
+        """Tells whether the dictionary has a word, as it is, as a short form or as two nouns."""
+        if any(map(self._dictionary.lookup, [word, word + ".", *self._respellings(word)])):
+            return True
+        if not self._joins_nouns or not word.istitle():
+            return False
+        parts = (
+            (word[:at], word[at:]) for at in range(SHORTEST_NOUN, len(word) - SHORTEST_NOUN + 1)
+        )
+        return any(
+            self._is_plain_word(last.capitalize())
+            and (self._is_plain_word(first) or self._is_plain_word(first.removesuffix("s")))
+            for first, last in parts
+        )
 
     def _in_dictionary(self, word: str) -> list[str]:
         """Lists the words that the dictionary's own kinds of slip lead to.

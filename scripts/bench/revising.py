@@ -140,6 +140,7 @@ def in_window(path: Path) -> dict[str, float]:
 
 
 def main() -> None:
+    os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
     parser = argparse.ArgumentParser("scripts/bench/run revising", description=__doc__)
     parser.add_argument("book", type=Path)
     parser.add_argument("--times", type=int, nargs="+", default=[1, 10])

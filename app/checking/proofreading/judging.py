@@ -18,18 +18,19 @@ from taleloom.app.text.speech import CLOSERS
 from taleloom.app.text.spelling import LETTERS
 
 LEAST_GAIN: dict[Slip, float] = {
-    "sound": 4,
-    "form": 7,
-    "key": 7,
+    "sound": 2.5,
+    "form": 4,
+    "key": 4.5,
     "letter": 10,
-    "missing": 7,
+    "missing": 4.5,
     "doubled": 2,
     "opener": -2,
-    "closer": 0,
-    "unclosed": 0,
+    "closer": -2,
+    "unclosed": 1,
 }
-GOING_ON = 3  # nats more, for an open quotation that the next paragraph may go on with
-FAMILIAR = 1.5  # nats more, times the logarithm of how often the book has the same pairs of words
+GOING_ON = 1  # nats more, for an open quotation that the next paragraph may go on with
+FAMILIAR = 1  # nats more, times the logarithm of how often the book has the same pairs of words
+KEPT_TO = 3  # times that a slip comes beside the same word, after which it is the book's way
 NEAR = 12  # characters, within which two changes mend the same slip
 REACH = 40  # characters that are searched for the word on each side
 MESSAGES: dict[Slip, str] = {
@@ -49,6 +50,18 @@ def slips_in(prose: Prose, memory: Memory) -> Iterator[Finding]:
     """Yields the slips in those paragraphs of a book that a model has read."""
     if not memory:
         return
+    found = list(_changes_in(prose, memory))
+    turns = Counter(turn for piece, change in found for turn in _turns_of(piece.text, change))
+    for piece, change in found:
+        if all(turns[turn] < KEPT_TO for turn in _turns_of(piece.text, change)):
+            old = piece.text[change.start : change.end]
+            message = MESSAGES[change.slip].format(old=old, new=change.new)
+            start = piece.start + change.start
+            yield Finding(start, start + len(old), "slip", old, message, change.new)
+
+
+def _changes_in(prose: Prose, memory: Memory) -> Iterator[tuple[Paragraph, Change]]:
+    """Yields each change that gains enough, with its paragraph."""
     judge = Judge(prose)
     reopened = None
     for piece, following in pairwise([*prose.pieces, Paragraph(0, "")]):
@@ -58,11 +71,23 @@ def slips_in(prose: Prose, memory: Memory) -> Iterator[Finding]:
             changes = [reopened, *(each for each in changes if each.slip != "opener")]
         goes_on = _goes_on(tried, changes) and judge.is_whole(piece)
         reopened = reopening(piece.text, following.text) if goes_on else None
-        for change in changes:
-            old = piece.text[change.start : change.end]
-            message = MESSAGES[change.slip].format(old=old, new=change.new)
-            start = piece.start + change.start
-            yield Finding(start, start + len(old), "slip", old, message, change.new)
+        yield from ((piece, change) for change in changes)
+
+
+def _turns_of(text: str, change: Change) -> list[tuple[str, ...]]:
+    """Gives a change of a word together with the word before it, and with the word after it."""
+    if change.slip in (*OF_MARKS, "doubled"):
+        return []
+    before, after = _neighbours(text, change)
+    words = (folded(text[change.start : change.end]), folded(change.new))
+    return [(word, *words) for word in before] + [(*words, word) for word in after]
+
+
+def _neighbours(text: str, change: Change) -> tuple[list[str], list[str]]:
+    """Gives the word before a change and the word after it, each in a list that may be empty."""
+    before = LETTERS.findall(folded(text[max(0, change.start - REACH) : change.start]))
+    after = LETTERS.findall(folded(text[change.end : change.end + REACH]))
+    return before[-1:], after[:1]
 
 
 def _goes_on(tried: list[Change], kept: list[Change]) -> bool:
@@ -105,8 +130,7 @@ class Judge:
 
     def familiarity(self, text: str, change: Change) -> float:
         """Measures how often the book has, elsewhere, the pairs of words that a change parts."""
-        before = LETTERS.findall(folded(text[max(0, change.start - REACH) : change.start]))[-1:]
-        after = LETTERS.findall(folded(text[change.end : change.end + REACH]))[:1]
+        before, after = _neighbours(text, change)
         old = pairwise(before + LETTERS.findall(folded(text[change.start : change.end])) + after)
         new = set(pairwise(before + LETTERS.findall(folded(change.new)) + after))
         counts = [max(1, self._pairs[pair]) for pair in old if pair not in new]

@@ -12,6 +12,7 @@ from typing import Literal
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
+from taleloom.app.language.english.british import american_for
 from taleloom.app.language.english.confusions import CONFUSED, IRREGULAR_FORMS, sounds_of
 from taleloom.app.language.english.word_forms import IRREGULAR_PASTS
 from taleloom.app.language.guessing import base_of
@@ -57,8 +58,8 @@ class Lookalikes:
         found |= dict.fromkeys(self._by_sound.get(sound, []), "sound")
         found |= dict.fromkeys(self._forms_of(word), "form")
         found |= self._listed.get(word, {})
-        found.pop(word, None)
-        return found
+        spelling = american_for(word)
+        return {other: how for other, how in found.items() if american_for(other) != spelling}
 
     def _list(self, groups: list[list[str]], likeness: Likeness) -> None:
         """Notes that the words of each group resemble each other."""

@@ -26,7 +26,7 @@ SMALL_WORDS = 100  # of the book's commonest, which are tried as missing ones
 LONGEST_SMALL_WORD = 5
 EXTRA_TOKEN = 2.5  # nats, as a guess for each token of a word after its first
 GLANCED_SHARE = 0.3  # changes for each token of the text
-READ_SHARE = 0.04
+READ_SHARE = 0.03
 LEAST_TRIED = 4  # changes more than those shares
 MOST_FOR_A_WORD = 3
 LEAST_PROMISE = -8
@@ -124,13 +124,15 @@ class Trier:
         return block.scored(chosen, following=lambda _: FOLLOWING_TOKENS)
 
     def _places(self, block: Block, start: int) -> Iterator[Place]:
-        """Yields each word of a block, with what could stand there. A name has only its place."""
+        """Yields each word of a block, with what could stand there. A name is not replaced."""
         text = block.text
         for word in LETTERS.finditer(text, start, block.end):
             first = block.token_at(word.start())
             before = text[block.starts[first] : word.start()]
             options = []
-            if word[0] not in self._prose.names or word[0] == "I":
+            is_name = word[0] in self._prose.names and word[0] != "I"
+            is_elided = text[word.end() : word.end() + 1] in ("'", "’")
+            if not is_name and not is_elided:
                 options += self._options_for(before, word[0])
             is_within = before == " " and text[word.start() - 2] not in '.!?"”'
             if is_within:

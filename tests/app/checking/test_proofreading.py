@@ -53,6 +53,11 @@ def test_slips_are_corrected_and_the_right_text_is_left(loaded):
     assert corrected(loaded, right) == right
 
 
+def test_a_long_speech_lacks_the_mark_that_opens_its_next_paragraph(loaded):
+    right = "“I will tell you how it was. There were three reasons:\n\n“First, the sea was rough."
+    assert corrected(loaded, right.replace("“First", "First")).startswith(right)
+
+
 def test_a_turn_that_the_book_keeps_to_is_left_alone(loaded):
     lines = [
         f"“We could of {end},” said the mate." for end in ["gone", "won", "run", "hid", "sung"]
