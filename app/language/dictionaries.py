@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 
 from taleloom.app.language.english import british
 from taleloom.app.language.english.rates import english_rate
+from taleloom.app.language.german import without_prefixes
 from taleloom.app.language.guessing import base_of
 from taleloom.app.text.spelling import Speller, read_dictionary
 from taleloom.backends.system.errors import TaleloomError
@@ -104,8 +105,10 @@ def speller_for(language: str) -> Speller | None:
         )
     else:
         return None
+    if base_of(language) == "de":
+        return Speller(dictionary, without_prefixes, joins_nouns=True)
     if not is_english:
-        return Speller(dictionary, joins_nouns=base_of(language) == "de")
+        return Speller(dictionary)
     is_exact = folder or language == "en-US"
     respellings = british.plain_spellings if is_exact else british.american_spellings
     return Speller(dictionary, respellings, english_rate)

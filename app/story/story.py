@@ -31,6 +31,7 @@ from taleloom.app.story.history import rows
 from taleloom.app.story.history.changes import FieldChange
 from taleloom.app.story.history.combining import combined
 from taleloom.app.story.history.outlasting import as_pasted, outlasting, with_comments_resumed
+from taleloom.app.story.history.runs import in_runs
 from taleloom.app.story.history.steps import ROOT, Edit, History, Kind, Step
 from taleloom.app.story.outline.entries import Entry, Outline, all_of
 from taleloom.app.story.outline.entry_ids import (
@@ -289,7 +290,7 @@ class Story(StoryFields):
         passages = Passages(list(self.passages.items), self.passages.next_id)
         undone = [edit.inverse for each in back for edit in reversed(each.edits)]
         redone = [edit for each in forward for edit in each.edits]
-        for edit in undone + redone:
+        for edit in in_runs(passages, undone + redone):
             _edit_passages(passages, edit, "writer")
         return passages
 

@@ -44,7 +44,7 @@ class Hunk(NamedTuple):
 
 def compared(old: Draft, new: Draft) -> list[Compared]:
     """Lists the entries of both drafts in the newer one's order, with the removed among them."""
-    rows = {entry.id: _row(old, new, entry.id) for entry in [*all_of(new.top), *all_of(old.top)]}
+    rows = {id_: _row(old, new, id_) for id_ in new.by_id | old.by_id}
     for id_ in _moved(old, new):
         rows[id_].change = "moved"
     for row in sorted(rows.values(), key=lambda each: -each.entry.level):

@@ -1,3 +1,4 @@
+import re
 from random import Random
 
 import pytest
@@ -8,13 +9,15 @@ from taleloom.app.story.drafts import restoring
 from taleloom.app.story.drafts.comparing import compared, hunks
 from taleloom.app.story.drafts.draft import Draft
 from taleloom.app.story.drafts.snapshots import save_snapshot, snapshot_named, snapshots_of
-from taleloom.app.story.editing import arranging, rearranging
+from taleloom.app.story.editing import arranging, formatting, rearranging
 from taleloom.app.story.notes.comments import add_comment, comments_of
 from taleloom.app.story.outline.entries import all_of
 from taleloom.app.story.suggestions.deciding import accept, refuse
 from taleloom.app.story.suggestions.listing import suggestions_of
 from taleloom.app.story.suggestions.proposing import Proposed, propose
+from taleloom.app.text.styled import same
 from taleloom.backends.system.errors import TaleloomError
+from tests.support.documents import whole_text
 from tests.support.revising import Vocabulary, revised, scribbled
 
 TEXT = (
@@ -150,6 +153,17 @@ def test_restoring_each_changed_paragraph_gives_the_old_text():
                 (first, last), (start, end), _ = chance.choice(changed)
                 text = text[:start] + old[first:last] + text[end:]
         assert text == old, seed
+
+
+def test_a_draft_is_the_text_with_its_styles_as_it_was_before_many_edits(book):
+    chance = Random(0)
+    texts = {}
+    for _ in range(12):
+        texts[book.history.current] = whole_text(book)
+        words = [word.span() for word in re.finditer(r"\b[a-z]+\b", book.text)]
+        formatting.toggle_emphasis(book, *chance.choice(words), "italic")
+        book.replace_all(chance.sample(words, 6), chance.choice(["so", "lengthily"]))
+    assert all(same(Draft(book, step).text, text) for step, text in texts.items())
 
 
 def test_each_step_is_found_in_its_chapter_after_any_move(book):

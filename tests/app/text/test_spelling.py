@@ -56,7 +56,12 @@ def test_the_likeliest_correction_comes_first(wrong, right):
         *(
             pytest.param(*case, marks=pytest.mark.full)
             for case in [
-                ("de", "Die Haustürklingel der Statistikbehörde weckte ihn", "plözlich", "plötzlich"),
+                (
+                    "de",
+                    "Die Haustürklingel der Statistikbehörde weckte ihn, um auszutreten",
+                    "plözlich",
+                    "plötzlich",
+                ),
                 ("es", "Dímelo, aunque estuviéramos durmiendo en la", "habitacion", "habitación"),
                 ("ru", "Лодки покачивались у причала, ещё пахло", "сасной", "сосной"),
             ]
