@@ -19,8 +19,14 @@ def misspellings(prose: Prose, speller: Speller) -> Iterator[Finding]:
         for paragraph in prose.paragraphs
         for start, end in speller.mistakes(paragraph.text)
     ]
-    counts = Counter(without_possessive(word) for _, word in found)
+    counts = Counter(_name_of(word) for _, word in found)
     for start, word in found:
-        if not word[0].isupper() or counts[without_possessive(word)] < LEAST_MENTIONS:
+        if not word[0].isupper() or counts[_name_of(word)] < LEAST_MENTIONS:
             message = f"The dictionary does not have “{word}”."
             yield Finding(start, start + len(word), "spelling", word, message)
+
+
+def _name_of(word: str) -> str:
+    """Gives a word without a possessive ending, and one in capitals as a name is spelled."""
+    name = without_possessive(word)
+    return name.title() if name.isupper() else name

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import chain, islice, pairwise
+from statistics import mode
 from typing import NamedTuple
 
 from taleloom.app.checking.finding import Finding
@@ -47,7 +48,8 @@ class Habit(NamedTuple):
 def habits_of(prose: Prose) -> list[Habit]:
     """Lists the pet phrases, and in English the pet words. Each has the most striking first."""
     names = {folded(name) + ending for name in prose.names for ending in ["", "'s"]} - {"i"}
-    return [*_phrases(prose, names), *(_words(prose, names) if prose.is_english else [])]
+    found = [*_phrases(prose, names), *(_words(prose, names) if prose.is_english else [])]
+    return [each._replace(text=_as_spelled(prose.text, each.text)) for each in found]
 
 
 def habits(prose: Prose) -> Iterator[Finding]:
@@ -56,6 +58,12 @@ def habits(prose: Prose) -> Iterator[Finding]:
         places = find_all(prose.text, habit.text, whole_words=True)
         for start, end in islice((each for each in places if prose.holds(each[0])), 1):
             yield Finding(start, end, "habit", prose.text[start:end], habit.message)
+
+
+def _as_spelled(text: str, words: str) -> str:
+    """Gives some words with the capitals that most of their first uses have."""
+    places = islice(find_all(text, words, whole_words=True), LEAST_USES)
+    return mode([text[start:end] for start, end in places] or [words])
 
 
 def _words(prose: Prose, names: set[str]) -> list[Habit]:

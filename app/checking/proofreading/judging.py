@@ -14,7 +14,7 @@ from taleloom.app.checking.proofreading.changes import OF_MARKS, Change, Slip
 from taleloom.app.checking.proofreading.memory import Memory
 from taleloom.app.checking.proofreading.quotation_marks import reopening
 from taleloom.app.checking.prose import Paragraph, Prose, folded
-from taleloom.app.text.speech import CLOSERS
+from taleloom.app.text.speech import CLOSERS, open_quotes
 from taleloom.app.text.spelling import LETTERS
 
 LEAST_GAIN: dict[Slip, float] = {
@@ -31,6 +31,7 @@ LEAST_GAIN: dict[Slip, float] = {
 GOING_ON = 1  # nats more, for an open quotation that the next paragraph may go on with
 FAMILIAR = 1  # nats more, times the logarithm of how often the book has the same pairs of words
 KEPT_TO = 3  # times that a slip comes beside the same word, after which it is the book's way
+COMMON_WORDS = 200
 NEAR = 12  # characters, within which two changes mend the same slip
 REACH = 40  # characters that are searched for the word on each side
 MESSAGES: dict[Slip, str] = {
@@ -103,6 +104,7 @@ class Judge:
     def __init__(self, prose: Prose) -> None:
         self._prose = prose
         self._pairs = Counter(chain.from_iterable(map(pairwise, prose.words)))
+        self._commonest = {word for word, _ in prose.counts.most_common(COMMON_WORDS)}
         self._whole = set(prose.paragraphs)
 
     def slips(self, piece: Paragraph, following: str, changes: list[Change]) -> list[Change]:
@@ -117,12 +119,25 @@ class Judge:
     def margin(self, piece: Paragraph, following: str, change: Change) -> float:
         """Gives the nats by which a change gains more than it must."""
         margin = change.gain - LEAST_GAIN[change.slip]
+        if change.slip == "form" and self._is_dialect(piece.text, change):
+            return -math.inf
         if change.slip not in OF_MARKS:
             return margin - FAMILIAR * self.familiarity(piece.text, change)
         if not self.is_whole(piece):
             return -math.inf
         goes_on = change.slip == "unclosed" and following[:1] in CLOSERS
         return margin - GOING_ON * goes_on
+
+    def _is_dialect(self, text: str, change: Change) -> bool:
+        """Tells whether speech has a common word after one that the book often has it after.
+
+        A model that has read “they was” once expects it again, so only the first is doubted.
+        """
+        word = folded(text[change.start : change.end])
+        before, _ = _neighbours(text, change)
+        is_kept_to = word in self._commonest and self._pairs["".join(before), word] >= KEPT_TO
+        is_regular = word.startswith(folded(change.new)) or folded(change.new).startswith(word)
+        return is_kept_to and not is_regular and bool(open_quotes(text[: change.start]))
 
     def is_whole(self, piece: Paragraph) -> bool:
         """Tells whether a piece is a whole paragraph, in which marks should pair up."""

@@ -2,6 +2,7 @@
 
 from taleloom.app.story.content.passages import Passages
 from taleloom.app.text.search import find_all
+from taleloom.app.text.spelling import without_possessive
 
 LEAST_MENTIONS = 3
 
@@ -19,7 +20,9 @@ class RecurringNames:
 
         The book is searched for a word again only when it comes into view more often.
         """
-        name = word.removesuffix("’s").removesuffix("'s")
+        name = without_possessive(word)
+        if name != name.title() and name.isupper() and self.has(name.title(), in_view.title()):
+            return True
         if not name[0].isupper() or name in self._known:
             return name in self._known
         seen = in_view.count(name)

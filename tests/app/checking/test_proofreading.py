@@ -59,12 +59,10 @@ def test_a_long_speech_lacks_the_mark_that_opens_its_next_paragraph(loaded):
 
 
 def test_a_turn_that_the_book_keeps_to_is_left_alone(loaded):
-    lines = [
-        f"“We could of {end},” said the mate." for end in ["gone", "won", "run", "hid", "sung"]
-    ]
-    assert "could have" in corrected(loaded, lines[0])
-    dialect = "\n\n".join(lines * 2)
-    assert corrected(loaded, dialect) == dialect
+    things = ["boat", "rope", "chart", "rum", "powder"]
+    lines = [f"“I know that they was looking for the {thing},” said the mate." for thing in things]
+    assert "they were" in corrected(loaded, lines[0])
+    assert corrected(loaded, "\n\n".join(lines)) == "\n\n".join(lines)
 
 
 @pytest.mark.parametrize("backend", ["native", "transformers"])

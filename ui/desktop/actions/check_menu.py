@@ -20,7 +20,7 @@ class CheckMenu(QObject):
     said = Signal(str)
     panel_needed = Signal(object)
     place_chosen = Signal(int, int)
-    phrase_chosen = Signal(str)
+    mentions_asked = Signal(list)
 
     def __init__(
         self, workspace: Workspace, corrector: Corrector, marks: Marks, sidebar: Sidebar
@@ -63,8 +63,13 @@ class CheckMenu(QObject):
         opened = self._workspace.opened
         dialog = ReportDialog(opened.window, opened, self._marks.language)
         dialog.place_chosen.connect(lambda position: self.place_chosen.emit(position, position))
-        dialog.phrase_chosen.connect(self.phrase_chosen)
+        dialog.phrase_chosen.connect(self._look_for)
         dialog.show()
+
+    def _look_for(self, words: str) -> None:
+        """Asks for the uses of a pet phrase to be listed, also those that open a sentence."""
+        spellings = [first + words[1:] for first in [words[0].lower(), words[0].upper()]]
+        self.mentions_asked.emit(list(dict.fromkeys(spellings)))
 
     def _proofread(self, in_chapter: bool) -> None:
         """Shows the findings, and has the model read."""

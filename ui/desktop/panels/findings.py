@@ -58,9 +58,11 @@ class FindingsPanel(QWidget):
         self.correct = push_button("Correct", partial(self._decide, corrector.correct))
         self.ignore = push_button("Ignore", partial(self._decide, corrector.ignore))
         self.never = push_button("Never for This Book", partial(self._decide, corrector.never))
+        top = row(self.proofread, self.more, self.group)
+        top.setStretchFactor(self.group, 1)
         column(
             self,
-            row(self.proofread, self.more, self.group),
+            top,
             self.about,
             self.list,
             self.message,

@@ -21,7 +21,7 @@ from taleloom.ui.desktop.panels.settings import SettingsPanel
 from taleloom.ui.desktop.panels.suggestions import SuggestionsPanel
 from taleloom.ui.desktop.state.workspace import Workspace
 
-WIDTH = 350
+WIDTH = 364
 KEYS = {
     "Notes": "Ctrl+1",
     "Lore": "Ctrl+2",

@@ -59,7 +59,7 @@ from taleloom.ui.desktop.window.split import Split
 from taleloom.ui.desktop.window.status import Status
 from taleloom.ui.desktop.window.toolbar import toolbar
 
-COLUMN_WIDTHS = [240, 690, 350]
+COLUMN_WIDTHS = [240, 676, 364]
 LEAST_PAGE_WIDTH = 400
 CONTEXT_MENU = [
     "Cut", "Copy", "Paste", "Other Words", "Add Comment", "Write", "Bridge to What Follows",
@@ -324,9 +324,7 @@ class Window(QMainWindow):
         self.check_menu.said.connect(self.status.say)
         self.check_menu.panel_needed.connect(self.view_menu.reveal)
         self.check_menu.place_chosen.connect(self._show_passage)
-        self.check_menu.phrase_chosen.connect(
-            lambda text: self.find_bar.look_for([text, text.capitalize()])
-        )
+        self.check_menu.mentions_asked.connect(self.find_bar.look_for)
 
     def _connect_commands(self) -> None:
         """Connects what gives a command, and what decides which commands can be given."""
