@@ -1,6 +1,7 @@
 """Tells a reader's changes of layout from what only the trip through a file has respelled."""
 
 from collections.abc import Iterator
+from unicodedata import normalize
 
 from taleloom.app.formats.read.documents.judging import ORNAMENT
 from taleloom.app.story.content.pictures import MARK
@@ -18,8 +19,10 @@ NOW_A_QUOTATION = "This should be set as a quotation."
 
 
 def is_respelling(story: Story, change: Proposed) -> bool:
-    """Tells whether a change only does what reading any file does to ornaments and spaces."""
+    """Tells whether a change only does what any file may do to accents, ornaments and spaces."""
     old = "".join(story.passages.slice(*each) for each in change.struck)
+    if old != change.new and normalize("NFC", old) == normalize("NFC", change.new):
+        return True
     if SCENE_BREAK.fullmatch(change.new.strip()):
         return bool(ORNAMENT.fullmatch(old.strip()) or MARK.fullmatch(old.strip()))
     if old == change.new or old.split() != change.new.split() or "\n" in old:

@@ -209,3 +209,8 @@ def test_a_footnote_goes_with_its_paragraph(desk, new):
     run(desk, "outline", "--entry", "3", "--leave-out")
     retype(desk, TEXT[TEXT.index("Chapter 3") :], new)
     assert "secret" not in printed(desk)
+
+
+def test_an_accent_that_is_stored_apart_is_no_change(desk):
+    retype(desk, "cat", "café")
+    assert bring_edited(desk, lambda xml: xml.replace("é", "e\u0301"))["suggestions"] == 0
