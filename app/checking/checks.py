@@ -27,6 +27,8 @@ COUNTING: list[Callable[[Prose], Iterable[Finding]]] = [
 def findings_in(prose: Prose, speller: Speller | None, memory: Memory) -> list[Finding]:
     """Lists a book's findings, in its order. A word that is wrong is found once."""
     counted = [finding for check in COUNTING for finding in check(prose)]
+    if speller:
+        counted = [each for each in counted if not _leads_astray(each, speller)]
     respelled = {each[:2] for each in counted if each.kind == "variant"}
     slips = {each[:2]: each for each in slips_in(prose, memory) if each[:2] not in respelled}
     misspelt = []
@@ -35,3 +37,10 @@ def findings_in(prose: Prose, speller: Speller | None, memory: Memory) -> list[F
         if finding[:2] not in respelled:
             misspelt.append(finding._replace(suggestion=slip.suggestion if slip else None))
     return sorted([*misspelt, *slips.values(), *counted], key=lambda each: each[:3])
+
+
+def _leads_astray(finding: Finding, speller: Speller) -> bool:
+    """Tells whether a variant would make a misspelling of a word that is right."""
+    if finding.kind != "variant" or any(speller.mistakes(finding.text)):
+        return False
+    return finding.text.islower() and any(speller.mistakes(finding.suggestion or ""))

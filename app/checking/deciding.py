@@ -5,10 +5,8 @@ from collections.abc import Iterable
 from taleloom.app.checking.finding import Finding
 from taleloom.app.saving.keys import DICTIONARY, DISMISSED_FINDINGS
 from taleloom.app.story.content.ids import id_from
-from taleloom.app.story.content.inheriting import inherited
 from taleloom.app.story.story import Story
-from taleloom.app.story.suggestions.proposing import Proposed, propose
-from taleloom.app.text.styled import EMPHASES, Styled, only
+from taleloom.app.story.suggestions.proposing import propose_words
 
 AUTHOR = "Proofreader"
 CONTEXT = 20  # characters on each side, by which an ignored finding is known again
@@ -54,14 +52,14 @@ def bring_back(story: Story) -> None:
 def suggest(story: Story, findings: Iterable[Finding]) -> int:
     """Makes suggestions of the findings' corrections, as one step, and counts the new ones."""
     corrected = (each for each in findings if each.suggestion is not None)
-    return propose(story, (Proposed.replacing(*_change(story, each), AUTHOR) for each in corrected))
+    return propose_words(story, map(_change, corrected), AUTHOR)
 
 
 def correct(story: Story, finding: Finding) -> None:
     """Makes a finding's correction in the text, as a step of its own."""
     if finding.suggestion is not None:
-        start, end, new = _change(story, finding)
-        story.replace_all([(start, end)], str(new))
+        start, end, new = _change(finding)
+        story.replace_all([(start, end)], new)
 
 
 def are_alike(finding: Finding, other: Finding) -> bool:
@@ -69,10 +67,9 @@ def are_alike(finding: Finding, other: Finding) -> bool:
     return _like(finding) == _like(other)
 
 
-def _change(story: Story, finding: Finding) -> tuple[int, int, Styled]:
-    """Gives the range that a correction changes, and its words with the emphasis of that place."""
-    start, end, new = _smallest_change(finding.start, finding.text, finding.suggestion or "")
-    return start, end, only(inherited(story.passages, start, end, new), EMPHASES)
+def _change(finding: Finding) -> tuple[int, int, str]:
+    """Gives the range that a finding's correction changes, and its words."""
+    return _smallest_change(finding.start, finding.text, finding.suggestion or "")
 
 
 def _smallest_change(start: int, old: str, new: str) -> tuple[int, int, str]:

@@ -30,6 +30,9 @@ class Followed:
         """Gives one of the findings at today's place, or None if its words have been changed."""
         start, end = finding[:2]
         for edit in self._edits:
+            is_touched = edit.start <= end and start <= edit.start + len(edit.removed)
+            if is_touched and finding.kind == "slip":  # a word or a mark may have been put in
+                return None
             if edit.start + len(edit.removed) <= start:
                 growth = len(edit.inserted) - len(edit.removed)
                 start += growth

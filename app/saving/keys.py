@@ -50,6 +50,7 @@ GOALS = table("goals")
 TITLE = table("title")  # its `text`, and the name of the `file` for which it holds
 OPENING: StoredKey[dict[Any, str]] = StoredKey("opening", {})  # the cards before the first heading
 BEAT = StoredKey("beat", "")  # the one that is not yet written
+UNADDED_CARDS = StoredKey("unadded_cards", "")  # as they were left in Plan the Book
 LANGUAGE = StoredKey("language", "")  # a tag such as pt-BR
 SPELLING_OFF = StoredKey("spelling_off", False)
 CHOSEN_QUOTES = StoredKey[str | None]("quotes", None, str)  # empty for straight ones

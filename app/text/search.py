@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from taleloom.app.text.prose import joins
@@ -14,6 +15,8 @@ if TYPE_CHECKING:
 ALIKE = ["'‘’‚‛ʼ", '"“”„‟', " \u00a0\u202f"]
 PATTERN_SECONDS = 1  # and as much again for each million characters
 MOST_REPEATS = 100_000  # of all counts in a pattern multiplied, since each is spelled out
+_REFERENCE = re.compile(r"[\\$](?P<number>\d\d?)|\\g<(?P<name>\w+)>|\\[n\\]")
+_STRAIGHT = str.maketrans({curly: alike[0] for alike in ALIKE[:2] for curly in alike})
 _REPEAT = re.compile(r"\{(\d+)")
 
 
@@ -42,7 +45,8 @@ def find_pattern(
     seconds = PATTERN_SECONDS * (1 + len(text) / 1e6)
     try:
         found = [
-            each.span() for each in _compiled(pattern, exact_case).finditer(text, timeout=seconds)
+            each.span()
+            for each in _compiled(pattern, exact_case).finditer(_straight(text), timeout=seconds)
         ]
     except TimeoutError as error:
         raise TaleloomError("That pattern takes too long. Make it simpler.") from error
@@ -54,12 +58,21 @@ def find_pattern(
 
 def filled_in(replacement: str, pattern: str, text: str, start: int, exact_case: bool) -> str:
     """Gives a replacement with the groups of the pattern's match at a place."""
-    import regex
+    compiled = _compiled(pattern, exact_case)
+    match = compiled.match(_straight(text), start)
+    if not match:
+        return replacement
 
-    match = _compiled(pattern, exact_case).match(text, start)
+    def group(named: re.Match[str]) -> str:
+        """Gives the words of a group as the text has them, with its own quotes."""
+        if named[0] == "\\\\":
+            return "\\"
+        name = named["number"] or named["name"]
+        return text[slice(*match.span(int(name) if name.isdigit() else name))] if name else "\n"
+
     try:
-        return str(match.expand(replacement)) if match else replacement
-    except (regex.error, IndexError) as error:
+        return _REFERENCE.sub(group, replacement)
+    except IndexError as error:
         raise TaleloomError(f"The replacement does not fit the pattern: {error}.") from error
 
 
@@ -70,9 +83,17 @@ def _compiled(pattern: str, exact_case: bool) -> "regex.Pattern[str]":
     if math.prod(max(1, int(count[:9])) for count in _REPEAT.findall(pattern)) > MOST_REPEATS:
         raise TaleloomError("That pattern repeats too often. Make it simpler.")
     try:
-        return regex.compile(pattern, regex.MULTILINE | (0 if exact_case else regex.IGNORECASE))
+        return regex.compile(
+            _straight(pattern), regex.MULTILINE | (0 if exact_case else regex.IGNORECASE)
+        )
     except (regex.error, RecursionError) as error:
         raise TaleloomError(f"That is no pattern: {error}.") from error
+
+
+@lru_cache(maxsize=2)
+def _straight(text: str) -> str:
+    """Gives a text with straight quotes and apostrophes, every character in its place."""
+    return text.translate(_STRAIGHT)
 
 
 def _pattern_for(character: str) -> str:

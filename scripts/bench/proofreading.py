@@ -45,7 +45,7 @@ def by_model(loaded: LoadedModel, language: str) -> Checker:
 
 
 def by_harper(text: str, start: int, end: int) -> list[Finding]:
-    harper = import_module("harper_py")
+    harper = import_module("harper")
     linter = harper.Linter()
     linter.set_lint_config(dict.fromkeys(HARPERS_NOISE, False))
     findings = []
@@ -166,7 +166,7 @@ def main() -> None:
         time_proofreading(loaded, novel, given.language)
     if "slips" in given.measures:
         score("Taleloom", by_model(loaded, given.language), novel, given)
-    if "harper" in given.measures and given.language == "en" and find_spec("harper_py"):
+    if "harper" in given.measures and given.language == "en" and find_spec("harper"):
         score("harper-py", by_harper, novel, given)
 
 

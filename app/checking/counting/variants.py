@@ -42,10 +42,10 @@ def variants(prose: Prose) -> Iterator[Finding]:
             continue
         for word in _WORD.finditer(paragraph.text):
             if other := usual.get(word[0]):
-                times = counted(plain[folded(other)], "time")
-                message = (
-                    f"The book has “{other}” {times}, and “{word[0]}” {plain[folded(word[0])]}."
+                usual_times, times = (
+                    counted(plain[folded(each)], "time") for each in [other, word[0]]
                 )
+                message = f"The book has “{other}” {usual_times}, and “{word[0]}” {times}."
                 start = paragraph.start + word.start()
                 yield Finding(start, start + len(word[0]), "variant", word[0], message, other)
 

@@ -35,7 +35,7 @@ COMMON_WORDS = 200
 NEAR = 12  # characters, within which two changes mend the same slip
 REACH = 40  # characters that are searched for the word on each side
 MESSAGES: dict[Slip, str] = {
-    "sound": "“{old}” may be meant for “{new}”, which sounds like it.",
+    "sound": "“{old}” may be meant for “{new}”.",
     "form": "“{new}” may be the right form here.",
     "key": "“{old}” may be a slip for “{new}”.",
     "letter": "“{old}” may be a slip for “{new}”.",

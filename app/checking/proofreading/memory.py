@@ -37,6 +37,13 @@ class Memory:
         reader, _ = self._known.get(_digest(paragraph), ("", []))
         return reader == _digest(model)
 
+    def share_of(self, paragraphs: Iterable[str]) -> float:
+        """Gives the share of some paragraphs' characters that any model has read."""
+        sizes = [(len(each), _digest(each) in self._known) for each in paragraphs]
+        return sum(size for size, is_read in sizes if is_read) / max(
+            1, sum(size for size, _ in sizes)
+        )
+
     def changes(self, paragraph: str) -> list[Change]:
         """Gives what the last model to read a paragraph has tried in it."""
         _, changes = self._known.get(_digest(paragraph), ("", []))

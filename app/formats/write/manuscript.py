@@ -198,6 +198,8 @@ def _one_line(text: str) -> str:
 
 def _is_wanted(span: Span, options: ExportOptions) -> bool:
     """Tells whether an export has a span. A comment is private, unless shared or asked for."""
+    if span.style == "footnote":
+        return bool(comment_from(span.value).words.strip())
     if span.style != "comment":
         return True
     if options.mark:

@@ -28,7 +28,9 @@ _RECENT = {"wifi": "WiFi", "livestream": "stream", "smartwatch": "watch"}
 
 
 def plain_spellings(word: str) -> list[str]:
-    """Lists what a dictionary of any English may have for a recent word, or one with accents."""
+    """Lists what any English dictionary may have for a possessive, a recent or an accented word."""
+    if word.endswith("'s"):  # which the dictionaries have only for nouns
+        return [word.removesuffix("'s")]
     if not word.isascii():
         return [_ACCENT.sub("", unicodedata.normalize("NFD", word))]
     return [_RECENT[word.lower()]] if word.lower() in _RECENT else []

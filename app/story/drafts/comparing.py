@@ -13,6 +13,7 @@ from taleloom.app.text.aligning.words import Words
 from taleloom.app.text.prose import WORD
 from taleloom.app.text.styled import EMPHASES, SET_APART, Styled, matches, only, same
 
+SHORTEST_MOVED = 20  # characters
 Change = Literal["same", "edited", "moved", "added", "removed"]
 
 
@@ -163,6 +164,19 @@ def hunks(old: str, new: str) -> list[Hunk]:
         )
         found.append(Hunk((old_start, old_end), (new_start, new_end), differs))
     return found
+
+
+def has_moved(old: Draft, new: Draft, then: Range, now: Range) -> bool:
+    """Tells whether some paragraphs that only one draft has here stand elsewhere in the other.
+
+    Restoring that place alone would lose them, or double them.
+    """
+    before = old.passages.slice(*then).strip()
+    after = new.passages.slice(*now).strip()
+    if bool(before) == bool(after) or len(before + after) < SHORTEST_MOVED:
+        return False
+    own, other = (old, new) if before else (new, old)
+    return own.plain_text.count(before + after) <= other.plain_text.count(before + after)
 
 
 def _ends_line(text: str, position: int) -> bool:

@@ -1,5 +1,7 @@
 """The text and the outline of a story at one step of its history."""
 
+from functools import cached_property
+
 from taleloom.app.story.outline.entries import Entry, all_of
 from taleloom.app.story.story import Story
 from taleloom.app.text.styled import Styled
@@ -17,6 +19,11 @@ class Draft:
     def text(self) -> Styled:
         """The whole text, with its styles."""
         return self.passages.styled(0, self.passages.length)
+
+    @cached_property
+    def plain_text(self) -> str:
+        """The whole text, without its styles."""
+        return self.passages.slice(0, self.passages.length)
 
     def own_range(self, entry: Entry) -> tuple[int, int]:
         """Gives an entry's words without the entries in it, its scene break and the gaps around."""

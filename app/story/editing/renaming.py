@@ -12,7 +12,6 @@ from taleloom.app.language.name_forms import Doubt, NameChange
 from taleloom.app.saving.keys import OPENING, research_key
 from taleloom.app.settings.groups import LoreEntry, Notes
 from taleloom.app.story.content.anchored_comments import Comment
-from taleloom.app.story.content.inheriting import inherited
 from taleloom.app.story.editing.replacing import Change, changed, changed_comment, edits_for
 from taleloom.app.story.history.changes import FieldChange, Place, as_json
 from taleloom.app.story.notes.comments import notes_of
@@ -21,9 +20,9 @@ from taleloom.app.story.outline.card_lines import CARD_STYLES
 from taleloom.app.story.outline.cards import card_from
 from taleloom.app.story.outline.entries import all_of
 from taleloom.app.story.story import Story
-from taleloom.app.story.suggestions.proposing import Proposed, propose
+from taleloom.app.story.suggestions.proposing import propose_words
 from taleloom.app.text.prose import sentence_ends
-from taleloom.app.text.styled import EMPHASES, Span, moved, only, spans_of
+from taleloom.app.text.styled import Span, moved, spans_of
 from taleloom.backends.system.errors import TaleloomError
 
 RENAMING = "Renaming"  # signs its suggestions
@@ -118,12 +117,8 @@ class Renaming:
         """After `apply`, makes suggestions of the doubtful places in the text, and counts them."""
         starts = self.starts_afterwards(taken)
         rest = (each for each in self.left if each.where == TEXT and each not in taken)
-        changes = []
-        for mention in rest:
-            end = starts[mention] + len(mention.text)
-            new = inherited(self._story.passages, starts[mention], end, mention.new)
-            changes.append(Proposed.replacing(starts[mention], end, only(new, EMPHASES), RENAMING))
-        return propose(self._story, changes)
+        changes = ((starts[each], starts[each] + len(each.text), each.new) for each in rest)
+        return propose_words(self._story, changes, RENAMING)
 
     def starts_afterwards(self, taken: Mapping[Mention, str]) -> dict[Mention, int]:
         """Tells where each mention in the text starts, once `apply` has been given `taken`."""

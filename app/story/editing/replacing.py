@@ -17,11 +17,24 @@ from taleloom.backends.system.errors import TaleloomError
 Change = tuple[int, int, str]  # a range, and what takes its place
 
 
-def replace_hits(story: Story, search: Search, hits: list[Hit], replacement: str) -> None:
-    """Puts the replacement at each hit. Plain words in any case pass their capitals on."""
+def replace_hits(story: Story, search: Search, hits: list[Hit], replacement: str) -> int:
+    """Puts the replacement at each hit, but in no one else's comment. Counts those places."""
+    changes = replacements(story, search, hits, replacement)
+    comments = {each: changed_comment(each, made) for each, made in changes.items() if each}
+    if edits := edits_for(story, changes[None], comments=comments, cards={}):
+        story.add_step("replace", edits, [])
+    return sum(map(len, changes.values()))
+
+
+def replacements(
+    story: Story, search: Search, hits: list[Hit], replacement: str
+) -> dict[Comment | None, list[Change]]:
+    """Gives the changes for the text and each note. Plain words in any case pass capitals on."""
     text = story.text
     changes: dict[Comment | None, list[Change]] = defaultdict(list)
     for hit in hits:
+        if hit.comment and hit.comment.value.author:
+            continue
         within = hit.comment.words if hit.comment else text
         new = search.replacement_at(within, hit.start, replacement)
         if not search.exact_case and not search.is_pattern:
@@ -29,9 +42,7 @@ def replace_hits(story: Story, search: Search, hits: list[Hit], replacement: str
                 within, hit.start, hit.end, wanted=search.wanted[0], replacement=replacement
             )
         changes[hit.comment].append((hit.start, hit.end, new))
-    comments = {each: changed_comment(each, made) for each, made in changes.items() if each}
-    if edits := edits_for(story, changes[None], comments=comments, cards={}):
-        story.add_step("replace", edits, [])
+    return changes
 
 
 def edits_for(

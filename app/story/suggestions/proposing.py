@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from taleloom.app.story.content.comment_values import comment_from
 from taleloom.app.story.content.ids import id_from
+from taleloom.app.story.content.inheriting import inherited
 from taleloom.app.story.content.passages import Passages
 from taleloom.app.story.content.span_json import time_now
 from taleloom.app.story.content.suggestion_values import SuggestionValue, anchored, suggestion_from
@@ -13,7 +14,7 @@ from taleloom.app.story.history.restyling import restyling
 from taleloom.app.story.history.steps import ROOT
 from taleloom.app.story.story import Story
 from taleloom.app.story.suggestions.listing import Suggestion, suggestions_of
-from taleloom.app.text.styled import OF_SUGGESTIONS, Span, Style, spans_of
+from taleloom.app.text.styled import EMPHASES, OF_SUGGESTIONS, Span, Style, only, spans_of
 from taleloom.backends.system.errors import TaleloomError
 
 MOST_SUGGESTIONS = 200_000
@@ -49,6 +50,17 @@ def propose(story: Story, changes: Iterable[Proposed], replacing: Collection[str
     if made:
         story.add_step("suggest", restyling(story.passages, removed, spans), [])
     return made
+
+
+def propose_words(story: Story, changes: Iterable[tuple[int, int, str]], author: str) -> int:
+    """Suggests plain words for some ranges, each with the emphasis of its place."""
+    proposed = (
+        Proposed.replacing(
+            start, end, only(inherited(story.passages, start, end, new), EMPHASES), author
+        )
+        for start, end, new in changes
+    )
+    return propose(story, proposed)
 
 
 def new_spans(

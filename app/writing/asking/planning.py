@@ -127,7 +127,7 @@ def plan_of(story: Story, level: Level, count: int | None = None) -> Proposal:
 def _at_end(story: Story, role: Role) -> tuple[str, dict[str, str]]:
     """Gives the task and the texts for planning on from the premise and the book so far."""
     if not story.notes.premise.strip():
-        raise TaleloomError("Give the book a premise first, in its notes.")
+        raise TaleloomError("Give the book a premise first.")
     title = prompts.TITLE_OF_SYNOPSES
     so_far = _synopses(story, _in_book(story))
     if not so_far:

@@ -3,6 +3,7 @@ import pytest
 from taleloom.app.checking import deciding
 from taleloom.app.checking.checks import findings_in
 from taleloom.app.checking.counting.habits import habits_of
+from taleloom.app.checking.finding import Finding
 from taleloom.app.checking.following import Followed
 from taleloom.app.checking.proofreading.memory import Memory
 from taleloom.app.checking.prose import Prose
@@ -80,6 +81,13 @@ def test_findings_follow_edits_until_their_words_change():
         text = text[:start] + inserted + text[start + len(removed) :]
     (left,) = followed.within(text.index("gull"), len(text))
     assert left.start == text.index("gray rock")
+
+
+def test_a_missing_word_is_no_finding_once_it_is_there():
+    followed = Followed()
+    followed.findings = [Finding(11, 17, "slip", "window", "", "the window")]
+    followed.follow(Edit(11, "", "the "))
+    assert list(followed.within(0, 30)) == []
 
 
 @pytest.mark.parametrize(

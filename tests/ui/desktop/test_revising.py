@@ -263,3 +263,66 @@ def test_the_outline_selects_copies_and_duplicates(book):
     assert QApplication.clipboard().text() == last
     book.window.commands["Duplicate"].trigger()
     assert book.text == f"{TEXT}\n\n{last}"
+
+
+def test_an_unsent_reply_stays_private_and_an_empty_note_goes(book):
+    story = book.story
+    for words in ["cat sat", "bishop"]:
+        note = comments.add_comment(story, *find_span(story, words), "Why?")
+        comments.change_comment(story, note, author="Ann", is_shared=True)
+    book.press("Ctrl+Alt+F")
+    book.press("Esc")
+    assert comments.footnotes_of(story) == []
+    first, second = comments.comments_of(story)
+    panel = book.window.sidebar.comments
+    panel.show_note(first.id)
+    book.type("No, you silly", panel.form.reply)
+    panel.show_note(second.id)
+    assert panel.form.reply.text() == ""
+    book.open(story.path)
+    left = [(c.words, c.value.is_shared, c.value.replies) for c in comments.comments_of(book.story)]
+    assert sorted(left) == [("No, you silly", False, ()), ("Why?", True, ()), ("Why?", True, ())]
+
+
+def test_replacing_spares_others_comments_and_can_suggest(book):
+    note = comments.add_comment(book.story, *find_span(book.story, "mat"), "What cat?")
+    comments.change_comment(book.story, note, author="Ann")
+    bar = book.window.find_bar
+    book.press("Ctrl+F")
+    bar.pattern.setChecked(True)
+    for wanted, replacement in [('"The (cat)', "“A $1"), ("cat", "dog")]:
+        bar.wanted.setText(wanted)
+        bar.replacement.setText(replacement)
+        bar.replace_all()
+        book.window.editor.typist.suggests = True
+    assert book.story.text == TEXT.replace("“The", "“A")
+    assert outcome(book) == book.story.text.replace("cat", "dog")
+    book.window.editor.typist.suggests = False
+    bar.replace_all()
+    assert (bar.result.text(), comments.comments_of(book.story)[0].words) == (
+        "2 replaced",
+        "What cat?",
+    )
+
+
+def test_a_moved_paragraph_cannot_be_restored_away(book):
+    save_snapshot(book.story, "Draft 1")
+    book.story.type(*find_span(book.story, "The cat sat on the mat.\n\n"), "")
+    book.story.type(book.story.length, book.story.length, "\n\nThe cat sat on the mat.")
+    book.window.commands["Compare Drafts"].trigger()
+    dialog = QApplication.activeModalWidget()
+    for row, told in enumerate(["Moved away", "Moved to here"]):
+        dialog.list.setCurrentItem(dialog.list.topLevelItem(row))
+        shown = dialog.view.toPlainText()
+        assert (told in shown, "Restore" in shown) == (True, False)
+    dialog.accept()
+
+
+def test_going_on_to_a_clash_warns_of_it(book):
+    suggest(book, "sat", "slept")
+    clash = Proposed.replacing(*find_span(book.story, "mat"), "rug", "Ed")._replace(is_clash=True)
+    propose(book.story, [clash])
+    banner = book.window.banner
+    for key, is_shown in [("F8", False), ("F9", True), ("Shift+F9", False)]:
+        book.press(key)
+        assert (banner.isVisible() and "changed these words" in banner.label.text()) == is_shown

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QCheckBox, QComboBox, QHeaderView, QSplitter, QTreeWidgetItem, QWidget
 
 from taleloom.app.story.drafts import restoring
@@ -46,6 +47,7 @@ class CompareDialog(Dialog):
         self._snapshots = snapshots_of(self._story)[::-1]
         self._rows: list[Compared] = []
         self._drafts = (Draft(self._story), Draft(self._story))
+        self._restored: list[int] = []  # the steps that this dialog has made
         self.banner = Banner()
         self.older = _choice("The older draft", [each.name for each in self._snapshots])
         self.older.setCurrentIndex(self._snapshots.index(older))
@@ -57,6 +59,7 @@ class CompareDialog(Dialog):
         self.restore = push_button("Restore This", self._restore_entry)
         self.restore_all = push_button("Restore All", self._restore_all)
         self._lay_out()
+        QShortcut(QKeySequence.StandardKey.Undo, self).activated.connect(self._undo)
         for box in [self.older, self.newer]:
             box.currentIndexChanged.connect(self._compare)
         self.unchanged.toggled.connect(self._compare)
@@ -169,9 +172,19 @@ class CompareDialog(Dialog):
 
     def _restoring(self, what: str, restore: Callable[[Draft], int]) -> None:
         """Restores something of the older draft, takes the cursor there, and compares anew."""
+        self.list.setFocus()  # or it would pass from a disabled button to Restore All
         with self.banner.catching():
             self._editor.put_cursor(restore(self._drafts[0]))
             self.banner.show_note(RESTORED.format(what=what, name=self.older.currentText()))
+            self._restored.append(self._story.history.current)
+            self._compare()
+
+    def _undo(self) -> None:
+        """Takes back the last restoring of this dialog."""
+        if self._restored[-1:] == [self._story.history.current]:
+            self._restored.pop()
+            self._story.undo()
+            self.banner.hide()
             self._compare()
 
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from PySide6.QtWidgets import QComboBox, QSpinBox, QWidget
 
 from taleloom.app.language.english.narration import person_of
+from taleloom.app.saving.keys import UNADDED_CARDS
 from taleloom.app.settings import preferences
 from taleloom.app.story.editing.arranging import change_card
 from taleloom.app.story.notes.noting import change_notes
@@ -122,6 +123,8 @@ class CardsDialog(_PlanningDialog):
         self.source.typed.connect(self._keep_source)
         self.number.setRange(1, proposals.MOST_CARDS)
         self._follow_choice()
+        self.list.setPlainText(story.stored(UNADDED_CARDS))
+        self.list.document().setModified(True)
         self.source.setFocus()
 
     @property
@@ -141,7 +144,13 @@ class CardsDialog(_PlanningDialog):
     def take(self) -> None:
         """Adds an entry to the book for each card, and closes the dialog."""
         planning.add_to_book(self._story, self.level, self.lines)
+        self._story.store(UNADDED_CARDS, "")
         self.accept()
+
+    def reject(self) -> None:
+        """Closes the dialog. Cards that were not added are offered again the next time."""
+        self._story.store(UNADDED_CARDS, self.list.toPlainText())
+        super().reject()
 
     def _follow_choice(self) -> None:
         """Shows what the chosen level is planned from, and how many cards it usually takes."""
@@ -177,7 +186,7 @@ class DraftDialog(_PlanningDialog):
     ) -> None:
         """`entry` gives the scene as it stands when called, and `start` begins its draft."""
         scene = entry()
-        which = f"“{scene.title}”" if scene.title else f"this {scene.role}"
+        which = f"“{scene.label}”" if scene.title or scene.first_words else f"this {scene.role}"
         list_label = "The beats, one on each line"
         last_text = story.passages.slice(max(0, scene.end - NARRATION_CHARACTERS), scene.end)
         if person_of(last_text) == "first":
@@ -196,6 +205,8 @@ class DraftDialog(_PlanningDialog):
         self._entry = entry
         self._start = start
         self.source.show_text(scene.card.shown_synopsis)
+        if any(each.first_words for each in all_of([scene])):
+            self.middle.insertWidget(2, faint_label("They go after the text that it has."))
         self.list.setPlainText(scene.card.beats)
         self.list.document().setModified(True)
         self.list.setPlaceholderText("Type them, or have them proposed.")

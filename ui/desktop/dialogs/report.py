@@ -22,7 +22,7 @@ from taleloom.ui.desktop.widgets.basic import Dialog, column, faint_label, plain
 SIZE = (940, 480)
 MOST_BARS = 220  # of sentences; each then stands for several
 COUNTING = "Counting…"
-ABOUT = "Click a bar to go to its place, or a phrase to find it. Every other chapter is shaded."
+ABOUT = "Point at a bar for its chapter, and click to go there. Click a phrase to find it."
 EMPTY = "The book has no words yet."
 
 
@@ -82,7 +82,8 @@ class ReportDialog(Dialog):
         }
         for title, bars in charts.items():
             top = 1 if bars is spoken else max((bar.value for bar in bars), default=1)
-            chart = BarChart(title, bars, [each.words for each in chapters], top)
+            scale = "{:.0%}" if bars is spoken else "{:,.0f}"
+            chart = BarChart(title, bars, [each.words for each in chapters], top, scale)
             chart.chosen.connect(self._go_to)
             self.charts.append(chart)
             self._charts.addWidget(plain_label(title))

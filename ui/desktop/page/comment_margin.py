@@ -130,7 +130,8 @@ class CommentMargin(QWidget):
             room, WRAPPED, comment.words[:SHOWN_CHARACTERS] or " "
         ).height()
         line = metrics.lineSpacing()
-        return min(words, MOST_LINES * line) + line * (1 + bool(comment.replies)) + 2 * PADDING
+        has_foot = bool(comment.replies) or words > MOST_LINES * line
+        return min(words, MOST_LINES * line) + line * (1 + has_foot) + 2 * PADDING
 
     def _draw(self, painter: QPainter, card: _Card) -> None:
         """Draws one card."""
@@ -147,11 +148,12 @@ class CommentMargin(QWidget):
         painter.setFont(self.font())
         painter.setPen(palette.placeholderText().color())
         painter.drawText(inner, Qt.AlignmentFlag.AlignRight, date)
-        if comment.replies:
-            replies = counted(len(comment.replies), "reply", "replies")
-            painter.drawText(inner, Qt.AlignmentFlag.AlignBottom, replies)
+        words = metrics.boundingRect(inner, WRAPPED, comment.words[:SHOWN_CHARACTERS]).height()
+        foot = ["…"] * (words > MOST_LINES * line)
+        foot += [counted(len(comment.replies), "reply", "replies")] * bool(comment.replies)
+        painter.drawText(inner, Qt.AlignmentFlag.AlignBottom, "  ".join(foot))
         painter.setPen(palette.text().color())
-        body = inner.adjusted(0, line, 0, -line * bool(comment.replies))
+        body = inner.adjusted(0, line, 0, -line * bool(foot))
         painter.drawText(body, WRAPPED, comment.words[:SHOWN_CHARACTERS])
         bold = QFont(self.font())
         bold.setBold(True)

@@ -7,7 +7,7 @@ from PySide6.QtGui import QColor, QTextBlockFormat, QTextCharFormat, QTextCursor
 from PySide6.QtWidgets import QTextBrowser
 
 from taleloom.app.story.content.pictures import marks_named
-from taleloom.app.story.drafts.comparing import Hunk, hunks
+from taleloom.app.story.drafts.comparing import Hunk, has_moved, hunks
 from taleloom.app.story.drafts.draft import Draft
 from taleloom.app.story.outline.lines import HASHES
 from taleloom.app.text.differences import Change, differences
@@ -77,13 +77,14 @@ class DifferenceView(QTextBrowser):
                     _insert(cursor, text, change)
             else:
                 _insert(cursor, before, "kept")
-            if hunk.differs and may_restore and id_ in old.by_id and id_ in new.by_id:
+            (old_first, old_last), (new_first, new_last), _ = hunk
+            in_old = (old_start + old_first, old_start + old_last)
+            in_new = (new_start + new_first, new_start + new_last)
+            if hunk.differs and is_marked and has_moved(old, new, in_old, in_new):
+                self._add_remark(cursor, "Moved to here" if after else "Moved away")
+            elif hunk.differs and may_restore and id_ in old.by_id and id_ in new.by_id:
                 self._add_link(cursor, len(self._hunks))
-                (old_first, old_last), (new_first, new_last), _ = hunk
-                in_old = (old_start + old_first, old_start + old_last)
-                self._hunks.append(
-                    Hunk(in_old, (new_start + new_first, new_start + new_last), True)
-                )
+                self._hunks.append(Hunk(in_old, in_new, True))
         cursor.endEditBlock()
         cursor.setPosition(first_change or 0)
         self.setTextCursor(cursor)
@@ -95,6 +96,13 @@ class DifferenceView(QTextBrowser):
         self.verticalScrollBar().setValue(
             round(top) - 3 * PADDING if scrolled is None else scrolled
         )
+
+    def _add_remark(self, cursor: QTextCursor, words: str) -> None:
+        """Ends a paragraph with some faint words about it."""
+        faint = QTextCharFormat()
+        faint.setFont(self.font())
+        faint.setForeground(self.palette().placeholderText())
+        cursor.insertText(f"  {words}", faint)
 
     def _add_link(self, cursor: QTextCursor, number: int) -> None:
         """Ends a changed paragraph with the link that restores it."""

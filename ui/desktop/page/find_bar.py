@@ -9,9 +9,10 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QGridLayout, QLineEdit, QWid
 from taleloom.app.story.content.pictures import without_marks
 from taleloom.app.story.derived.finding import Hit, Search, Voice
 from taleloom.app.story.editing.arranging import chapter_span_at
-from taleloom.app.story.editing.replacing import replace_hits
+from taleloom.app.story.editing.replacing import replace_hits, replacements
 from taleloom.app.story.history.steps import Edit
 from taleloom.app.story.notes.comments import notes_of
+from taleloom.app.story.suggestions.proposing import propose_words
 from taleloom.backends.system.errors import TaleloomError
 from taleloom.ui.desktop.page.editor import Editor
 from taleloom.ui.desktop.page.hit_list import HitList
@@ -144,7 +145,7 @@ class FindBar(QWidget):
         current = self._current_in_comment or Hit(*self._editor.selection)
         with self._opened.banner.catching():
             if current in self._hits():
-                replace_hits(self._opened.story, self._search, [current], self.replacement.text())
+                self._replace([current])
                 self._go_past(current)
             self.find_next()
 
@@ -152,9 +153,17 @@ class FindBar(QWidget):
         """Replaces every hit, as one step."""
         hits = self._hits()
         with self._opened.banner.catching():
-            replace_hits(self._opened.story, self._search, hits, self.replacement.text())
+            told = self._replace(hits)
             self.hits.hide()
-            self._say(self._refusal or f"{len(hits):,} replaced")
+            self._say(self._refusal or told)
+
+    def _replace(self, hits: list[Hit]) -> str:
+        """Replaces some hits, or suggests that while typing does. Says how many they were."""
+        story = self._opened.story
+        arguments = (story, self._search, hits, self.replacement.text())
+        if self._editor.typist.suggests:
+            return f"{propose_words(story, replacements(*arguments)[None], author=''):,} suggested"
+        return f"{replace_hits(*arguments):,} replaced"
 
     def _connect(self) -> None:
         """Has the bar follow its own fields and the story."""

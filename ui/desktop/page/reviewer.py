@@ -15,6 +15,8 @@ from taleloom.ui.desktop.page.editor import Editor
 from taleloom.ui.desktop.state.workspace import Workspace
 
 NONE_OPEN = "No suggestion is open."
+CLASH = "You have changed these words too, and accepting takes your change away."
+QUOTED = 48  # characters before the place that a move leads to
 Decision = Callable[[Story, list[Suggestion]], None]
 
 
@@ -40,6 +42,7 @@ class Reviewer(QObject):
         self._editor.select_spots(end, start)
         self._selected = (suggestion.id, self._editor.spots)
         self.shown.emit(suggestion.id)
+        self._warn(of_clash=suggestion.value.is_clash)
 
     def go(self, by: int) -> None:
         """Selects the next suggestion or the previous one, going round the end of the book."""
@@ -54,7 +57,7 @@ class Reviewer(QObject):
             index = sum(each.start < cursor for each in found) - (by < 0)
         index %= len(found)
         self.show(found[index])
-        self.said.emit(f"Suggestion {index + 1:,} of {len(found):,}, by {_by(found[index])}")
+        self.said.emit(f"Suggestion {index + 1:,} of {len(found):,}, by {self._by(found[index])}")
 
     def accept(self) -> None:
         """Accepts the suggestion at the cursor, or all in the selection, and goes to the next."""
@@ -113,17 +116,30 @@ class Reviewer(QObject):
         if not self._decide(decide, here):
             return
         left = self._to_go_through()
-        if left:
-            self.show(
-                next(
-                    (each for each in left if each.id == following), left[min(index, len(left) - 1)]
-                )
-            )
-        else:
+        if not left:
+            self._warn(of_clash=False)
             self._editor.put_cursor(self._editor.selection[1])
-        self.said.emit(
-            f"{counted(len(left), 'suggestion')} left" if left else "That was the last suggestion."
-        )
+            self.said.emit("That was the last suggestion.")
+            return
+        nearest = left[min(index, len(left) - 1)]
+        shown = next((each for each in left if each.id == following), nearest)
+        self.show(shown)
+        self.said.emit(f"{counted(len(left), 'suggestion')} left. This one is by {self._by(shown)}")
+
+    def _warn(self, of_clash: bool) -> None:
+        """Shows the warning of a clash, or takes it away."""
+        banner = self._opened.banner
+        if of_clash and not banner.shows_error:
+            banner.show_note(CLASH)
+        elif banner.label.text() == CLASH:
+            banner.hide()
+
+    def _by(self, suggestion: Suggestion) -> str:
+        """Names a suggestion's author, and says where a move leads."""
+        author = suggestion.value.author or "you"
+        if suggestion.is_move and suggestion.insertion:
+            return f"{author}. It moves this {destination(self._opened.story, suggestion)}."
+        return author
 
     def _decide(self, decide: Decision, suggestions: list[Suggestion]) -> bool:
         """Carries out a decision, and tells whether the story allows it."""
@@ -134,7 +150,8 @@ class Reviewer(QObject):
         return False
 
 
-def _by(suggestion: Suggestion) -> str:
-    """Names a suggestion's author, and says if it clashes with a change of the writer's."""
-    clash = ". You have changed these words too." if suggestion.value.is_clash else ""
-    return (suggestion.value.author or "you") + clash
+def destination(story: Story, move: Suggestion) -> str:
+    """Says where a move would take its words."""
+    at = move.insertion.position if move.insertion else 0
+    words = story.passages.slice(max(0, at - QUOTED), at).split()[1:]
+    return f"to after “…{' '.join(words)}”" if words else "to the beginning"

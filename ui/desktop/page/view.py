@@ -35,7 +35,7 @@ from taleloom.ui.desktop.state.open_story import OpenStory
 
 HINT = "Begin your story here, then press Write."
 COLUMN_EMS = 33
-LEAST_COLUMN_EMS = 24  # beside a margin of comments
+LEAST_COLUMN_EMS = 21  # beside a margin of comments
 LEAST_MARGIN = 36
 TOP_MARGIN = 40
 BAR_WIDTH = 12

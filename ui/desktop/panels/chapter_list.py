@@ -16,7 +16,7 @@ from taleloom.ui.desktop.widgets.basic import Index
 PADDING = 6
 LISTED_CHARACTERS = 120
 
-Look = Literal["plain", "faint", "struck", "added"]
+Look = Literal["plain", "bold", "faint", "struck", "added"]
 
 
 class Shown(NamedTuple):
@@ -93,10 +93,11 @@ class _RowPainter(QStyledItemDelegate):
         colour = shown.colour or ink
         _draw(painter, upper, f"{shown.name}  ", option.font, shown.colour or faint)
         _draw(painter, upper, shown.remark, option.font, faint)
-        colours = {"plain": ink, "faint": faint, "struck": colour, "added": colour}
+        colours = {"plain": ink, "bold": ink, "faint": faint, "struck": colour, "added": colour}
         has_both = {"struck", "added"} <= {look for _, look in shown.words}
         for words, look in shown.words:
             font = QFont(option.font)
+            font.setBold(look == "bold")
             font.setStrikeOut(look == "struck")
             font.setUnderline(look == "added")
             most = lower.width() // 2 if has_both and look == "struck" else None

@@ -3,6 +3,7 @@
 import html
 from typing import Any
 
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QLineEdit, QTextBrowser, QWidget
 
 from taleloom.app.formats.footnotes import as_typed, emphasised
@@ -33,11 +34,14 @@ QUOTED_CHARACTERS = 70
 class CommentForm(QWidget):
     """The fields of the chosen note. The writer changes their own words, and answers others'."""
 
+    dealt_with = Signal()  # the note has been resolved, reopened or deleted
+
     def __init__(self, opened: OpenStory, banner: Banner) -> None:
         super().__init__()
         self._opened = opened
         self._banner = banner
         self._note: Comment | None = None
+        self._unsent: dict[str, str] = {}  # replies that were begun, by their comments' ids
         self.was_on = faint_label("")
         self.text = TextBox("Comment")
         self.text.typed.connect(lambda words: self._change(words=words))
@@ -47,7 +51,7 @@ class CommentForm(QWidget):
         self.thread_view = named("Replies", QTextBrowser(openLinks=False))
         self.reply = named("Reply", QLineEdit(placeholderText="Reply, and press Enter"))
         self.reply.setMaxLength(comments.LONGEST_COMMENT)
-        self.reply.editingFinished.connect(self._send_reply)
+        self.reply.returnPressed.connect(self._send_reply)
         self.resolve = push_button("Resolve", self._resolve)
         self.delete = push_button("Delete", self._delete)
         self.shared = check_box(
@@ -61,7 +65,7 @@ class CommentForm(QWidget):
         buttons.addWidget(self.shared)
         boxes = [self.was_on, self.text, self.footnote, self.thread_view, self.reply]
         column(self, *boxes, buttons).setContentsMargins(0, 0, 0, 0)
-        opened.leaving.connect(self._send_reply)
+        opened.leaving.connect(self._keep_unsent)
         self.hide()
 
     @property
@@ -76,10 +80,16 @@ class CommentForm(QWidget):
         """Gives a footnote's words with their emphasis, and without the signs that store it."""
         return emphasised(footnote.words)
 
+    def begin_typing(self) -> None:
+        """Puts the cursor in the writer's own words, or else in the line for a reply."""
+        (self.reply if self.box is self.thread_view else self.box).setFocus()
+
     def show_note(self, note: Comment | None) -> None:
         """Shows a note, or hides the form. A reply that is being typed stays with its comment."""
-        if self._note and (not note or note.id != self._note.id):
-            self._send_reply()
+        if (note and note.id) != (self._note and self._note.id):
+            if self._note:
+                self._unsent[self._note.id] = self.reply.text()
+            self.reply.setText(self._unsent.pop(note.id, "") if note else "")
         self._note = note
         self.setVisible(bool(note))
         if not note:
@@ -133,14 +143,24 @@ class CommentForm(QWidget):
             with self._banner.catching():
                 comments.reply_to(self._opened.story, self._note, words)
 
+    def _keep_unsent(self) -> None:
+        """Keeps each reply that was not sent as a private comment, when the story is left."""
+        story = self._opened.story
+        self.show_note(None)
+        for note in comments.comments_of(story) if any(self._unsent.values()) else []:
+            if words := self._unsent.get(note.id, "").strip():
+                comments.add_comment(story, note.start, note.end, words)
+        self._unsent.clear()
+
     def _resolve(self) -> None:
         """Marks the comment as dealt with, or takes that mark away."""
         self._send_reply()
         self._change(is_resolved=not (self._note and self._note.value.is_resolved))
+        self.dealt_with.emit()
 
     def _delete(self) -> None:
         """Deletes the note."""
-        self._send_reply()
         if self._note:
             with self._banner.catching():
                 comments.delete_comment(self._opened.story, self._note)
+            self.dealt_with.emit()

@@ -1,6 +1,6 @@
 """Comments and footnotes by chapter, above the one that is chosen."""
 
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import QEvent, QObject, QTimer
 from PySide6.QtGui import QTextCursor
 from PySide6.QtWidgets import QComboBox, QWidget
 
@@ -49,12 +49,16 @@ class CommentsPanel(QWidget):
         self.list = ChapterList("Comments", self._describe)
         self.list.chosen.connect(self._go_to)
         self.form = CommentForm(opened, self.banner)
+        self.form.dealt_with.connect(lambda: self._go_to(self.list.current))
+        self.list.activated.connect(lambda: self.form.begin_typing())
+        self._added = ""  # the id of a note that has just been added
         top = row(self.kind, push_button("Add", lambda: self.add(self._listed_kind)))
         top.setStretch(0, 1)
         column(self, self.banner, top, self.about, self.list, self.form, stretch={self.list: 1})
         self._pause = QTimer(self, singleShot=True, interval=PAUSE_MILLISECONDS)
         self._pause.timeout.connect(self._follow_cursor)
         editor.moved.connect(self._pause.start)
+        editor.installEventFilter(self)
         # Listing a book's comments takes too long to do at each keystroke on the page.
         opened.settled.connect(self._refresh_if_shown)
         opened.announced.connect(self._follow_comments)
@@ -72,6 +76,18 @@ class CommentsPanel(QWidget):
             self._editor.select(end, end)
             self.show_note(comment.id)
             self.form.box.setFocus()
+            self._added = comment.id
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """Takes back a note that has been left without words, once the writer is on the page."""
+        if event.type() == QEvent.Type.FocusIn and self._added and not self._opened.closed:
+            story = self._opened.story
+            added = self._added
+            self._added = ""
+            for note in comments.notes_of(story):
+                if note.id == added and not note.words.strip() and not note.value.replies:
+                    comments.delete_comment(story, note)
+        return False
 
     def show_note(self, id_: str) -> None:
         """Chooses a comment or a footnote, in a list that has it."""
@@ -137,6 +153,8 @@ class CommentsPanel(QWidget):
             "shared" * (value.is_shared and not value.author),
         ]
         words = one_line(value.words) or "Empty comment"
+        about = one_line(self._opened.story.passages.slice(note.start, note.end))
+        facts.append(f"on “{about}”")
         return Shown(value.author or WRITER, " · ".join(filter(None, facts)), [(words, "plain")])
 
     def _go_to(self, id_: str) -> None:

@@ -1,5 +1,6 @@
 """The findings by chapter, with the buttons that correct or dismiss them."""
 
+import math
 from collections import Counter
 from collections.abc import Callable
 from functools import partial
@@ -23,6 +24,7 @@ from taleloom.ui.desktop.widgets.basic import (
 
 CHECKING = "Checking the book…"
 ABOUT = "The model finds slips that are real words, such as “their” for “there”. Press Proofread."
+NO_SPELLING = "Spelling is not checked. See Edit → Spelling."
 AROUND = 20  # characters of the text that a row shows before a finding
 GROUPS: dict[str, tuple[Kind, ...]] = {
     "Mistakes": MISTAKES,
@@ -87,8 +89,7 @@ class FindingsPanel(QWidget):
         shown = self.kinds
         self._listed = {f"{each.kind} {each.start}": each for each in found if each.kind in shown}
         self.list.show_places(story, [(each.start, id_) for id_, each in self._listed.items()])
-        about = "" if counts["slip"] else ABOUT
-        self.about.setText(about if self._checker.has_checked else CHECKING)
+        self.about.setText(self._what_is_unchecked() if self._checker.has_checked else CHECKING)
         self.about.setVisible(bool(self.about.text()))
         self._tell_of_current()
 
@@ -97,6 +98,18 @@ class FindingsPanel(QWidget):
         if "slip" not in self.kinds:
             self.group.setCurrentIndex(0)
         self._corrector.proofread(in_chapter)
+
+    def _what_is_unchecked(self) -> str:
+        """Says how much of the book the model has yet to read, and if spelling is not checked."""
+        share = self._checker.proofread_share
+        told = [] if self._checker.speller else [NO_SPELLING]
+        if not share:
+            told.append(ABOUT)
+        elif share < 1:
+            told.append(
+                f"The model has proofread {math.floor(100 * share) or 'under 1'}% of the book."
+            )
+        return " ".join(told)
 
     def _menu_for_proofreading(self) -> QMenu:
         """Makes the menu that chooses how much the model reads."""
@@ -133,7 +146,7 @@ class FindingsPanel(QWidget):
         after = passages.slice(finding.end, finding.end + 3 * AROUND).partition("\n")[0]
         words: list[tuple[str, Look]] = [
             (before if len(before) < AROUND else "…" + before.partition(" ")[2], "faint"),
-            (one_line(finding.text), "plain"),
+            (one_line(finding.text), "bold"),
             (one_line(after), "faint"),
         ]
         remark = "" if finding.suggestion is None else f"→ {one_line(finding.suggestion)}"

@@ -9,7 +9,7 @@ from taleloom.app.story.content.span_json import local_time
 from taleloom.app.story.events import HistoryChanged, StoryEvent
 from taleloom.app.story.suggestions.listing import Suggestion, suggestions_of
 from taleloom.app.text.prose import counted
-from taleloom.ui.desktop.page.reviewer import Reviewer
+from taleloom.ui.desktop.page.reviewer import Reviewer, destination
 from taleloom.ui.desktop.panels.chapter_list import ChapterList, Look, Shown, one_line
 from taleloom.ui.desktop.state.open_story import OpenStory
 from taleloom.ui.desktop.widgets.basic import (
@@ -118,7 +118,7 @@ class SuggestionsPanel(QWidget):
         ]
         remark = local_time(suggestion.value.time, "%d %b")
         if suggestion.is_move:
-            remark = "moves this"
+            remark = f"moves this {destination(self._opened.story, suggestion)}"
             words = [(one_line(old.strip()), "plain")]
         elif suggestion.value.is_clash:
             remark = "you changed this too"

@@ -28,7 +28,7 @@ from taleloom.ui.desktop.state.worker import Worker
 
 PAUSE_MILLISECONDS = 2000  # in typing, before the book is checked again
 IDLE_MILLISECONDS = 30_000  # before the model proofreads unasked
-SHOWING_MILLISECONDS = 15_000  # between two showings of what a long proofreading has found
+SHOWING_MILLISECONDS = 8000  # between two showings of what a long proofreading has found
 
 Range = tuple[int, int]
 
@@ -38,7 +38,7 @@ class Checker(QObject):
 
     changed = Signal()
     proofread = Signal()  # to the end of what was asked
-    _checked = Signal(object, object)  # a `Followed`, and its findings
+    _checked = Signal(object, object, float)  # a `Followed`, its findings, and the share proofread
 
     def __init__(self, opened: OpenStory, worker: Worker, host: Host) -> None:
         super().__init__(opened)
@@ -49,6 +49,7 @@ class Checker(QObject):
         self.speller: Speller | None = None
         self.is_wanted = False
         self.has_checked = False
+        self.proofread_share = 0.0
         self._shown = Followed()
         self._of_scripts = Followed()
         self._coming: list[Followed] = []  # for checks that are running
@@ -155,14 +156,17 @@ class Checker(QObject):
         from taleloom.app.checking.checks import findings_in
 
         findings: list[Finding] = []
+        share = 0.0
         try:
-            findings = findings_in(prose, self.speller, Memory(path))
+            memory = Memory(path)
+            share = memory.share_of(piece.text for piece in prose.pieces)
+            findings = findings_in(prose, self.speller, memory)
             findings = deciding.undismissed(prose.text, findings, dismissed)
         finally:
             with suppress(RuntimeError):  # the window has closed meanwhile
-                self._checked.emit(followed, findings)
+                self._checked.emit(followed, findings, share)
 
-    def _take(self, followed: Followed, findings: list[Finding]) -> None:
+    def _take(self, followed: Followed, findings: list[Finding], share: float) -> None:
         """Shows a check's findings, unless the story has been left or they are out of date."""
         self._is_checking = False
         if followed in self._coming:
@@ -171,6 +175,7 @@ class Checker(QObject):
                 followed.findings = findings
                 self._shown = followed
                 self.has_checked = True
+                self.proofread_share = share
                 self.changed.emit()
         if self._is_due:
             self.check()

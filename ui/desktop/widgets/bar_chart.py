@@ -11,6 +11,8 @@ from PySide6.QtWidgets import QToolTip, QWidget
 from taleloom.ui.desktop.widgets.basic import tip_text
 
 LEAST_HEIGHT = 70
+SCALE_WIDTH = 46
+GAP = 6
 SHADE_ALPHA = 14
 STEPS = {Qt.Key.Key_Left.value: -1, Qt.Key.Key_Right.value: 1}
 
@@ -29,11 +31,14 @@ class BarChart(QWidget):
 
     chosen = Signal(int)  # a position in the story
 
-    def __init__(self, name: str, bars: list[Bar], chapters: list[int], top: float) -> None:
-        """`chapters` has the words of each, and `top` is the value that fills the height."""
+    def __init__(
+        self, name: str, bars: list[Bar], chapters: list[int], top: float, scale: str
+    ) -> None:
+        """`chapters` has the words of each. `top` fills the height, and `scale` words a value."""
         super().__init__()
         self.bars = bars
         self._chapters = chapters
+        self._scale = scale
         self._top = top or 1
         self._edges = [0, *accumulate(bar.words for bar in bars)]
         self._current = -1
@@ -47,7 +52,8 @@ class BarChart(QWidget):
         """Draws the chapters' shades and the bars."""
         painter = QPainter(self)
         palette = self.palette()
-        scale = self.width() / max(1, self._edges[-1])
+        painter.translate(SCALE_WIDTH, 0)
+        scale = (self.width() - SCALE_WIDTH) / max(1, self._edges[-1])
         shade = palette.text().color()
         shade.setAlpha(SHADE_ALPHA)
         edges = [0, *accumulate(self._chapters)]
@@ -60,11 +66,22 @@ class BarChart(QWidget):
                 self._edges[index] * scale, self.height() - height, max(1, width - 1), height
             )
             painter.fillRect(area, palette.text() if index == self._current else palette.link())
+        painter.resetTransform()
+        painter.setPen(palette.placeholderText().color())
+        for share in [0.5, 1]:
+            level = QRectF(0, (1 - share) * self.height(), SCALE_WIDTH - GAP, self.height())
+            painter.drawText(
+                level, Qt.AlignmentFlag.AlignRight, self._scale.format(share * self._top)
+            )
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         """Tells of the bar under the pointer."""
         if self.bars:
-            words = event.position().x() / self.width() * self._edges[-1]
+            words = (
+                (event.position().x() - SCALE_WIDTH)
+                / (self.width() - SCALE_WIDTH)
+                * self._edges[-1]
+            )
             self._point_at(bisect_right(self._edges, words) - 1)
             QToolTip.showText(event.globalPosition().toPoint(), self.toolTip(), self)
 
