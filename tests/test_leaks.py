@@ -61,6 +61,9 @@ def uses(book, script):
     yield ["cast", STORY, "--lore"], None
     yield ["cast", STORY, "--lore", "--from", kept.first_words], None
     yield ["synopses", STORY], None
+    yield ["pitch", STORY, "synopsis"], None
+    yield ["chat", STORY, "Where was Odile a pilot?", "--words-only"], None
+    yield ["chat", STORY, "Were you a pilot?", "--as", "Odile", "--words-only"], None
     yield ["propose", STORY, "cards"], None
     yield ["propose", STORY, "chapters", "--count", 2], None
     yield ["propose", STORY, "next"], None

@@ -24,6 +24,7 @@ from taleloom.app.story.content.pictures import marks_in
 from taleloom.app.story.derived.fingerprints import ReadableBook
 from taleloom.app.story.derived.own_words import OwnWords
 from taleloom.app.story.derived.withholding import Asked, is_withheld, withheld
+from taleloom.app.story.notes.lore_changes import lore_at
 from taleloom.app.story.outline.entries import entry_at
 from taleloom.app.story.outline.left_out_guard import has_cards
 from taleloom.app.story.story import Story
@@ -112,7 +113,7 @@ def excerpt_before(story: Story, end: int, context_limit: int, asked: Asked) -> 
     anchors_key, hints_key = _layout_keys(story, end)
     layout = Layout(**story.stored(anchors_key), hints=story.stored(hints_key))
     text, shifts = as_read(before, open_emphasis(story.passages, end))
-    lore = tuple(story.lore.values())
+    lore = tuple(lore_at(story, end, unread).values())
     excerpt = Excerpt(
         text,
         offset=offset,

@@ -178,6 +178,7 @@ REVISION_AFTERWORDS = (
 # ---------
 
 # The first section of every proposal: the premise, memory, and lore that the rest mentions.
+SECRET = "A secret, which the reader must not learn too soon: {text}"  # lore, in a plan
 TITLE_OF_NOVEL = "The novel"
 # No item of a proposal may have these, which begin a title that says nothing.
 PROPOSAL_BANS = ('"Scene', '"Chapter', '"Part', '"Introduction', '"Title')
@@ -324,3 +325,53 @@ TRANSCRIPT_STOPS = ("\nUser:", "\nSystem:", "\nAssistant:")
 
 # Any model goes on from this with the word once more, or with another of its meaning.
 REWORDING = '{sentence}\nOr, with a synonym for "{word}": {beginning}'
+
+
+# Pitches
+# -------
+
+PITCH = "{sections}{task} Use only what is given here. Write plain paragraphs, with no heading."
+PITCH_TASKS = {
+    "synopsis": (
+        "Write a synopsis of this novel for a literary agent, in about {words} words and in the "
+        "present tense. Tell the whole story in order, with its ending: who wants what, what "
+        "stands in the way, and what each turn leads to. Do not praise the book."
+    ),
+    "blurb": (
+        "Write the blurb for the back of this novel, in about {words} words and in the present "
+        "tense. Bring in the main character by name, the setting, and the trouble that starts the "
+        "story. End on what is at stake. Do not praise the book, and do not say how it ends."
+    ),
+    "query": (
+        "Write the pitch of a query letter for this novel, in about {words} words and in the "
+        "present tense. Say who the main character is, what they want, what stands in the way, and "
+        "what is at stake. Write no greeting, no praise, and nothing about the author."
+    ),
+}
+PITCH_HEADING = "The text:"
+PITCH_BANS = ("**", "Title:", "Synopsis:", "Blurb:", "Dear ")
+TITLE_OF_WHOLE_STORY = "The story, in order"
+TITLE_OF_BEGINNING = "How the story begins"
+
+
+# Conversation
+# ------------
+
+TALK = (
+    "You talk with a novelist about their book.\n\n{sections}The novelist says: {message}\n\n"
+    "Reply to that, plainly and without praise. After whatever you say that the book tells, put "
+    "the number of its passage in square brackets. Say so if it is not given here, and say so when "
+    "an idea is your own."
+)
+TALK_AS = (
+    "You are {speaker}, a character of a novel. You know nothing of what is still to come.\n\n"
+    "{sections}Someone says to you: {message}\n\n"
+    "Reply as {speaker} would at this moment, in the first person, with only your spoken words."
+)
+TALK_HEADING = "Reply:"
+TALK_PASSAGE = "[{number}] From {chapter}:\n{passage}\n\n"
+TALK_EXCHANGE = "They said: {message}\nYou said: {answer}"
+TITLE_OF_PASSAGES = "Passages that a search found"
+TITLE_OF_CURSOR = "The scene at hand"
+TITLE_OF_SELECTION = "The words that are selected"
+TITLE_OF_TALK = "The conversation so far"

@@ -13,6 +13,7 @@ from taleloom.app.settings.groups import GenerationSettings, LoreEntry
 from taleloom.app.story.content.inheriting import open_emphasis
 from taleloom.app.story.derived.withholding import readable_parts
 from taleloom.app.story.drafts.draft import Draft
+from taleloom.app.story.notes.lore_changes import lore_at
 from taleloom.app.story.story import Story
 from taleloom.app.text.styled import Span, Style, cut, joined
 from taleloom.app.writing.passage.tasks import TaskInput
@@ -67,7 +68,7 @@ def snapshot_of_story(
         asked.settings,
         chunks,
         submission,
-        lore=dict(story.lore),
+        lore=lore_at(story, asked.task.start, unread),
         stored=stored,
         opening=asked.task.opening,
         feedback=feedback,

@@ -1,5 +1,7 @@
 """Chooses passages by their likeness to a text: many for a search, and few or none for recall."""
 
+import math
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -7,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from taleloom.app.language.key_words import pieces_of, whole_key_words, words_in
-from taleloom.app.recall.book import Book
+from taleloom.app.recall.book import Book, Numbers
 from taleloom.app.recall.index import Index, Likeness
 from taleloom.app.story.content.passages import Passage
 from taleloom.app.text.styled import Span
@@ -26,6 +28,18 @@ ALIKE = 0.25  # the likeness from which a passage is said to be close in meaning
 BELOW_THE_BEST = 0.15  # a passage that scores so much less than another is not recalled beside it
 RECALLED_CHARACTERS = [280, 140, 0, 0, 0]  # to which each is widened, from the best on
 FOUND_CHARACTERS = 500  # which may be several paragraphs
+# For a question: the weight of a word within so many snippets, and that of the neighbours' meaning.
+AROUND = {0: 0.1, 2: 0.1, 8: 0.1, 40: 0.1}
+MEANING_AROUND = np.full(5, 0.2, np.float32)
+READ_CHARACTERS = 600
+MOST_READ = 60
+FIRST_TIME = re.compile(
+    r"\b(when|where|chapter)\b.*\b(first|earliest)\b|\bfirst (time|mention|appear)"
+    r"|première fois|ersten mal|erstmals|primera vez|primeira vez|prima volta|впервые",
+    re.IGNORECASE,
+)
+EARLIEST = 4  # of the passages that come near the best, for such a question
+NEAR_THE_BEST = 0.75  # of its score
 SHORT = 50  # characters; a shorter snippet says little, however alike it is
 MOST_RESULTS = 20
 LONGEST_QUERY = 1000
@@ -42,6 +56,12 @@ class Found:
     chapter: str
     shared: Sequence[str] = ()  # the words, the rarest first
     is_alike: bool = False  # in meaning
+
+    @property
+    def described(self) -> dict[str, str | int]:
+        """The passage as JSON."""
+        return {"text": self.text, "chapter": self.chapter, "start": self.start}
+
     is_pinned: bool = False
 
 
@@ -92,6 +112,60 @@ def search(
     allowed = _outside(book, unread)
     sizes = [FOUND_CHARACTERS] * MOST_RESULTS
     return list(_best(book, [likeness], scores[None], allowed, least=-1, sizes=sizes))
+
+
+def bearing_on(
+    index: Index, passages: Sequence[Passage], question: str, unread: Sequence[Span]
+) -> list[Found]:
+    """Finds the passages that a model should read for a question, the best first.
+
+    An answer often stands a sentence or two from the question's words, and those may be spread over
+    a page. So a snippet also scores for the words around it.
+    """
+    check_query(question)
+    likeness = index.likeness(passages, question, _words_to_find(index, passages, question))
+    book = likeness.book
+    count = len(book.starts)
+    scores = np.zeros(count, np.float32)
+    for places in likeness.holding.values():
+        rarity = 1 - math.log(len(places)) / math.log(count + 1)
+        for reach, weight in AROUND.items():
+            scores += np.float32(weight * rarity) * _near(places, reach, count)
+    if likeness.by_meaning is not None and count:
+        meaning = np.nan_to_num(likeness.by_meaning)
+        scores += meaning + np.convolve(meaning, MEANING_AROUND)[len(MEANING_AROUND) // 2 :][:count]
+    sizes = [READ_CHARACTERS] * MOST_READ
+    least = LEAST_FOUND if likeness.by_meaning is not None else np.finfo(np.float32).tiny
+    allowed = _outside(book, unread)
+    if asks_for_first(question) and scores[allowed].any():
+        _lift_earliest(scores, allowed, likeness)
+    return list(_best(book, [likeness], scores[None], allowed, least=float(least), sizes=sizes))
+
+
+def asks_for_first(question: str) -> bool:
+    """Tells whether a question is about the first time that something happens."""
+    return bool(FIRST_TIME.search(question))
+
+
+def _lift_earliest(scores: Floats, allowed: Allowed, likeness: Likeness) -> None:
+    """Gives the top scores, in the book's order, to the earliest of the good snippets.
+
+    The first use of the question's rarest word is one of them.
+    """
+    best = scores[allowed].max()
+    places = np.flatnonzero(allowed & (scores >= best * NEAR_THE_BEST))[:EARLIEST]
+    uses = [each[allowed[each]] for word, each in likeness.holding.items() if word != "first"]
+    if uses := [each for each in uses if len(each)]:
+        places = np.union1d(places, [min(uses, key=len).min()])
+    scores[places] = best + np.arange(len(places), 0, -1)
+
+
+def _near(places: Numbers, reach: int, count: int) -> Allowed:
+    """Marks the snippets that lie within so many of any of some places."""
+    edges = np.zeros(count + 1, np.intp)
+    np.add.at(edges, np.maximum(places - reach, 0), 1)
+    np.add.at(edges, np.minimum(places + reach + 1, count), -1)
+    return edges.cumsum()[:count] > 0
 
 
 def _words_to_find(index: Index, passages: Sequence[Passage], query: str) -> list[str]:

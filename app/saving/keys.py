@@ -39,6 +39,7 @@ CURRENT_STEP = StoredKey("current_step", 0)
 NEXT_PASSAGE_ID = StoredKey("next_passage_id", 1)
 NEXT_LORE_ID = StoredKey("next_lore_id", 1)
 NEXT_RESEARCH_ID = StoredKey("next_research_id", 1)
+NEXT_EXCHANGE_ID = StoredKey("next_exchange_id", 1)
 HAS_ENTRY_IDS = StoredKey("has_entry_ids", False)  # not before format 3
 OPENING_IDS: StoredKey[dict[Any, str]] = StoredKey("opening_ids", {})  # as a heading holds them
 UNFINISHED_RETRY = StoredKey[list[int] | None]("retry", None, list)  # the steps around it
@@ -86,3 +87,8 @@ def research_key(id_: int) -> StoredKey[Table]:
 def direction_key(step: int) -> StoredKey[Table]:
     """Gives the key of the beat, the bridge or the instruction that a step was written by."""
     return table(f"{DIRECTION_PREFIX}{step}")
+
+
+def exchange_key(id_: int) -> StoredKey[Table]:
+    """Gives the key of a message to the model about the book, with its reply."""
+    return table(f"exchange {id_}")

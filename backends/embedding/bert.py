@@ -21,7 +21,7 @@ class Bert:
 
     def __init__(self, path: Path) -> None:
         self._file: Any = safe_open(path, "numpy")
-        self._words = self._file.get_slice("embeddings.word_embeddings.weight")
+        self._words = self._slice("embeddings.word_embeddings.weight")
         positions = self._tensor("embeddings.position_embeddings.weight")
         self._positions = positions + self._tensor("embeddings.token_type_embeddings.weight")[0]
 
@@ -72,6 +72,10 @@ class Bert:
         zeros = np.full(len(scales), ZERO, np.uint8)
         constants = map(graph.constant, [codes, scales, zeros, self._tensor(f"{name}.bias")])
         return graph.apply("DynamicQuantizeMatMul", value, *constants, domain=EXTENSIONS)
+
+    def _slice(self, name: str) -> Any:
+        """Gives a tensor whose rows are read when they are asked for."""
+        return self._file.get_slice(name)
 
     def _tensor(self, name: str) -> Floats:
         """Reads a tensor of the checkpoint."""

@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument
 
 from taleloom.app.recall.finding import check_query
+from taleloom.app.story.derived.withholding import withheld
 from taleloom.app.story.files.library import open_to_read
 from taleloom.app.turn.turn import Turn
 from taleloom.app.writing.asking.questions import NOTHING_FOUND, Question
@@ -30,7 +31,7 @@ def ask(
     answer = NOTHING_FOUND
     check_query(question)
     with closing(open_to_read(path)) as story:
-        found = found_in(story, question, words_only, for_model=True)
+        found = found_in(story, question, words_only, withheld(story))
         asked = Question(story, question, found)
     if found:
         loaded = load_with_progress(model, loading)

@@ -20,7 +20,7 @@ COMMANDS = [
     "outline", "format", "comments", "research", "rename", "library", "preset", "import", "export",
     "inspect", "quantize", "score", "bench", "shortcut", "serve", "propose", "draft", "search",
     "ask", "recall", "cast", "synopses", "gpu", "voice", "footnotes", "suggestions",
-    "snapshot", "compare", "check", "report", "alternatives",
+    "snapshot", "compare", "check", "report", "alternatives", "pitch", "chat",
 ]  # fmt: skip
 # Any other is a module and a function of its name.
 RENAMED = {"import": ("importing", "import_"), "format": ("formatting", "format_text")}

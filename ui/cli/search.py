@@ -10,9 +10,9 @@ from taleloom.app.recall import finding
 from taleloom.app.recall.finding import Found
 from taleloom.app.recall.index import index_of
 from taleloom.app.story.content.pictures import marks_named
-from taleloom.app.story.derived.withholding import withheld
 from taleloom.app.story.files.library import open_to_read
 from taleloom.app.story.story import Story
+from taleloom.app.text.styled import Span
 from taleloom.ui.cli.indexing import index_with_progress
 from taleloom.ui.cli.options import JsonFlag, typed_text
 from taleloom.ui.cli.output import report
@@ -35,17 +35,22 @@ def search(
     report({"results": results(found)}, as_json, list(listed(found)) or ["Nothing was found."])
 
 
-def found_in(story: Story, query: str, words_only: bool, for_model: bool = False) -> list[Found]:
-    """Searches a story. For a model, it passes over what is left out."""
+def found_in(
+    story: Story, query: str, words_only: bool, unread: list[Span] | None = None
+) -> list[Found]:
+    """Searches a story. Given what a model may not read, it finds what one should."""
     if not words_only:
         index_with_progress(story)
-    unread = withheld(story) if for_model else []
-    return finding.search(index_of(story), tuple(story.passages.items), query, unread)
+    index = index_of(story)
+    passages = tuple(story.passages.items)
+    if unread is None:
+        return finding.search(index, passages, query)
+    return finding.bearing_on(index, passages, query, unread)
 
 
 def results(found: list[Found]) -> list[dict[str, Any]]:
     """Describes the passages that were found, for --json."""
-    return [{"text": each.text, "chapter": each.chapter, "start": each.start} for each in found]
+    return [each.described for each in found]
 
 
 def listed(found: list[Found]) -> Iterator[str]:

@@ -81,7 +81,7 @@ def _turns_of(text: str, change: Change) -> list[tuple[str, ...]]:
         return []
     before, after = _neighbours(text, change)
     words = (folded(text[change.start : change.end]), folded(change.new))
-    return [(word, *words) for word in before] + [(*words, word) for word in after]
+    return [*((word, *words) for word in before), *((*words, word) for word in after)]
 
 
 def _neighbours(text: str, change: Change) -> tuple[list[str], list[str]]:

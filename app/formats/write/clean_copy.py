@@ -20,11 +20,12 @@ from taleloom.app.story.content.comment_values import comment_from
 from taleloom.app.story.content.pictures import marks_in
 from taleloom.app.story.editing.rearranging import card_plan
 from taleloom.app.story.files import library
+from taleloom.app.story.notes.lore_changes import renumbered
 from taleloom.app.story.outline.card_lines import CARD_STYLES
 from taleloom.app.story.outline.cards import Card, card_from
 from taleloom.app.story.outline.entries import all_of
 from taleloom.app.story.story import Story
-from taleloom.app.text.styled import OF_SUGGESTIONS, Span, Styled
+from taleloom.app.text.styled import OF_NOTES, OF_SUGGESTIONS, Span, Styled
 from taleloom.backends.system.errors import TaleloomError
 from taleloom.backends.system.folders import mode_of
 
@@ -66,7 +67,9 @@ def _fill(clean: Story, story: Story) -> None:
         if picture := story.picture(mark):
             marks[ord(mark)] = clean.add_picture(picture)
     cards = {entry.card for entry in all_of(story.entries()) if not entry.is_left_out}
-    spans = (_cleaned(span, cards) for span in book.spans)
+    ids = {id_: number for number, id_ in enumerate(story.lore, 1)}
+    own = filter(None, (renumbered(span, ids) for span in book.spans))
+    spans = (_cleaned(span, cards) for span in own)
     clean.type(0, 0, Styled(book.translate(marks), filter(None, spans)))
     for entry in story.lore.values():
         clean.set_lore(None, replace(entry, text=entry.text.translate(marks)))
@@ -81,10 +84,11 @@ def _fill(clean: Story, story: Story) -> None:
 
 def _cleaned(span: Span, cards: set[Card]) -> Span | None:
     """Drops a comment or a suggestion, and keeps of a card only what may be given away."""
-    if span.style in ("comment", *OF_SUGGESTIONS):
+    if span.style in OF_SUGGESTIONS:
         return None
-    if span.style == "footnote":  # which may remember deleted words
-        return span._replace(value=comment_from(span.value)._replace(was_on="").stored)
+    if span.style in OF_NOTES:
+        note = comment_from(span.value)._replace(was_on="")  # which may have deleted words
+        return span._replace(value=note.stored) if span.style == "footnote" or note.lore else None
     if span.style in CARD_STYLES:
         card = _cleaned_card(span.value, cards)
         return span._replace(value=card) if card else None

@@ -11,6 +11,7 @@ from taleloom.app.formats.read.programs.koboldai_comments import COMMENT
 from taleloom.app.formats.write.book_text import book_passages
 from taleloom.app.settings.groups import LoreEntry
 from taleloom.app.story.content.pictures import MARK_AND_BREAKS, without_marks
+from taleloom.app.story.notes.lore_changes import final_lore
 from taleloom.app.story.story import Story
 
 
@@ -23,7 +24,7 @@ def story_json(story: Story) -> dict[str, Any]:
     loose = len(names) + 1
     rows = [
         _row(entry, place=place, folder=folders.get(entry.folder))
-        for place, entry in enumerate(story.lore.values())
+        for place, entry in enumerate(final_lore(story).values())
     ]
     rows.sort(key=lambda row: row["folder"] or loose)
     saved: dict[str, Any] = {
@@ -72,7 +73,7 @@ def _row(entry: LoreEntry, place: int, folder: int | None) -> dict[str, Any]:
         "folder": folder,
         "selective": bool(entry.secondary_keys) and not entry.ignore_secondary_keys,
         "constant": entry.constant,
-        "widisabled": entry.disabled,
+        "widisabled": entry.disabled or entry.secret,
     }
     if entry.blocking_keys:  # for Lite, which heeds them only in a selective entry
         row["keyanti"] = ", ".join(entry.blocking_keys)

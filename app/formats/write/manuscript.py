@@ -202,6 +202,8 @@ def _is_wanted(span: Span, options: ExportOptions) -> bool:
         return bool(comment_from(span.value).words.strip())
     if span.style != "comment":
         return True
+    if comment_from(span.value).lore:
+        return False
     if options.mark:
         return options.comments or comment_from(span.value).is_shared
     return options.comments and not options.manuscript

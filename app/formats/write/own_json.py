@@ -16,6 +16,7 @@ from taleloom.app.story.content.anchored_comments import Comment
 from taleloom.app.story.content.pictures import MARK_AND_BREAKS, marks_in, without_marks
 from taleloom.app.story.notes.comments import comments_of, footnotes_of
 from taleloom.app.story.notes.goals import goals_of
+from taleloom.app.story.notes.lore_changes import renumbered
 from taleloom.app.story.notes.noting import research_of
 from taleloom.app.story.outline.entries import Entry
 from taleloom.app.story.story import Story
@@ -55,6 +56,8 @@ def _formatting(story: Story, reports: list[Report], place: Callable[[int], int]
     text = story.passages.styled(0, story.length)
     entries = enumerate(story.lore.values())
     lore = {str(index): entry.text for index, entry in entries if marks_in(entry.text)}
+    ids = {id_: number for number, id_ in enumerate(story.lore, 1)}  # as an import gives them
+    spans = (renumbered(span, ids) for span in text.spans)
     pictures = {}
     for mark in dict.fromkeys(marks_in(json.dumps([text, lore, reports], ensure_ascii=False))):
         if picture := story.picture(mark):
@@ -66,7 +69,7 @@ def _formatting(story: Story, reports: list[Report], place: Callable[[int], int]
             {"start": place(found.start()), "text": found[0]}
             for found in MARK_AND_BREAKS.finditer(text)
         ],
-        "spans": [list(span) for span in text.spans],
+        "spans": [list(span) for span in spans if span],
         "opening": story.stored(OPENING),
         "opening_ids": story.stored(OPENING_IDS),
         "lore": lore,

@@ -29,6 +29,7 @@ class CommentValue(NamedTuple):
     replies: tuple[Reply, ...] = ()
     is_resolved: bool = False
     is_shared: bool = False  # it goes into an export for an editor
+    lore: int = 0  # if it is no comment but a change of lore: the id of that entry
     was_on: str = ""  # its own words of the text, once those have gone
 
     @property

@@ -61,7 +61,7 @@ class Search:
         first, last = self.within or (0, story.length)
         found = self.on_page(story, first, last)
         for comment in notes_of(story) if self.voice == "any" else []:
-            if first <= comment.start < last:
+            if first <= comment.start < last and not comment.value.lore:
                 found += self._hits_in(comment)
         return sorted(found, key=lambda hit: hit.order)
 

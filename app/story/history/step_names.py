@@ -85,6 +85,9 @@ def _comment_step_name(removed: str, inserted: str) -> str:
     kind, stored = max(new - old or old - new, default=("comment", ""))
     note = comment_from(stored)
     before = next((comment_from(value) for _, value in old - new), note)
+    if note.lore:
+        verb = "Changed lore from a place on" if new - old else "Deleted a change of lore"
+        return f"{verb}: {_start_of(note.words)}".removesuffix(": ")
     if not new - old:
         return f"Deleted a {kind}: {_start_of(note.words)}"
     if len(note.replies) > len(before.replies):

@@ -44,7 +44,11 @@ class CommentsMerge:
 
     def take(self, base: str, theirs: str, changes: list[Proposed]) -> None:
         """Takes in the notes on the reader's text."""
-        given = [self._as_returned(note) for note in anchored_comments(Passages.of(base))]
+        given = [
+            self._as_returned(note)
+            for note in anchored_comments(Passages.of(base))
+            if not note.value.lore
+        ]
         returned = list(anchored_comments(Passages.of(theirs)))
         pairs = _paired(returned, given)
         # A word processor without threads makes a comment of each reply.

@@ -23,7 +23,7 @@ def notes_of(story: Story) -> list[Comment]:
 
 def comments_of(story: Story) -> list[Comment]:
     """Gives the story's comments, in the order of the text."""
-    return [each for each in notes_of(story) if each.kind == "comment"]
+    return [each for each in notes_of(story) if each.kind == "comment" and not each.value.lore]
 
 
 def footnotes_of(story: Story) -> list[Comment]:
@@ -32,13 +32,15 @@ def footnotes_of(story: Story) -> list[Comment]:
     return sorted(footnotes, key=lambda each: each.end)
 
 
-def add_comment(story: Story, start: int, end: int, words: str, kind: Style = "comment") -> Comment:
+def add_comment(
+    story: Story, start: int, end: int, words: str, kind: Style = "comment", lore: int = 0
+) -> Comment:
     """Puts a new comment or footnote on characters [start, end), as a step, and gives it."""
     _check_length(words, kind)
     if not 0 <= start < end <= story.length:
         raise TaleloomError(f"Select the words that the {kind} is about.")
     id_ = id_from("comment", len(story.history.steps), start, end)
-    value = CommentValue(words, id_, time=time_now() if kind == "comment" else "")
+    value = CommentValue(words, id_, time=time_now() if kind == "comment" else "", lore=lore)
     comment = Comment(start, end, value, kind)
     story.add_step("comment", restyling(story.passages, added=[comment.span]), [])
     return comment

@@ -29,8 +29,8 @@ def is_keystroke(before: Any, after: Any) -> bool:
 
 def change_notes(story: Story, notes: Notes) -> None:
     """Replaces the notes, as a step."""
-    before = _fields(story.notes)
-    after = _fields(notes)
+    before = fields_of(story.notes)
+    after = fields_of(notes)
     changes = [
         FieldChange("notes", "", name, before=before[name], after=after[name]) for name in after
     ]
@@ -43,14 +43,14 @@ def change_lore(story: Story, id_: int | None, entry: LoreEntry | None) -> int:
     old = story.lore.get(id_)
     if old and entry:
         title = entry.title[:LONGEST_TITLE]
-        before = _fields(old)
+        before = fields_of(old)
         changes = [
             FieldChange("lore", id_, name, before=before[name], after=after, title=title)
-            for name, after in _fields(entry).items()
+            for name, after in fields_of(entry).items()
         ]
     else:
-        whole_before = _fields(old) if old else None
-        whole_after = _fields(entry) if entry else None
+        whole_before = fields_of(old) if old else None
+        whole_after = fields_of(entry) if entry else None
         changes = [FieldChange("lore", id_, "", before=whole_before, after=whole_after)]
     _add_step(story, changes)
     return id_
@@ -93,7 +93,7 @@ def change_research(story: Story, id_: int | None, text: str | None) -> int:
     return id_
 
 
-def _fields(group: Notes | LoreEntry) -> dict[str, Any]:
+def fields_of(group: Notes | LoreEntry) -> dict[str, Any]:
     """Gives the fields of the notes or of a lore entry, as JSON values."""
     return {name: as_json(value) for name, value in asdict(group).items()}
 

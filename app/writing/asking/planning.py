@@ -1,11 +1,14 @@
 """Plans a book from the top: its parts, a part's chapters, and a chapter's scenes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from taleloom.app.language import prompts
+from taleloom.app.settings.groups import LoreEntry
 from taleloom.app.story.derived.fingerprints import ReadableBook
+from taleloom.app.story.derived.withholding import withheld
 from taleloom.app.story.editing import rearranging
 from taleloom.app.story.notes.goals import goals_of
+from taleloom.app.story.notes.lore_changes import lore_with_secrets
 from taleloom.app.story.outline.cards import LONGEST_TITLE, Card
 from taleloom.app.story.outline.entries import Entry, all_of, entry_at
 from taleloom.app.story.outline.lines import ROLES, Role
@@ -116,7 +119,7 @@ def plan_of(story: Story, level: Level, count: int | None = None) -> Proposal:
         heading=prompts.PLAN_HEADING,
         count=count,
         notes=story.notes,
-        lore=tuple(story.lore.values()),
+        lore=_lore_for(story, level),
         texts=texts,
         words={"task": task, "what": ITEM_WORDINGS[level.role]},
         is_titled=True,
@@ -174,3 +177,14 @@ def card_of(line: str) -> Card:
 def add_to_book(story: Story, level: Level, lines: list[str]) -> None:
     """Adds an empty entry for each line of a plan, as one step."""
     rearranging.add_cards(story, level.role, [card_of(line) for line in lines], level.within)
+
+
+def _lore_for(story: Story, level: Level) -> tuple[LoreEntry, ...]:
+    """Gives the lore as it stands where a plan ends. What is still secret there says so."""
+    end = level.within.end if level.within else story.length
+    return tuple(
+        replace(entry, text=prompts.SECRET.format(text=entry.text))
+        if entry.secret and entry.text
+        else entry
+        for entry in lore_with_secrets(story, end, withheld(story)).values()
+    )

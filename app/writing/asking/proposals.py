@@ -10,6 +10,7 @@ from taleloom.app.models.loading import LoadedModel
 from taleloom.app.settings.groups import LoreEntry, Notes
 from taleloom.app.story.derived.fingerprints import ReadableBook
 from taleloom.app.story.derived.withholding import Asked, is_withheld, withheld
+from taleloom.app.story.notes.lore_changes import lore_at
 from taleloom.app.story.outline.entries import Entry, all_of, entry_at
 from taleloom.app.story.story import Story
 from taleloom.app.writing.asking.answers import (
@@ -115,7 +116,7 @@ def beats_of(story: Story, entry: Entry, count: int = USUAL_BEATS) -> Proposal:
         heading=prompts.BEATS_HEADING,
         count=count,
         notes=story.notes,
-        lore=tuple(story.lore.values()),
+        lore=tuple(lore_at(story, entry.end, withheld(story, (entry.start, entry.end))).values()),
         texts={
             prompts.TITLE_OF_TEXT_BEFORE_SCENE: recent_text(story, entry.start),
             prompts.TITLE_OF_LATER: next_synopsis(story, entry),
@@ -150,7 +151,7 @@ def what_next(story: Story, position: int | None, count: int = USUAL_NEXT) -> Pr
         heading=prompts.WHAT_NEXT_HEADING,
         count=count,
         notes=story.notes,
-        lore=tuple(story.lore.values()),
+        lore=tuple(lore_at(story, position, withheld(story, asked)).values()),
         texts={prompts.TITLE_OF_PLAN: plan, prompts.TITLE_OF_TEXT: recent},
     )
 

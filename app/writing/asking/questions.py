@@ -8,7 +8,9 @@ from taleloom.app.generation.request import Request
 from taleloom.app.language import prompts
 from taleloom.app.models.allowance import Allowance, allowance_of
 from taleloom.app.models.loading import LoadedModel
-from taleloom.app.recall.finding import Found
+from taleloom.app.recall.finding import Found, asks_for_first
+from taleloom.app.settings.groups import Notes
+from taleloom.app.story.notes.lore_changes import final_lore
 from taleloom.app.story.story import Story
 from taleloom.app.writing.asking.answers import (
     background,
@@ -39,7 +41,7 @@ class Question:
         self._found = found
         self._book = text_in_book(story)
         self._notes = story.notes
-        self._lore = tuple(story.lore.values())
+        self._lore = tuple(final_lore(story).values())
 
     def request(self, loaded: LoadedModel) -> tuple[Request, list[Found]]:
         """Makes the request for an answer, and lists the passages that it reads, the best first."""
@@ -57,15 +59,21 @@ class Question:
         self, loaded: LoadedModel, allowance: Allowance, tokens: int
     ) -> tuple[str, list[Found]]:
         """Words the question for a small or a slow model. The best passage is nearest to it."""
+        tokenizer = loaded.model.tokenizer
+        lore = background(Notes(), self._lore, self._question)
+        lore = truncate_to_tokens(tokenizer, lore, int(allowance.reads * NOTES_SHARE))
 
         def message(passages: list[str]) -> str:
-            """Puts these passages before the question."""
-            quoted = "".join(reversed(passages))
-            return prompts.QUESTION.format(passages=quoted, question=self._question)
+            """Puts the lore and these passages before the question."""
+            asked = prompts.QUESTION.format(passages="".join(passages), question=self._question)
+            return sections({prompts.TITLE_OF_NOTES: lore}) + asked
 
+        is_in_order = asks_for_first(self._question)
+        template = prompts.FULL_QUESTION_PASSAGE if is_in_order else prompts.QUESTION_PASSAGE
         room = min(room_beside(loaded, message([]), tokens), allowance.reads)
-        passages = _quoted(loaded.model.tokenizer, self._found, prompts.QUESTION_PASSAGE, room)
-        return message(passages), self._found[: len(passages)]
+        passages = quoted(tokenizer, self._found, template, room)
+        ordered = _in_book_order(self._found, passages) if is_in_order else passages[::-1]
+        return message(ordered), self._found[: len(passages)]
 
     def _in_full(
         self, loaded: LoadedModel, allowance: Allowance, tokens: int
@@ -87,9 +95,8 @@ class Question:
         room = min(room_beside(loaded, message([]), tokens), allowance.reads)
         spare = room // max(len(self._found), 1) - USUAL_PASSAGE_TOKENS
         widened = self._widened(min(spare * CHARACTERS_A_TOKEN // 2, MOST_WIDENING))
-        passages = _quoted(tokenizer, widened, prompts.FULL_QUESTION_PASSAGE, room)
-        in_order = sorted(zip((each.start for each in widened), passages, strict=False))
-        return message([text for _, text in in_order]), self._found[: len(passages)]
+        passages = quoted(tokenizer, widened, prompts.FULL_QUESTION_PASSAGE, room)
+        return message(_in_book_order(widened, passages)), self._found[: len(passages)]
 
     def _widened(self, by: int) -> list[Found]:
         """Gives the passages with the whole paragraphs that lie within so many characters.
@@ -111,15 +118,20 @@ class Question:
         return widened
 
 
-def _quoted(tokenizer: Tokenizer, found: list[Found], template: str, room: int) -> list[str]:
+def _in_book_order(found: list[Found], passages: list[str]) -> list[str]:
+    """Sorts the quotations of the first passages by their places in the book."""
+    return [text for _, text in sorted(zip((each.start for each in found), passages, strict=False))]
+
+
+def quoted(tokenizer: Tokenizer, found: list[Found], template: str, room: int) -> list[str]:
     """Sets out as many of the first passages as fit in so many tokens."""
     passages = []
-    for passage in found:
+    for number, passage in enumerate(found, 1):
         chapter = passage.chapter or prompts.OPENING
-        room -= len(tokenizer.encode(template.format(chapter=chapter, passage="")))
+        room -= len(tokenizer.encode(template.format(number=number, chapter=chapter, passage="")))
         if room < LEAST_PASSAGE_TOKENS:
             break
         text = truncate_to_tokens(tokenizer, passage.text, room)
         room -= len(tokenizer.encode(text))
-        passages.append(template.format(chapter=chapter, passage=text))
+        passages.append(template.format(number=number, chapter=chapter, passage=text))
     return passages

@@ -62,8 +62,10 @@ class Summariser:
     It copies what it needs of the story, so that another thread can do the rest.
     """
 
-    def __init__(self, story: Story, least_words: int = 1, not_at: int | None = None) -> None:
-        """Whatever holds the place `not_at` is passed over, as still being written."""
+    def __init__(
+        self, story: Story, least_words: int = 1, not_at: int | None = None, end: int | None = None
+    ) -> None:
+        """Passes over what holds `not_at`, as still being written, and what goes past `end`."""
         self._book = ReadableBook(story)
         self._seed = story.settings.seed
         self._entries = [
@@ -71,6 +73,7 @@ class Summariser:
             for entry in _summarised_entries(story.entries())
             if entry.words >= least_words and not entry.card.synopsis
             if not_at is None or not entry.start <= not_at <= entry.end
+            if end is None or entry.end <= end
         ]
 
     @cached_property
@@ -107,33 +110,41 @@ class Summariser:
 
     def _summary(self, loaded: LoadedModel, ask: Ask, text: str) -> str:
         """Summarises a text. A long one is summarised in stretches, and then the summaries are."""
-        is_full = allowance_of(loaded).writes >= FULL_TOKENS
-        tokens = FULL_TOKENS if is_full else TOKENS
-        length = prompts.FULL_SYNOPSIS_LENGTH if is_full else prompts.SYNOPSIS_LENGTH
-        room = room_beside(loaded, prompts.SYNOPSIS.format(text="", length=length), tokens)
-        if not loaded.follows_plans:  # all of the text is read either way, so time plays no part
-            room = min(room, MOST_READ_BY_SMALL)
-        if room < LEAST_ROOM:
-            raise TaleloomError("There is no room for a synopsis. Raise the context limit.")
-        summaries = []
-        for stretch in stretches(loaded.model.tokenizer, text, room):
-            request = instruction_request(
-                loaded,
-                prompts.SYNOPSIS.format(text=stretch, length=length),
-                prompts.SYNOPSIS_HEADING,
-                tokens=tokens,
-                temperature=TEMPERATURE,
-                seed=self._seed,
-                grammar=GRAMMAR,
-                ban=prompts.SYNOPSIS_BANS,
-            )
-            if (answer := ask(request)) is None:
-                raise Cancelled
-            summaries.append(" ".join(answer.split()))
+        summaries = summaries_of(loaded, ask, text, self._seed)
         joined = "\n".join(summaries)
         if len(summaries) > 1 and len(joined) < len(text):
             return self._summary(loaded, ask, joined)
         return " ".join(summaries)
+
+
+def summaries_of(
+    loaded: LoadedModel, ask: Ask, text: str, seed: int | None, most_read: int | None = None
+) -> list[str]:
+    """Summarises each stretch of a text. Stretches are as long as the model can read."""
+    is_full = allowance_of(loaded).writes >= FULL_TOKENS
+    tokens = FULL_TOKENS if is_full else TOKENS
+    length = prompts.FULL_SYNOPSIS_LENGTH if is_full else prompts.SYNOPSIS_LENGTH
+    room = room_beside(loaded, prompts.SYNOPSIS.format(text="", length=length), tokens)
+    if not loaded.follows_plans:  # all of the text is read either way, so time plays no part
+        room = min(room, MOST_READ_BY_SMALL)
+    if room < LEAST_ROOM:
+        raise TaleloomError("There is no room for a synopsis. Raise the context limit.")
+    summaries = []
+    for stretch in stretches(loaded.model.tokenizer, text, min(room, most_read or room)):
+        request = instruction_request(
+            loaded,
+            prompts.SYNOPSIS.format(text=stretch, length=length),
+            prompts.SYNOPSIS_HEADING,
+            tokens=tokens,
+            temperature=TEMPERATURE,
+            seed=seed,
+            grammar=GRAMMAR,
+            ban=prompts.SYNOPSIS_BANS,
+        )
+        if (answer := ask(request)) is None:
+            raise Cancelled
+        summaries.append(" ".join(answer.split()))
+    return summaries
 
 
 def _has_text(entry: Entry) -> bool:

@@ -94,6 +94,14 @@ def test_no_path_of_the_window_sends_a_secret(empty_studio, llama, tmp_path, see
         empty_studio.wait()
         desk.check()
 
+        talk = desk.window.sidebar.talk
+        talk.message.setPlainText("Where was Odile a pilot?")
+        talk.send()
+        empty_studio.until(lambda: not talk.message.toPlainText())
+        desk.check()
+        desk.run("A Synopsis of the Book")
+        desk.check()
+
         desk.window.serving.switch.trigger()
         body = {"prompt": "Odile was a", "max_length": 4, "use_story": True}
         url = f"{desk.window.serving.server.url}/api/v1/generate"

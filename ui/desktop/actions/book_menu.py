@@ -79,6 +79,10 @@ class BookMenu(QObject):
         commands.add_switch(
             menu, "Write Synopses When &Idle", "", synopses.when_idle, synopses.turn
         )
+        add = partial(commands.add, menu.addMenu("&Draft a Pitch"))
+        add("A &Synopsis of the Book", "", partial(synopses.pitch, "synopsis"), idle)
+        add("A &Blurb", "", partial(synopses.pitch, "blurb"), idle)
+        add("A &Query Letter", "", partial(synopses.pitch, "query"), idle)
         menu = commands.menu(WRITE)
         add = partial(commands.add, menu)
         menu.addSeparator()

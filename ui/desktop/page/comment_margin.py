@@ -81,7 +81,7 @@ class CommentMargin(QWidget):
     def _make_room(self) -> None:
         """Has the page keep its margin free while there is any open comment."""
         spans = self._opened.story.passages.spans(["comment"]) if self._wants_room else []
-        is_needed = any(not comment_from(span.value).is_resolved for span in spans)
+        is_needed = any(_is_open(comment_from(span.value)) for span in spans)
         self._editor.keep_margin(WIDTH if is_needed else 0)
 
     def _place_soon(self) -> None:
@@ -108,7 +108,11 @@ class CommentMargin(QWidget):
         cards: list[_Card] = []
         for span in spans:
             comment = comment_from(span.value) if span.style == "comment" else None
-            if not comment or comment.is_resolved or any(each.comment is comment for each in cards):
+            if (
+                not comment
+                or not _is_open(comment)
+                or any(each.comment is comment for each in cards)
+            ):
                 continue
             top = editor.rect_of(start + span.start).top()
             top = max(top, cards[-1].rect.bottom() + PADDING // 2 if cards else 0)
@@ -163,3 +167,8 @@ class CommentMargin(QWidget):
             comment.author or WRITER, Qt.TextElideMode.ElideRight, room
         )
         painter.drawText(inner, Qt.AlignmentFlag.AlignLeft, name)
+
+
+def _is_open(comment: CommentValue) -> bool:
+    """Tells whether a comment has a card. A change of lore has none."""
+    return not comment.is_resolved and not comment.lore

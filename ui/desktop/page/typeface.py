@@ -34,6 +34,7 @@ SET_IN = 2.4  # ems, on each side of a quotation or of verse
 AROUND = 0.6  # lines around what is set apart, and between spaced paragraphs
 LEFT_OUT_ALPHA = 200
 COMMENT_COLOUR = QColor(235, 185, 50, 70)
+LORE_COLOUR = QColor(150, 100, 220, 40)
 FOOTNOTE_COLOUR = QColor(60, 175, 120, 70)
 CLASH_COLOUR = QColor(235, 110, 40, 55)
 MOVE_ALPHA = 22
@@ -115,6 +116,8 @@ class Typeface:
         elif style == "footnote":
             letters.setUnderlineStyle(QTextCharFormat.UnderlineStyle.DotLine)
             letters.setBackground(FOOTNOTE_COLOUR)
+        elif style == "comment" and comment_from(value).lore:
+            letters.setBackground(LORE_COLOUR)
         elif style == "comment" and not comment_from(value).is_resolved:
             letters.setBackground(COMMENT_COLOUR)
         elif style in CHANGED:

@@ -4,16 +4,18 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 
-from PySide6.QtCore import QEvent, QObject, QPoint, Qt
+from PySide6.QtCore import QEvent, QObject, QPoint, Qt, Signal
 from PySide6.QtGui import QAction, QHelpEvent
 from PySide6.QtWidgets import QMenu, QToolTip
 
 from taleloom.app.checking.finding import Finding
 from taleloom.app.saving.keys import DICTIONARY
 from taleloom.app.story.content.comment_values import comment_from
+from taleloom.app.story.content.pictures import without_marks
 from taleloom.app.story.content.span_json import local_time
 from taleloom.app.story.content.suggestion_values import suggestion_from
 from taleloom.app.story.derived.origins import token_at
+from taleloom.app.story.notes.lore_changes import named_at
 from taleloom.app.story.suggestions.listing import WRITER
 from taleloom.app.text.styled import OF_NOTES, OF_SUGGESTIONS, Span
 from taleloom.app.turn import commands
@@ -24,9 +26,13 @@ from taleloom.ui.desktop.page.typist import LONGEST_WORD
 from taleloom.ui.desktop.state.workspace import Workspace
 from taleloom.ui.desktop.widgets.basic import menu_text, tip_text
 
+LONGEST_TIP = 600  # characters of a lore entry
+
 
 class WordMenu(QObject):
     """The page's context menu, the menu of a token's alternatives, and the tips of comments."""
+
+    lore_asked = Signal(int)  # an entry's id
 
     def __init__(
         self, workspace: Workspace, editor: Editor, marks: Marks, corrector: Corrector
@@ -51,6 +57,9 @@ class WordMenu(QObject):
             at = self._editor.position_at(event.pos())
             spans = self._opened.story.passages.styled(max(0, at - 1), at + 1).spans
             told = [*map(_tip_for, spans), *(each.message for each in self._findings_at(at))]
+            for entry in named_at(self._opened.story, at).values():
+                words = without_marks(entry.text)[:LONGEST_TIP]
+                told.append(f"{entry.title}{' (still secret)' * entry.secret}: {words}")
             tips = map(tip_text, dict.fromkeys(filter(None, told)))
             QToolTip.showText(event.globalPos(), "".join(tips), self._editor)
         return False
@@ -110,6 +119,9 @@ class WordMenu(QObject):
                 menu.addSeparator()
             self._add_spellings(menu)
             self._add_findings(menu)
+            for id_, entry in named_at(self._opened.story, start).items():
+                title = menu_text(f"Show “{entry.title}” in Lore")
+                menu.addAction(title, partial(self.lore_asked.emit, id_))
             considered = QMenu("The Model &Considered", menu)
             if self._add_considered(considered):
                 menu.addMenu(considered)
@@ -198,6 +210,8 @@ def _tip_for(span: Span) -> str:
     """Words what a span of a note or a suggestion has to tell. Any other has nothing."""
     if span.style in OF_NOTES:
         note = comment_from(span.value)
+        if note.lore:
+            return f"From here on, lore changes. {note.words}"
         return f"{note.author}: {note.words}" if note.author else note.words
     if span.style in OF_SUGGESTIONS:
         value = suggestion_from(span.value)

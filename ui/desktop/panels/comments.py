@@ -136,7 +136,7 @@ class CommentsPanel(QWidget):
     def _is_listed(self, note: Comment) -> bool:
         """Tells whether the chosen list has a note."""
         is_hidden = note.value.is_resolved and self.kind.currentText() == OPEN
-        return note.kind == self._listed_kind and not is_hidden
+        return note.kind == self._listed_kind and not is_hidden and not note.value.lore
 
     def _describe(self, id_: str) -> Shown:
         """Words a note for its row."""

@@ -11,15 +11,17 @@ from taleloom.app.story.content.pictures import marks_in, without_marks
 from taleloom.app.story.events import LoreChanged
 from taleloom.app.story.notes.noting import change_lore
 from taleloom.app.writing.asking.pictures import pictures_first
+from taleloom.ui.desktop.page.editor import Editor
 from taleloom.ui.desktop.page.incoming import Incoming, holds_pictures
 from taleloom.ui.desktop.panels.following import FieldsFollower
+from taleloom.ui.desktop.panels.lore_changes import LoreChanges
 from taleloom.ui.desktop.panels.lore_pictures import LorePictures
 from taleloom.ui.desktop.state.open_story import OpenStory
 from taleloom.ui.desktop.widgets.basic import column, faint_label, push_button, row, tree
 from taleloom.ui.desktop.widgets.form import Form
 
 ID = Qt.ItemDataRole.UserRole
-EVERYDAY = ["name", "keys", "text", "folder", "constant"]
+EVERYDAY = ["name", "keys", "text", "folder", "constant", "secret"]
 EMPTY = (
     "Lore is what the model should know about people, places and things. An entry is read whenever "
     "the story mentions one of its keys. Press Add to make one."
@@ -31,7 +33,7 @@ class LorePanel(QWidget):
 
     describe_asked = Signal(int, str)  # an entry, and the mark of one of its pictures
 
-    def __init__(self, opened: OpenStory) -> None:
+    def __init__(self, opened: OpenStory, editor: Editor) -> None:
         super().__init__()
         self._opened = opened
         self._chosen: int | None = None
@@ -44,6 +46,7 @@ class LorePanel(QWidget):
         self.form = Form(LoreEntry)
         self.form.changed.connect(self._take)
         self._everything = self.form.add_unfolding(lambda _: self._fold())
+        self.changes = LoreChanges(opened, editor)
         self.incoming = Incoming(self, opened)
         self.pictures = LorePictures(opened)
         self.pictures.add_asked.connect(lambda: self._add_to(self._chosen, self.incoming.choose()))
@@ -61,12 +64,27 @@ class LorePanel(QWidget):
         self._delete = push_button("Delete", self.delete)
         top = row(self.filter, push_button("Add", self.add), self._delete)
         stretch = {self._empty: 1, self.tree: 1, self.form: 3}
-        column(self, top, self._empty, self.tree, self.pictures, self.form, stretch=stretch)
+        column(
+            self,
+            top,
+            self._empty,
+            self.tree,
+            self.pictures,
+            self.form,
+            self.changes,
+            stretch=stretch,
+        )
 
     def refresh(self) -> None:
         """Shows the story's entries, and the chosen one if it is still there."""
         self._show_entry(self._chosen if self._chosen in self._opened.story.lore else None)
         self._list_entries()
+
+    def choose(self, id_: int) -> None:
+        """Chooses an entry."""
+        self._chosen = id_
+        self.filter.clear()
+        self.refresh()
 
     def add(self) -> None:
         """Adds an empty entry to the chosen one's folder, ready for its name to be typed."""
@@ -173,6 +191,7 @@ class LorePanel(QWidget):
         self.form.setVisible(id_ is not None)
         self._delete.setEnabled(id_ is not None)
         self.pictures.setVisible(id_ is not None)
+        self.changes.show_entry(id_)
         if id_ is not None:
             entry = self._opened.story.lore[id_]
             self.pictures.show_marks(marks_in(entry.text))
@@ -194,5 +213,7 @@ class LorePanel(QWidget):
             text = before.text if unchanged else pictures_first(marks_in(before.text), entry.text)
             with self._follower.own_change():
                 change_lore(self._opened.story, self._chosen, replace(entry, text=text))
+            if before.secret != entry.secret:
+                self.changes.show_entry(self._chosen)
             if (before.title, before.folder) != (entry.title, entry.folder):
                 self._list_entries()

@@ -47,9 +47,13 @@ class ResearchPanel(QWidget):
         """Adds an empty note at the end, and puts the cursor in it."""
         with self.banner.catching():
             noting.change_research(self._opened.story, id_=None, text="")
-            self.refresh()
-            self.list.setCurrentRow(len(self._notes) - 1)
+            self.show_last()
             self.text.setFocus()
+
+    def show_last(self) -> None:
+        """Chooses the newest note."""
+        self.refresh()
+        self.list.setCurrentRow(len(self._notes) - 1)
 
     def refresh(self) -> None:
         """Lists the notes as the story has them, each under its first line."""

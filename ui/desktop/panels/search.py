@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QLineEdit, QListWidgetItem, QWidget
 from taleloom.app.generation.request import Request
 from taleloom.app.models.loading import LoadedModel
 from taleloom.app.recall.finding import LONGEST_QUERY, Found, check_query
+from taleloom.app.story.derived.withholding import withheld
 from taleloom.app.story.history.steps import Edit
 from taleloom.app.writing.asking.questions import NOTHING_FOUND, Question
 from taleloom.ui.desktop.panels.meaning_offer import MeaningOffer
@@ -66,7 +67,8 @@ class SearchPanel(QWidget):
             query = self.query.text()
             check_query(query)
             question = query if asks else ""
-            self._indexer.search(query, asks, partial(self._take, self._search_number, question))
+            unread = withheld(self._opened.story) if asks else None
+            self._indexer.search(query, unread, partial(self._take, self._search_number, question))
 
     def _search_or_ask(self) -> None:
         """Searches, and has the model answer too if the query ends in a question mark."""

@@ -19,6 +19,7 @@ from taleloom.ui.desktop.panels.scripts import ScriptsPanel
 from taleloom.ui.desktop.panels.search import SearchPanel
 from taleloom.ui.desktop.panels.settings import SettingsPanel
 from taleloom.ui.desktop.panels.suggestions import SuggestionsPanel
+from taleloom.ui.desktop.panels.talk import TalkPanel
 from taleloom.ui.desktop.state.workspace import Workspace
 
 WIDTH = 364
@@ -29,6 +30,7 @@ KEYS = {
     "Settings": "Ctrl+4",
     "Scripts": "Ctrl+6",
     "Research": "Ctrl+8",
+    "Talk": "Ctrl+Alt+T",
     "Suggestions": "Ctrl+Shift+U",
     "Comments": "Ctrl+7",
     "Findings": "Ctrl+Shift+L",
@@ -37,7 +39,7 @@ KEYS = {
 }
 TITLES = list(KEYS)
 WAYS = {  # of working, each with its panels
-    "Plan": ["Notes", "Lore", "Research"],
+    "Plan": ["Notes", "Lore", "Research", "Talk"],
     "Write": ["Notes", "Lore", "Context", "Settings", "Scripts"],
     "Revise": ["Suggestions", "Comments", "Findings", "History", "Search"],
 }
@@ -55,7 +57,7 @@ class Sidebar(QTabWidget):
         super().__init__()
         opened = workspace.opened
         self.notes = NotesPanel(opened)
-        self.lore = LorePanel(opened)
+        self.lore = LorePanel(opened, editor)
         self.context = ContextPanel(opened, workspace.indexer)
         self.search = SearchPanel(opened, workspace.indexer, workspace.new_asker())
         self.settings = SettingsPanel(opened)
@@ -63,6 +65,7 @@ class Sidebar(QTabWidget):
         self.scripts = ScriptsPanel(opened, workspace.scripts)
         self.comments = CommentsPanel(opened, editor)
         self.research = ResearchPanel(opened)
+        self.talk = TalkPanel(workspace, editor)
         self.suggestions = SuggestionsPanel(opened, reviewer)
         self.findings = FindingsPanel(opened, corrector)
         self.panels: list[QWidget] = [getattr(self, title.lower()) for title in TITLES]
@@ -77,7 +80,9 @@ class Sidebar(QTabWidget):
         self.tabBar().setFocusPolicy(Qt.FocusPolicy.TabFocus)  # a click leaves the cursor be
         self.setMinimumWidth(WIDTH)
         self.currentChanged.connect(self.refresh)
+        self.notes.secret_made.connect(self.show_lore)
         self.search.chosen.connect(self.passage_chosen)
+        self.talk.chosen.connect(self.passage_chosen)
         self.context.chosen.connect(self.passage_chosen)
         workspace.writing.context_changed.connect(self.context.show_context)
         workspace.worker.loaded.connect(self._show_model)
@@ -98,6 +103,11 @@ class Sidebar(QTabWidget):
             self.turn_to(next(way for way in ["Write", *WAYS] if title in WAYS[way]))
         self.setCurrentWidget(panel)
         self.show()
+
+    def show_lore(self, id_: int) -> None:
+        """Shows one entry in the Lore panel."""
+        self.reveal(self.lore)
+        self.lore.choose(id_)
 
     def turn_to(self, way: str) -> None:
         """Shows the tabs of one way of working, with the one that it last had in view."""

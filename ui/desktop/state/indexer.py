@@ -7,11 +7,11 @@ from functools import partial
 
 from PySide6.QtCore import QTimer, Signal
 
-from taleloom.app.recall.finding import Found, search
+from taleloom.app.recall.finding import Found, bearing_on, search
 from taleloom.app.recall.index import index_of
 from taleloom.app.recall.meaning import model_for, open_encoder
 from taleloom.app.settings import preferences
-from taleloom.app.story.derived.withholding import withheld
+from taleloom.app.text.styled import Span
 from taleloom.backends.embedding.encoder import EmbeddingModel, is_fetched
 from taleloom.backends.system.errors import TaleloomError
 from taleloom.ui.desktop.state.open_story import OpenStory
@@ -76,13 +76,14 @@ class Indexer(TaskThread):
         self.switched.emit()
         self._update()
 
-    def search(self, query: str, for_model: bool, then: Callable[[list[Found]], None]) -> None:
-        """Searches the book, and gives `then` the passages. The model gets none left out."""
+    def search(
+        self, query: str, unread: list[Span] | None, then: Callable[[list[Found]], None]
+    ) -> None:
+        """Searches the book. Given what a model may not read, it finds what one should."""
         story = self._opened.story
-        index = index_of(story)
-        passages = tuple(story.passages.items)
-        unread = withheld(story) if for_model else []
-        self._tasks.put(lambda: self.post(then, search(index, passages, query, unread)))
+        asked = (index_of(story), tuple(story.passages.items), query)
+        find = partial(search, *asked) if unread is None else partial(bearing_on, *asked, unread)
+        self._tasks.put(lambda: self.post(then, find()))
         self._pause.start()
 
     def _update(self) -> None:

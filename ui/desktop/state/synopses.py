@@ -10,6 +10,7 @@ from taleloom.app.settings import preferences
 from taleloom.app.story.story import Story
 from taleloom.app.turn.turn import Turn
 from taleloom.app.writing.asking.answers import instruction_warning
+from taleloom.app.writing.asking.pitches import TITLES, Kind, Pitch, keep_pitch
 from taleloom.app.writing.asking.synopses import Summariser, Synopsis, keep_synopsis
 from taleloom.backends.system.progress import Progress
 from taleloom.ui.desktop.state.open_story import OpenStory
@@ -25,6 +26,7 @@ class Synopses(QObject):
     """Puts the model's synopses on the cards that lack one, or whose text has changed."""
 
     said = Signal(str)
+    pitched = Signal()  # as the last research note
 
     def __init__(self, opened: OpenStory, worker: Worker, writing: WritingController) -> None:
         super().__init__(opened)
@@ -71,6 +73,34 @@ class Synopses(QObject):
             self.said.emit(f"Synopses written: {count:,}." if count else "No synopsis is missing.")
 
         self._worker.perform(job, tell)
+
+    def pitch(self, kind: Kind) -> None:
+        """Drafts a pitch as a research note, after writing the synopses that it needs."""
+        if not self._writing.ready():
+            return
+        self._keep_waiting()
+        story = self._opened.story
+        drafted = Pitch(story, kind)
+        summariser = Summariser(story, end=drafted.end)
+
+        def job(turn: Turn, progress: Progress) -> str:
+            """Writes the missing synopses, and then the pitch."""
+            assert turn.loaded
+            new = []
+            for synopsis in summariser.write(turn.loaded, turn.ask, progress):
+                self._worker.post(partial(self._keep, story), synopsis)
+                new.append(synopsis)
+            progress(f"Drafting the {TITLES[kind].lower()}", 0, 0)
+            return drafted.write(turn.loaded, turn.ask, new)
+
+        def keep(text: str) -> None:
+            """Adds the note, if the story is still open."""
+            if story is self._opened.story and not self._opened.closed:
+                with self._opened.banner.catching():
+                    keep_pitch(story, kind, text)
+                    self.pitched.emit()
+
+        self._worker.perform(job, keep)
 
     def _write_some(self) -> None:
         """Writes a few synopses as idle work, if the model is local and follows instructions."""

@@ -282,6 +282,10 @@ class Window(QMainWindow):
         view = self.view_menu
         self.arranger.page_needed.connect(view.show_page)
         self.story_menu.page_needed.connect(view.show_page)
+        self.word_menu.lore_asked.connect(lambda: view.reveal(self.sidebar.lore))
+        self.word_menu.lore_asked.connect(self.sidebar.show_lore)
+        self.workspace.synopses.pitched.connect(lambda: view.reveal(self.sidebar.research))
+        self.workspace.synopses.pitched.connect(self.sidebar.research.show_last)
         self.describing.lore_needed.connect(view.reveal)
         self.writing.summarised.connect(lambda: view.reveal(self.sidebar.notes))
         self.book_menu.board_needed.connect(self._show_cards)
