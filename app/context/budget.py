@@ -82,7 +82,7 @@ class Budget:
 
     def with_earlier(self, in_view_from: int) -> Chosen:
         """Gives the chosen parts, with synopses and recall of the book before a place."""
-        if not in_view_from:
+        if not in_view_from and not self._excerpt.is_sequel:
             return self.chosen
         excerpt = self._excerpt
         query = RecallQuery(

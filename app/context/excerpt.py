@@ -8,7 +8,8 @@ from taleloom.app.context.parts import PartSource
 from taleloom.app.context.reading import Shifts, as_read, text_before
 from taleloom.app.context.recalled import Recall
 from taleloom.app.context.scene_plan import ScenePlan
-from taleloom.app.context.story_so_far import StorySoFar
+from taleloom.app.context.story_so_far import SeriesSoFar, StorySoFar
+from taleloom.app.recall.series import earlier_books, with_earlier_lore
 from taleloom.app.saving.keys import (
     ANCHORS,
     HINTS,
@@ -23,8 +24,8 @@ from taleloom.app.story.content.inheriting import open_emphasis
 from taleloom.app.story.content.pictures import marks_in
 from taleloom.app.story.derived.fingerprints import ReadableBook
 from taleloom.app.story.derived.own_words import OwnWords
+from taleloom.app.story.derived.standing_lore import lore_at
 from taleloom.app.story.derived.withholding import Asked, is_withheld, withheld
-from taleloom.app.story.notes.lore_changes import lore_at
 from taleloom.app.story.outline.entries import entry_at
 from taleloom.app.story.outline.left_out_guard import has_cards
 from taleloom.app.story.story import Story
@@ -69,6 +70,7 @@ class Excerpt:
     own_words: OwnWords | None = field(default=None, repr=False, compare=False)
     voice_id: str = ""  # under which the story's voice is learnt
     is_fiction: bool = False  # it is a story's; a bare prompt may be anything
+    is_sequel: bool = False  # so there is something to recall from its first word on
     recall: PartSource | None = field(default=None, repr=False, compare=False)
     synopses: PartSource | None = field(default=None, repr=False, compare=False)
     foresees_cut: bool = False  # the context is to begin at the layout's next start
@@ -113,7 +115,8 @@ def excerpt_before(story: Story, end: int, context_limit: int, asked: Asked) -> 
     anchors_key, hints_key = _layout_keys(story, end)
     layout = Layout(**story.stored(anchors_key), hints=story.stored(hints_key))
     text, shifts = as_read(before, open_emphasis(story.passages, end))
-    lore = tuple(lore_at(story, end, unread).values())
+    lore = with_earlier_lore(story, lore_at(story, end, unread).values())
+    earlier = earlier_books(story)
     excerpt = Excerpt(
         text,
         offset=offset,
@@ -124,7 +127,9 @@ def excerpt_before(story: Story, end: int, context_limit: int, asked: Asked) -> 
         pictures=_readable_pictures(story, text, lore),
         shifts=shifts,
         is_fiction=True,
+        is_sequel=bool(earlier),
         recall=Recall.of(story, end, unread),
+        synopses=SeriesSoFar(None, earlier) if earlier else None,
     )
     if not has_cards(story.passages, story.stored(OPENING)):  # an outline takes a while
         return excerpt
@@ -133,7 +138,8 @@ def excerpt_before(story: Story, end: int, context_limit: int, asked: Asked) -> 
     point_of_view = entry.point_of_view if entry else ""
     if point_of_view and is_withheld(story, end, asked):
         point_of_view = ""
-    synopses = StorySoFar(entries, ReadableBook(story))
+    own = StorySoFar(entries, ReadableBook(story))
+    synopses = SeriesSoFar(own, earlier) if earlier else own
     return replace(excerpt, point_of_view=point_of_view, synopses=synopses)
 
 

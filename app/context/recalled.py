@@ -1,13 +1,15 @@
 """Earlier passages that bear on what is being written, as parts of a context."""
 
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from taleloom.app.context.parts import Part, RecallQuery
 from taleloom.app.language import prompts
 from taleloom.app.language.key_words import key_words
-from taleloom.app.recall.finding import Found, recalled
+from taleloom.app.recall.finding import Found, best_of_series, recalled
 from taleloom.app.recall.index import Index, Likeness, index_of
+from taleloom.app.recall.series import EarlierBook, earlier_books
 from taleloom.app.recall.snippets import snippets_of
 from taleloom.app.story.content.passages import Passage
 from taleloom.app.story.content.pictures import without_marks
@@ -29,35 +31,48 @@ class Recall:
     passages: Sequence[Passage]
     unread: list[Span]
     is_typed: bool  # the last words are the writer's own
-    _likenesses: dict[str, Likeness] = field(default_factory=dict)
+    earlier: Sequence[EarlierBook] = ()  # the nearest first
+    _likenesses: dict[tuple[Index, str], Likeness] = field(default_factory=dict)
 
     @classmethod
     def of(cls, story: Story, end: int, unread: list[Span]) -> "Recall":
         """Copies what recall needs, on the story's thread. The work is left for whoever asks."""
         is_typed = value_of(story.passages.styled(max(0, end - 1), end), "model") is None
-        return cls(index_of(story), tuple(story.passages.items), unread, is_typed)
+        passages = tuple(story.passages.items)
+        return cls(index_of(story), passages, unread, is_typed, earlier_books(story))
 
     def parts(self, query: RecallQuery) -> list[Part]:
         """Gives the pinned passages before the text in view, and then the best that bear on it."""
-        book = self.index.follow(self.passages)
-        likenesses = [self._likeness(cue) for cue in _cues(query)]
         is_asked = bool(query.directions) or (self.is_typed and _is_unfinished(query.text))
-        passages = recalled(
-            book, likenesses, before=query.in_view_from, unread=self.unread, is_asked=is_asked
-        )
+        cues = _cues(query)
+
+        def found_in(
+            index: Index, passages: Sequence[Passage], unread: list[Span], before: int
+        ) -> list[Found]:
+            """Lists what one book recalls from before a place."""
+            likenesses = [self._likeness(index, passages, cue) for cue in cues]
+            book = index.follow(passages)
+            return recalled(book, likenesses, before=before, unread=unread, is_asked=is_asked)
+
+        passages = found_in(self.index, self.passages, self.unread, query.in_view_from)
+        if self.earlier:
+            for back, book in enumerate(self.earlier, 1):
+                found_there = found_in(book.index, book.passages, book.unread, sys.maxsize)
+                passages += [book.placed(each, back) for each in found_there if not each.is_pinned]
+            passages = best_of_series(passages)
         parts = []
         for found in passages:
             words = " ".join(without_marks(found.text).split())
             text = prompts.RECALLED_PASSAGE.format(passage=words)
-            span = (found.start, found.start + len(found.text))
+            span = None if found.books_back else (found.start, found.start + len(found.text))
             parts.append(Part("recall", text, _reason(found), tokens=query.count(text), span=span))
         return parts
 
-    def _likeness(self, query: str) -> Likeness:
-        """Compares a text with the book's snippets, and remembers the result."""
-        if query not in self._likenesses:
-            self._likenesses[query] = self.index.likeness(self.passages, query, key_words(query))
-        return self._likenesses[query]
+    def _likeness(self, index: Index, passages: Sequence[Passage], cue: str) -> Likeness:
+        """Compares a text with a book's snippets, and remembers the result."""
+        if (index, cue) not in self._likenesses:
+            self._likenesses[index, cue] = index.likeness(passages, cue, key_words(cue))
+        return self._likenesses[index, cue]
 
 
 def _is_unfinished(text: str) -> bool:

@@ -1,11 +1,13 @@
 """Synopses of the book before the text in view: scenes, then chapters, then single sentences."""
 
+import sys
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from taleloom.app.context.parts import Part, RecallQuery
 from taleloom.app.context.scene_plan import synopsis_read
 from taleloom.app.language import prompts
+from taleloom.app.recall.series import EarlierBook
 from taleloom.app.story.derived.fingerprints import ReadableBook
 from taleloom.app.story.outline.entries import Entry
 from taleloom.app.text.prose import sentence_ends
@@ -13,6 +15,7 @@ from taleloom.app.text.prose import sentence_ends
 # The share of the room that may be used up by scenes, and then by scenes and chapters.
 SCENES_SHARE = 0.4
 CHAPTERS_SHARE = 0.7
+OWN_SHARE = 2 / 3  # of the room, for a book that has others before it
 
 
 @dataclass(frozen=True)
@@ -99,6 +102,25 @@ class StorySoFar:
         shortened = "" if kept == synopsis else ", shortened"
         reason = f"{whose} synopsis of {entry.label}{shortened}."
         return Part("synopsis", text, reason, tokens=query.count(text))
+
+
+@dataclass(frozen=True)
+class SeriesSoFar:
+    """The source of a sequel's synopses: its own, and before them those of the earlier books."""
+
+    own: StorySoFar | None
+    earlier: list[EarlierBook]  # the nearest first
+
+    def parts(self, query: RecallQuery) -> list[Part]:
+        """Gives the synopses in the order of the series. Each book leaves room for those before."""
+        parts = self.own.parts(replace(query, room=int(query.room * OWN_SHARE))) if self.own else []
+        for book in self.earlier:
+            room = query.room - sum(part.tokens for part in parts)
+            share = 1 if book is self.earlier[-1] else OWN_SHARE
+            whole = replace(query, in_view_from=sys.maxsize, room=int(room * share))
+            told = StorySoFar(book.entries, book.readable).parts(whole)
+            parts = [replace(part, reason=f"{book.title}: {part.reason}") for part in told] + parts
+        return parts
 
 
 def _chapters(entries: list[Entry], before: int) -> Iterator[Entry]:

@@ -179,6 +179,7 @@ REVISION_AFTERWORDS = (
 
 # The first section of every proposal: the premise, memory, and lore that the rest mentions.
 SECRET = "A secret, which the reader must not learn too soon: {text}"  # lore, in a plan
+TITLE_OF_SERIES = "The earlier books of the series, which are over"
 TITLE_OF_NOVEL = "The novel"
 # No item of a proposal may have these, which begin a title that says nothing.
 PROPOSAL_BANS = ('"Scene', '"Chapter', '"Part', '"Introduction', '"Title')

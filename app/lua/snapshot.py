@@ -11,9 +11,9 @@ from taleloom.app.lua.proposals import ScriptOutline
 from taleloom.app.saving.keys import KOBOLD_SETTINGS, SCRIPT_STATE, SUBMITTED
 from taleloom.app.settings.groups import GenerationSettings, LoreEntry
 from taleloom.app.story.content.inheriting import open_emphasis
+from taleloom.app.story.derived.standing_lore import lore_at
 from taleloom.app.story.derived.withholding import readable_parts
 from taleloom.app.story.drafts.draft import Draft
-from taleloom.app.story.notes.lore_changes import lore_at
 from taleloom.app.story.story import Story
 from taleloom.app.text.styled import Span, Style, cut, joined
 from taleloom.app.writing.passage.tasks import TaskInput

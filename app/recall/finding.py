@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
@@ -56,11 +56,14 @@ class Found:
     chapter: str
     shared: Sequence[str] = ()  # the words, the rarest first
     is_alike: bool = False  # in meaning
+    score: float = field(default=0, compare=False)
+    books_back: int = 0  # in a series; `start` and `chapter` are of that book
 
     @property
     def described(self) -> dict[str, str | int]:
         """The passage as JSON."""
-        return {"text": self.text, "chapter": self.chapter, "start": self.start}
+        where = {"books_back": self.books_back} if self.books_back else {}
+        return {"text": self.text, "chapter": self.chapter, "start": self.start, **where}
 
     is_pinned: bool = False
 
@@ -85,6 +88,13 @@ def recalled(
         least = max(least, LEAST_ASKED if is_asked else LEAST_UNASKED)
         found += _best(book, likenesses, scores, allowed, least=least, sizes=RECALLED_CHARACTERS)
     return found
+
+
+def best_of_series(found: list[Found]) -> list[Found]:
+    """Keeps, of what several books recall, the pins and as much as one book would give."""
+    others = sorted((each for each in found if not each.is_pinned), key=lambda each: -each.score)
+    near = [each for each in others if each.score >= others[0].score - BELOW_THE_BEST]
+    return [each for each in found if each.is_pinned] + near[: len(RECALLED_CHARACTERS)]
 
 
 def check_query(query: str) -> None:
@@ -226,4 +236,5 @@ def _best(
             chapter=book.chapter_at(start),
             shared=likeness.shared_words(place),
             is_alike=bool(is_alike),
+            score=float(highest[place]),
         )

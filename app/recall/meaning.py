@@ -4,7 +4,9 @@ from functools import cache
 from pathlib import Path
 
 from taleloom.app.language.guessing import UNKNOWN_LANGUAGE, base_of
-from taleloom.app.recall.index import index_of
+from taleloom.app.recall.index import Index, index_of
+from taleloom.app.recall.series import earlier_books
+from taleloom.app.story.content.passages import Passage
 from taleloom.app.story.story import Story
 from taleloom.backends.embedding.encoder import (
     ENGLISH,
@@ -39,7 +41,7 @@ def _opened(model: EmbeddingModel, folder: Path) -> SentenceEncoder:
 
 
 def bring_up_to_date(story: Story, progress: Progress) -> None:
-    """Indexes a story by words and by meaning.
+    """Indexes a story and the books before it, by words and by meaning.
 
     If the encoder's model cannot be had, a notice says so, and words alone are searched.
     """
@@ -49,8 +51,16 @@ def bring_up_to_date(story: Story, progress: Progress) -> None:
     except TaleloomError as error:
         index.encoder = None
         notify(f"The book is searched by words alone. {error}", once=True)
+    _encode(index, tuple(story.passages.items), progress)
+    for book in earlier_books(story):
+        book.index.encoder = index.encoder
+        _encode(book.index, book.passages, progress)
+
+
+def _encode(index: Index, passages: tuple[Passage, ...], progress: Progress) -> None:
+    """Gives a book's snippets their vectors, and reports progress if that takes a while."""
     first = None
-    for done, total in index.encode(tuple(story.passages.items), default_threads()):
+    for done, total in index.encode(passages, default_threads()):
         first = done if first is None else first
         if total - first >= LEAST_REPORTED:
             progress("Indexing by meaning", done - first, total - first)

@@ -61,6 +61,7 @@ DISMISSED_NAMES = StoredKey[list[str]]("dismissed_names", [])  # that the cast l
 EXPORT_CHOICES = table("export")
 IMPORT_REPORTS = StoredKey[list[Table]]("imports", [])
 SNAPSHOTS = StoredKey[list[Table]]("snapshots", [])  # each one's `name`, `step`, `time` and more
+BOOK_BEFORE = table("book_before")  # in a series: its `path` from this folder, `place` and `id`
 DAY = StoredKey[list[Any]]("day", ["", 0])  # a date, and the words that the story had at its start
 
 # Scripts.

@@ -1,11 +1,14 @@
 """taleloom lore"""
 
 from dataclasses import asdict, replace
+from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
+from taleloom.app.formats.exporting import save_export
 from taleloom.app.formats.write.own_json import places_without_pictures
+from taleloom.app.formats.write.world_info import world_info
 from taleloom.app.settings.groups import LoreEntry
 from taleloom.app.story.content.pictures import marks_named, without_marks
 from taleloom.app.story.notes.comments import delete_comment
@@ -28,6 +31,7 @@ def lore(
         str | None, Option(metavar="WORDS", help="The entry, or its --text, holds after these.")
     ] = None,
     delete_change: Annotated[str | None, Option(metavar="ID", help="Delete this change.")] = None,
+    export: Annotated[Path | None, Option(metavar="FILE", help="Write it as world info.")] = None,
     as_json: JsonFlag = False,
 ) -> None:
     """List a story's lore. With any of an entry's flags, add one."""
@@ -50,6 +54,8 @@ def lore(
             delete_comment(story, change)
         if delete is not None:
             change_lore(story, delete, None)
+        if export:
+            save_export(world_info(story), export)
     _report(story, as_json)
 
 

@@ -20,10 +20,14 @@ COMMANDS = [
     "outline", "format", "comments", "research", "rename", "library", "preset", "import", "export",
     "inspect", "quantize", "score", "bench", "shortcut", "serve", "propose", "draft", "search",
     "ask", "recall", "cast", "synopses", "gpu", "voice", "footnotes", "suggestions",
-    "snapshot", "compare", "check", "report", "alternatives", "pitch", "chat",
+    "snapshot", "compare", "check", "report", "alternatives", "pitch", "chat", "map", "series",
 ]  # fmt: skip
 # Any other is a module and a function of its name.
-RENAMED = {"import": ("importing", "import_"), "format": ("formatting", "format_text")}
+RENAMED = {
+    "import": ("importing", "import_"),
+    "format": ("formatting", "format_text"),
+    "map": ("book_map", "book_map"),
+}
 
 
 def main(arguments: list[str] | None = None) -> int:

@@ -35,6 +35,8 @@ def outline(
     synopsis: Annotated[str | None, Option(help="What happens in it.")] = None,
     status: Annotated[str | None, Option(help="Such as Draft or Done.")] = None,
     point_of_view: Annotated[str | None, Option(help="Whose eyes it is seen through.")] = None,
+    threads: Annotated[str | None, Option(help="Its tags, with commas between them.")] = None,
+    when: Annotated[str | None, Option(help="Its date or time in the story.")] = None,
     leave_out: Annotated[
         bool | None, Option("--leave-out/--keep-in", help="Of exports and the context.")
     ] = None,
@@ -48,11 +50,13 @@ def outline(
 ) -> None:
     """List a story's parts, chapters and scenes with their word counts, or rearrange them."""
     card = _given(synopsis=synopsis, status=status, point_of_view=point_of_view, left_out=leave_out)
+    card |= _given(threads=threads, when=when)
     if (move is None) != (before is None):
         raise TaleloomError("--move and --before go together.")
     if (entry is None) != (title is None and not card):
         raise TaleloomError(
-            "--entry goes with --title, --synopsis, --status, --point-of-view or --leave-out."
+            "--entry goes with --title, --synopsis, --status, --point-of-view, --threads, --when "
+            "or --leave-out."
         )
     changes = sum(each is not None for each in [move, merge, delete, duplicate, entry])
     if changes > 1:

@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from taleloom.app.recall import finding
 from taleloom.app.recall.finding import Found
-from taleloom.app.recall.index import index_of
+from taleloom.app.recall.searching import Search
 from taleloom.app.story.content.pictures import marks_named
 from taleloom.app.story.files.library import open_to_read
 from taleloom.app.story.story import Story
@@ -41,11 +41,7 @@ def found_in(
     """Searches a story. Given what a model may not read, it finds what one should."""
     if not words_only:
         index_with_progress(story)
-    index = index_of(story)
-    passages = tuple(story.passages.items)
-    if unread is None:
-        return finding.search(index, passages, query)
-    return finding.bearing_on(index, passages, query, unread)
+    return Search(story, query, unread).run()
 
 
 def results(found: list[Found]) -> list[dict[str, Any]]:

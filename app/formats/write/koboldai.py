@@ -11,7 +11,7 @@ from taleloom.app.formats.read.programs.koboldai_comments import COMMENT
 from taleloom.app.formats.write.book_text import book_passages
 from taleloom.app.settings.groups import LoreEntry
 from taleloom.app.story.content.pictures import MARK_AND_BREAKS, without_marks
-from taleloom.app.story.notes.lore_changes import final_lore
+from taleloom.app.story.derived.standing_lore import final_lore
 from taleloom.app.story.story import Story
 
 

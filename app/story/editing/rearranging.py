@@ -24,6 +24,7 @@ from taleloom.app.text.styled import OF_SUGGESTIONS, Style, Styled, joined, same
 from taleloom.backends.system.errors import TaleloomError
 
 OPENING_STAYS_FIRST = "The text before the first heading stays first. Give it a heading to move it."
+TYPED_FIELDS = ["synopsis", "point_of_view", "threads", "when"]  # of a card
 ONE_IS_LEFT_OUT = "“{}” is left out, and “{}” is not. Leave out both or neither to merge them."
 LONGEST_GAP = 64  # line breaks
 
@@ -48,10 +49,9 @@ def set_card(story: Story, entry: Entry, card: Card) -> None:
     plan = _cards_plan(story, cards)
     if not plan.edits and not plan.changes:
         return
-    is_typed = (
-        replace(old, synopsis=card.synopsis, point_of_view=card.point_of_view) == card
-        and is_keystroke(old.synopsis, card.synopsis)
-        and is_keystroke(old.point_of_view, card.point_of_view)
+    typed = {name: getattr(card, name) for name in TYPED_FIELDS}
+    is_typed = replace(old, **typed) == card and all(
+        is_keystroke(getattr(old, name), text) for name, text in typed.items()
     )
     story.add_metadata_step("card", plan.edits, plan.changes, is_keystroke=is_typed)
 
@@ -321,6 +321,8 @@ def _card_as_scene(entry: Entry, first: Entry) -> Card:
         summary=summed_up.summary,
         summary_of=summed_up.summary_of,
         beats="\n".join(filter(None, [outer.beats, first.card.beats])),
+        threads=", ".join(filter(None, [outer.threads, first.card.threads]))[:LONGEST_TITLE],
+        when=first.card.when or outer.when,
     )
 
 

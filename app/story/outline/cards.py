@@ -23,16 +23,17 @@ class Card:
     summary: str = ""  # the model's synopsis, which stands in where the writer has written none
     summary_of: str = ""  # a sketch of the text that it was written from
     beats: str = ""  # that it is drafted from, one on each line
+    threads: str = ""  # the writer's own tags, with commas between them
+    when: str = ""  # its date or time in the story, in the writer's words
 
     def __post_init__(self) -> None:
         if max(len(self.synopsis), len(self.beats)) > LONGEST_SYNOPSIS:
             raise TaleloomError(
                 f"A synopsis or a list of beats takes up to {LONGEST_SYNOPSIS:,} characters."
             )
-        if max(len(self.title), len(self.status), len(self.point_of_view)) > LONGEST_TITLE:
-            raise TaleloomError(
-                f"A title, a status or a point of view takes up to {LONGEST_TITLE} characters."
-            )
+        lines = [self.title, self.status, self.point_of_view, self.threads, self.when]
+        if max(map(len, lines)) > LONGEST_TITLE:
+            raise TaleloomError(f"A line of a card takes up to {LONGEST_TITLE} characters.")
 
     @property
     def shown_synopsis(self) -> str:

@@ -11,9 +11,10 @@ from taleloom.app.models.loading import LoadedModel
 from taleloom.app.settings.groups import Notes
 from taleloom.app.story.content.pictures import without_marks
 from taleloom.app.story.derived.fingerprints import ReadableBook
+from taleloom.app.story.derived.standing_lore import final_lore, lore_at
 from taleloom.app.story.derived.withholding import withheld
 from taleloom.app.story.files.library import title_of
-from taleloom.app.story.notes.lore_changes import final_lore, lore_at, lore_changes
+from taleloom.app.story.notes.lore_changes import lore_changes
 from taleloom.app.story.notes.noting import change_research
 from taleloom.app.story.outline.entries import Entry, all_of
 from taleloom.app.story.story import Story

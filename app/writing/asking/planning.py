@@ -3,12 +3,13 @@
 from dataclasses import dataclass, replace
 
 from taleloom.app.language import prompts
+from taleloom.app.recall.series import earlier_synopses, with_earlier_lore
 from taleloom.app.settings.groups import LoreEntry
 from taleloom.app.story.derived.fingerprints import ReadableBook
+from taleloom.app.story.derived.standing_lore import lore_with_secrets
 from taleloom.app.story.derived.withholding import withheld
 from taleloom.app.story.editing import rearranging
 from taleloom.app.story.notes.goals import goals_of
-from taleloom.app.story.notes.lore_changes import lore_with_secrets
 from taleloom.app.story.outline.cards import LONGEST_TITLE, Card
 from taleloom.app.story.outline.entries import Entry, all_of, entry_at
 from taleloom.app.story.outline.lines import ROLES, Role
@@ -120,7 +121,7 @@ def plan_of(story: Story, level: Level, count: int | None = None) -> Proposal:
         count=count,
         notes=story.notes,
         lore=_lore_for(story, level),
-        texts=texts,
+        texts={prompts.TITLE_OF_SERIES: earlier_synopses(story), **texts},
         words={"task": task, "what": ITEM_WORDINGS[level.role]},
         is_titled=True,
         is_within=bool(level.within),
@@ -182,9 +183,10 @@ def add_to_book(story: Story, level: Level, lines: list[str]) -> None:
 def _lore_for(story: Story, level: Level) -> tuple[LoreEntry, ...]:
     """Gives the lore as it stands where a plan ends. What is still secret there says so."""
     end = level.within.end if level.within else story.length
-    return tuple(
+    own = (
         replace(entry, text=prompts.SECRET.format(text=entry.text))
         if entry.secret and entry.text
         else entry
         for entry in lore_with_secrets(story, end, withheld(story)).values()
     )
+    return with_earlier_lore(story, own)

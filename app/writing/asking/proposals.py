@@ -7,10 +7,11 @@ from taleloom.app.generation.request import Request
 from taleloom.app.language import prompts
 from taleloom.app.models.allowance import allowance_of
 from taleloom.app.models.loading import LoadedModel
+from taleloom.app.recall.series import with_earlier_lore
 from taleloom.app.settings.groups import LoreEntry, Notes
 from taleloom.app.story.derived.fingerprints import ReadableBook
+from taleloom.app.story.derived.standing_lore import lore_at
 from taleloom.app.story.derived.withholding import Asked, is_withheld, withheld
-from taleloom.app.story.notes.lore_changes import lore_at
 from taleloom.app.story.outline.entries import Entry, all_of, entry_at
 from taleloom.app.story.story import Story
 from taleloom.app.writing.asking.answers import (
@@ -116,7 +117,7 @@ def beats_of(story: Story, entry: Entry, count: int = USUAL_BEATS) -> Proposal:
         heading=prompts.BEATS_HEADING,
         count=count,
         notes=story.notes,
-        lore=tuple(lore_at(story, entry.end, withheld(story, (entry.start, entry.end))).values()),
+        lore=_lore_at(story, entry.end, (entry.start, entry.end)),
         texts={
             prompts.TITLE_OF_TEXT_BEFORE_SCENE: recent_text(story, entry.start),
             prompts.TITLE_OF_LATER: next_synopsis(story, entry),
@@ -151,7 +152,7 @@ def what_next(story: Story, position: int | None, count: int = USUAL_NEXT) -> Pr
         heading=prompts.WHAT_NEXT_HEADING,
         count=count,
         notes=story.notes,
-        lore=tuple(lore_at(story, position, withheld(story, asked)).values()),
+        lore=_lore_at(story, position, asked),
         texts={prompts.TITLE_OF_PLAN: plan, prompts.TITLE_OF_TEXT: recent},
     )
 
@@ -168,3 +169,8 @@ def proposed(answer: str) -> list[str]:
     if not (items := items_in(answer)):
         raise TaleloomError(NOTHING)
     return items
+
+
+def _lore_at(story: Story, position: int, asked: Asked) -> tuple[LoreEntry, ...]:
+    """Gives the lore of the series as it stands at a place."""
+    return with_earlier_lore(story, lore_at(story, position, withheld(story, asked)).values())

@@ -9,8 +9,9 @@ from taleloom.app.language import prompts
 from taleloom.app.models.allowance import Allowance, allowance_of
 from taleloom.app.models.loading import LoadedModel
 from taleloom.app.recall.finding import Found, asks_for_first
+from taleloom.app.recall.series import with_earlier_lore
 from taleloom.app.settings.groups import Notes
-from taleloom.app.story.notes.lore_changes import final_lore
+from taleloom.app.story.derived.standing_lore import final_lore
 from taleloom.app.story.story import Story
 from taleloom.app.writing.asking.answers import (
     background,
@@ -25,6 +26,7 @@ LEAST_TOKENS = 96  # of the answer
 MOST_TOKENS = 1024
 FULL_TOKENS = 256  # from which a full answer is asked for
 LEAST_PASSAGE_TOKENS = 24
+SEAM_TOKENS = 2  # that a passage may take beyond its own, once it stands among others
 USUAL_PASSAGE_TOKENS = 128  # as a search finds them
 MOST_WIDENING = 1200  # characters on each side of one
 CHARACTERS_A_TOKEN = 3  # fewer than prose has
@@ -41,7 +43,7 @@ class Question:
         self._found = found
         self._book = text_in_book(story)
         self._notes = story.notes
-        self._lore = tuple(final_lore(story).values())
+        self._lore = with_earlier_lore(story, final_lore(story).values())
 
     def request(self, loaded: LoadedModel) -> tuple[Request, list[Found]]:
         """Makes the request for an answer, and lists the passages that it reads, the best first."""
@@ -104,9 +106,15 @@ class Question:
         None reaches into another.
         """
         book = self._book
-        spans = [(each.start, each.start + len(each.text)) for each in self._found]
+        spans = [
+            (0, 0) if each.books_back else (each.start, each.start + len(each.text))
+            for each in self._found
+        ]
         widened = []
         for index, (start, end) in enumerate(spans):
+            if self._found[index].books_back:
+                widened.append(self._found[index])
+                continue
             low = max([start - by, 0, *(last for _, last in spans if last <= start)])
             high = min([end + by, *(first for first, _ in spans if first >= end)])
             if (line_break := book.find("\n", low, start)) >= 0:
@@ -120,7 +128,8 @@ class Question:
 
 def _in_book_order(found: list[Found], passages: list[str]) -> list[str]:
     """Sorts the quotations of the first passages by their places in the book."""
-    return [text for _, text in sorted(zip((each.start for each in found), passages, strict=False))]
+    places = ((-each.books_back, each.start) for each in found)
+    return [text for _, text in sorted(zip(places, passages, strict=False))]
 
 
 def quoted(tokenizer: Tokenizer, found: list[Found], template: str, room: int) -> list[str]:
@@ -129,6 +138,7 @@ def quoted(tokenizer: Tokenizer, found: list[Found], template: str, room: int) -
     for number, passage in enumerate(found, 1):
         chapter = passage.chapter or prompts.OPENING
         room -= len(tokenizer.encode(template.format(number=number, chapter=chapter, passage="")))
+        room -= SEAM_TOKENS
         if room < LEAST_PASSAGE_TOKENS:
             break
         text = truncate_to_tokens(tokenizer, passage.text, room)

@@ -25,6 +25,8 @@ def without_numbers(reply: str) -> str:
 
 def place_of(story: Story, passage: dict[str, Any]) -> tuple[int, int]:
     """Gives the range of a passage today, or of its start or its end if it has been edited."""
+    if passage.get("books_back"):
+        raise TaleloomError(f"That passage is in an earlier book: {passage['chapter']}.")
     text = passage["text"]
     for words in [text, text[:EDGE], text[-EDGE:]]:
         if places := [found.span() for found in re.finditer(re.escape(words), story.text)]:

@@ -8,11 +8,12 @@ from taleloom.app.language import prompts
 from taleloom.app.models.allowance import allowance_of
 from taleloom.app.models.loading import LoadedModel
 from taleloom.app.recall.finding import LONGEST_QUERY, Found
+from taleloom.app.recall.series import earlier_synopses, with_earlier_lore
 from taleloom.app.settings.groups import Notes
 from taleloom.app.story.derived.fingerprints import ReadableBook
+from taleloom.app.story.derived.standing_lore import final_lore, lore_at
 from taleloom.app.story.derived.withholding import withheld
 from taleloom.app.story.notes.conversations import Exchange, check_room, conversations_of
-from taleloom.app.story.notes.lore_changes import final_lore, lore_at
 from taleloom.app.story.outline.entries import all_of, entry_at
 from taleloom.app.story.story import Story
 from taleloom.app.text.styled import Span
@@ -52,11 +53,11 @@ class Message:
         self.unread = withheld(story)  # for the search
         if self._speaker:
             self._notes = Notes()
-            self._lore = tuple(lore_at(story, end, self.unread).values())
+            self._lore = with_earlier_lore(story, lore_at(story, end, self.unread).values())
             self.unread.append(Span(end, story.length, "unread"))
         else:
             self._notes = story.notes
-            self._lore = tuple(final_lore(story).values())
+            self._lore = with_earlier_lore(story, final_lore(story).values())
         entries = list(all_of(story.entries()))
         self._unknown = [
             entry.id for entry in entries if entry.is_left_out or entry.start > self._end
@@ -70,7 +71,8 @@ class Message:
         self._selected = GAP.sub("\n\n", book[start:end])
         readable = ReadableBook(story)
         told = (each for each in entries if not each.is_left_out and each.end <= self._end)
-        self._synopses = "\n".join(filter(None, map(readable.synopsis_of, told)))
+        synopses = [earlier_synopses(story), *map(readable.synopsis_of, told)]
+        self._synopses = "\n".join(filter(None, synopses))
 
     @property
     def query(self) -> str:

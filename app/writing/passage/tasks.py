@@ -299,7 +299,8 @@ def _last_line(excerpt: Excerpt) -> str:
 def outgrows(tokenizer: Tokenizer, excerpt: Excerpt, room: int) -> bool:
     """Tells whether some of the story is, or may soon be, too far back for the model to read."""
     tokens = tokenizer.count(excerpt.notes.memory + excerpt.text, room)
-    return bool(excerpt.offset or excerpt.layout.start) or tokens > NEARLY_FULL * room
+    is_cut = bool(excerpt.offset or excerpt.layout.start)
+    return is_cut or excerpt.is_sequel or tokens > NEARLY_FULL * room
 
 
 def with_recall(excerpt: Excerpt, settings: GenerationSettings) -> Excerpt:

@@ -7,9 +7,10 @@ import pytest
 
 from taleloom.app.context.excerpt import excerpt_of
 from taleloom.app.settings.groups import LoreEntry
+from taleloom.app.story.derived.standing_lore import lore_at, named_at
 from taleloom.app.story.editing import rearranging
 from taleloom.app.story.notes.comments import comments_of
-from taleloom.app.story.notes.lore_changes import add_change, lore_at, named_at
+from taleloom.app.story.notes.lore_changes import add_change
 from taleloom.app.story.notes.noting import change_lore
 from taleloom.app.story.outline.cards import Card
 from taleloom.app.story.outline.entries import entry_at

@@ -1,12 +1,15 @@
 """Planning and drafting the book, and what the model knows of it."""
 
 from functools import partial
+from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
-from PySide6.QtWidgets import QMessageBox
+from PySide6.QtWidgets import QFileDialog, QMessageBox
 
 from taleloom.app.cast.names import Name, cast_of
 from taleloom.app.context.reading import text_in_book
+from taleloom.app.formats.exporting import save_export
+from taleloom.app.formats.write.world_info import world_info
 from taleloom.app.recall.marks import Mark, mark_passage
 from taleloom.app.settings.groups import LoreEntry
 from taleloom.app.story.editing.arranging import chapter_span_at
@@ -19,11 +22,13 @@ from taleloom.ui.desktop.dialogs.cast import CastDialog
 from taleloom.ui.desktop.dialogs.goals import GoalsDialog
 from taleloom.ui.desktop.dialogs.lore_proposal import LoreDialog
 from taleloom.ui.desktop.dialogs.planning import CardsDialog, DraftDialog
+from taleloom.ui.desktop.dialogs.series import SeriesDialog
 from taleloom.ui.desktop.dialogs.voice import VoiceDialog
 from taleloom.ui.desktop.dialogs.worn_phrases import WornPhrasesDialog
 from taleloom.ui.desktop.page.editor import Editor
 from taleloom.ui.desktop.page.suggestion import Suggestion
 from taleloom.ui.desktop.panels.arranger import Arranger
+from taleloom.ui.desktop.panels.book_map import MapDialog
 from taleloom.ui.desktop.state.workspace import Workspace
 
 MARKED = {
@@ -70,9 +75,12 @@ class BookMenu(QObject):
         add("Pl&an the Book…", "", self.plan, idle)
         add("&Propose Scene Cards…", "", partial(self.plan, Level("scene")), idle)
         add("&Goals…", "", lambda: GoalsDialog(self._editor, self._opened.story).open())
+        add("S&eries…", "", self.show_series, idle)
         menu.addSeparator()
         add("&Cast…", "", self.show_cast, idle)
+        add("Map of the &Book", "", self.show_map)
         add("&Lore from the Selection…", "", self.make_lore, lambda: idle() and selected())
+        add("E&xport Lore…", "", self.export_lore, lambda: bool(self._opened.story.lore))
         menu.addSeparator()
         add("Summarise Chapter into &Memory", "", self.summarise, idle)
         add("Write the Missing &Synopses", "", synopses.write_all, idle)
@@ -169,6 +177,19 @@ class BookMenu(QObject):
 
         self._worker.perform(lambda turn, progress: cast_of(text), show)
 
+    def show_series(self) -> None:
+        """Shows the dialog of the series. What the model reads may differ afterwards."""
+        dialog = SeriesDialog(self._editor, self._opened.story)
+        dialog.finished.connect(self._indexer.update_soon)
+        dialog.finished.connect(self._writing.invalidate_context)
+        dialog.open()
+
+    def show_map(self) -> None:
+        """Shows the map of the book as it is now, in the place of any older one."""
+        for old in self._editor.findChildren(MapDialog):
+            old.close()
+        MapDialog(self._editor, self._opened, self._arranger).show()
+
     def make_lore(self) -> None:
         """Proposes a lore entry for the selected words, in a dialog."""
         story = self._opened.story
@@ -183,6 +204,17 @@ class BookMenu(QObject):
             dialog.ask_button.setFocus()
 
         self._worker.perform(lambda turn, progress: from_selection(text, start, end), show)
+
+    def export_lore(self) -> None:
+        """Asks for a file, and writes the lore to it as world info."""
+        story = self._opened.story
+        offered = str(Path.home() / f"{story.path.stem} lore.json")
+        kinds = "World info, for Taleloom and SillyTavern (*.json)"
+        name, _ = QFileDialog.getSaveFileName(self._editor, "Export Lore", offered, kinds)
+        if name:
+            with self._opened.banner.catching():
+                save_export(world_info(story), Path(name))
+                self.said.emit("The lore is exported.")
 
     def show_voice(self) -> None:
         """Shows the dialog of the writer's voice."""

@@ -15,7 +15,7 @@ from taleloom.app.story.content.pictures import without_marks
 from taleloom.app.story.content.span_json import local_time
 from taleloom.app.story.content.suggestion_values import suggestion_from
 from taleloom.app.story.derived.origins import token_at
-from taleloom.app.story.notes.lore_changes import named_at
+from taleloom.app.story.derived.standing_lore import named_at
 from taleloom.app.story.suggestions.listing import WRITER
 from taleloom.app.text.styled import OF_NOTES, OF_SUGGESTIONS, Span
 from taleloom.app.turn import commands

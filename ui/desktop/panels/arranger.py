@@ -31,6 +31,7 @@ class Arranger(QObject):
     page_needed = Signal()
     placed = Signal()  # an entry, which has been given the cursor
     draft_asked = Signal(object)  # of an entry
+    narrowed = Signal()  # which entries the outline and the board show
 
     def __init__(self, workspace: Workspace, editor: Editor) -> None:
         super().__init__(editor)
@@ -39,7 +40,24 @@ class Arranger(QObject):
         self._banner = workspace.banner
         self._editor = editor
         self._said: str | None = None  # in the banner, until the next change
+        self._hidden: set[str] = set()  # ids
         self._opened.edited.connect(self._follow_edit)
+
+    def narrow_to(self, scenes: list[Entry] | None) -> None:
+        """Has the views show only some scenes, with what holds them and what is new, or all."""
+        kept = set()
+        for scene in scenes or []:
+            entry: Entry | None = scene
+            while entry:
+                kept.add(entry.id)
+                entry = entry.parent
+        every = set() if scenes is None else {each.id for each in all_of(self.entries())}
+        self._hidden = every - kept
+        self.narrowed.emit()
+
+    def hides(self, entry: Entry) -> bool:
+        """Tells whether the views pass over an entry for now."""
+        return entry.id in self._hidden
 
     def entries(self) -> list[Entry]:
         """Gives the entries at the top of the outline."""

@@ -27,6 +27,7 @@ from PySide6.QtWidgets import (
 from taleloom.app.story.derived.counting import entry_words
 from taleloom.app.story.outline.entries import Entry, all_of, shown_in
 from taleloom.app.story.outline.lines import Role
+from taleloom.app.story.outline.story_time import in_story_time
 from taleloom.ui.desktop.panels.arranger import Arranger
 from taleloom.ui.desktop.panels.card import status_colour
 from taleloom.ui.desktop.panels.following import OutlineFollower
@@ -34,6 +35,7 @@ from taleloom.ui.desktop.state.open_story import OpenStory
 from taleloom.ui.desktop.widgets.basic import (
     Index,
     TextBox,
+    check_box,
     column,
     faint_label,
     named,
@@ -179,7 +181,8 @@ class _Painter(QStyledItemDelegate):
         foot.setRight(foot.right() - QFontMetrics(font).horizontalAdvance(words) - PADDING)
         status = entry.card.status
         parent = entry.parent.label if entry.parent else ""
-        about = " · ".join(filter(None, [status, self._cards.arranger.whose(entry), parent]))
+        whose = self._cards.arranger.whose(entry)
+        about = " · ".join(filter(None, [status, entry.card.when, whose, parent]))
         indent = 2 * DOT if status else 0
         _draw_line(painter, about, foot.adjusted(indent, 0, 0, 0), font)
         if status:
@@ -224,8 +227,11 @@ class Board(QWidget):
         self.rank.currentIndexChanged.connect(self.refresh)
         self.cards.activated.connect(self._open)
         self.cards.customContextMenuRequested.connect(self._show_menu)
-        top = row(self.rank, push_button("Add a Card", self.add), faint_label(HELP))
-        top.setStretch(2, 1)
+        self.by_time = check_box("By time", tip="Order the cards by when they happen in the story")
+        self.by_time.toggled.connect(self.refresh)
+        arranger.narrowed.connect(self.refresh)
+        top = row(self.rank, push_button("Add a Card", self.add), self.by_time, faint_label(HELP))
+        top.setStretch(3, 1)
         top.setContentsMargins(GAP, 0, GAP, 0)
         column(self, top, self.cards).setContentsMargins(10, 10, 0, 0)
         self.cards.editor_closed.connect(self.refresh)
@@ -248,6 +254,9 @@ class Board(QWidget):
             return
         cards = self.cards
         entries = list(self._entries_with_cards())
+        if self.by_time.isChecked():
+            entries = in_story_time(entries)
+        cards.setDragEnabled(not self.by_time.isChecked())  # a drop would move it elsewhere
         has_changed = [entry.id for entry in entries] != [entry.id for entry in cards.entries]
         if has_changed:
             cards.close_box()
@@ -259,10 +268,11 @@ class Board(QWidget):
             item = cards.item(index)
             item.setText(f"{entry.label}. {entry.card.shown_synopsis}")  # for screen readers
             item.setFlags(item.flags() | Qt.ItemFlag.ItemIsEditable)
-        starts = [entry.start for entry in cards.entries]
         at_cursor = self._arranger.at_cursor()
         if at_cursor and has_changed:
-            cards.setCurrentRow(sum(start <= at_cursor.start for start in starts[1:]))
+            before = [entry for entry in entries if entry.start <= at_cursor.start]
+            nearest = max(before, key=lambda entry: entry.start, default=None)
+            cards.setCurrentRow(entries.index(nearest) if nearest else 0)
         cards.viewport().update()
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -277,7 +287,7 @@ class Board(QWidget):
             is_shown = not entry.parent or bool(shown_in(entry.parent))
             is_innermost = is_shown and not shown_in(entry)
             has_card = is_innermost if self.rank.currentIndex() else entry.role == "chapter"
-            if has_card:
+            if has_card and not self._arranger.hides(entry):
                 yield entry
 
     def _open(self, index: QModelIndex) -> None:

@@ -58,7 +58,15 @@ class CardForm(QWidget):
         self.whose = faint_label("")
         self.point_of_view = named("Point of view", QLineEdit(maxLength=LONGEST_TITLE))
         self.point_of_view.textEdited.connect(lambda text: self._change(point_of_view=text))
-        column(self, self.synopsis, self.whose, self.point_of_view, row(self.status, self.left_out))
+        self.threads = named("Threads", QLineEdit(maxLength=LONGEST_TITLE))
+        self.threads.setPlaceholderText("Threads")
+        self.threads.setToolTip("Your own tags for the map, with commas between them")
+        self.threads.textEdited.connect(lambda text: self._change(threads=text))
+        self.when = named("When", QLineEdit(maxLength=LONGEST_TITLE, placeholderText="When"))
+        self.when.setToolTip("Its time in the story, such as 3 May 1851 or Day 12")
+        self.when.textEdited.connect(lambda text: self._change(when=text))
+        lines = [row(self.threads, self.when), row(self.status, self.left_out)]
+        column(self, self.synopsis, self.whose, self.point_of_view, *lines)
         self.hide()
 
     def show_entry(self, entry: Entry | None) -> None:
@@ -69,8 +77,14 @@ class CardForm(QWidget):
             self.synopsis.show_text(entry.card.shown_synopsis)
             self.whose.setText(self._arranger.whose(entry))
             self.whose.setVisible(entry.card.is_by_model)
-            if self.point_of_view.text() != entry.card.point_of_view:
-                self.point_of_view.setText(entry.card.point_of_view)
+            lines = {
+                self.point_of_view: entry.card.point_of_view,
+                self.threads: entry.card.threads,
+                self.when: entry.card.when,
+            }
+            for line, text in lines.items():
+                if line.text() != text:
+                    line.setText(text)
             above = entry.parent.point_of_view if entry.parent else ""
             self.point_of_view.setPlaceholderText(above or "Point of view")
             self.synopsis.setPlaceholderText(f"What happens in this {entry.role}?")

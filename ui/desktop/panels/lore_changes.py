@@ -4,11 +4,12 @@ from PySide6.QtWidgets import QWidget
 
 from taleloom.app.story.content.anchored_comments import Comment
 from taleloom.app.story.content.pictures import without_marks
+from taleloom.app.story.derived.standing_lore import lore_with_secrets
 from taleloom.app.story.derived.withholding import withheld
 from taleloom.app.story.editing.formatting import line_at
 from taleloom.app.story.events import HistoryChanged
 from taleloom.app.story.notes import comments
-from taleloom.app.story.notes.lore_changes import add_change, lore_changes, lore_with_secrets
+from taleloom.app.story.notes.lore_changes import add_change, lore_changes
 from taleloom.app.story.outline.entries import entry_at, outermost
 from taleloom.app.story.story import Story
 from taleloom.ui.desktop.page.editor import Editor
@@ -24,7 +25,7 @@ from taleloom.ui.desktop.widgets.basic import (
 )
 
 BOX_HEIGHT = 72
-QUOTED = 30  # characters
+QUOTED = 3  # words
 SEARCHED = 200  # characters before the cursor, for a word to hold on to
 
 
@@ -130,10 +131,9 @@ def _place_of(story: Story, change: Comment) -> str:
     """Says from where on a change holds."""
     entry = entry_at(story.entries(), change.start)
     chapter = outermost(entry, "chapter").label if entry else ""
-    words = story.passages.slice(
-        max(line_at(story, change.start)[0], change.end - QUOTED), change.end
-    )
-    return f"From {chapter}, after “{one_line(words.lstrip('# '))}”"
+    first = max(line_at(story, change.start)[0], change.end - SEARCHED)
+    words = story.passages.slice(first, change.end).lstrip("# ").split()[-QUOTED:]
+    return f"From {chapter}, after “{one_line(' '.join(words))}”"
 
 
 def _word_before(story: Story, position: int) -> tuple[int, int]:

@@ -118,6 +118,7 @@ class OutlinePanel(QWidget):
         editor.moved.connect(pause.start)
         editor.moved.connect(self._note_move)
         arranger.placed.connect(self._note_placing)
+        arranger.narrowed.connect(self.refresh)
         opened.edited.connect(self._fall_behind)
         opened.switched.connect(self._start_over)
         OutlineFollower(self, opened, self.refresh)
@@ -181,6 +182,8 @@ class OutlinePanel(QWidget):
         for item, entry in zip(rows, entries, strict=True):
             item.entry = entry
             self._rows[entry.id] = item
+            if item.isHidden() != self._arranger.hides(entry):
+                item.setHidden(not item.isHidden())
             title = NEEDLESS.sub("", entry.label)
             words = f"{entry_words(entry):,}"
             if item.texts != (title, words):

@@ -34,6 +34,7 @@ class SearchPanel(QWidget):
         self._asker = asker
         self.banner = Banner()
         self._spans: list[tuple[int, int]] = []
+        self._elsewhere: set[int] = set()  # the passages of earlier books
         self._search_number = 0  # so that a late answer to an earlier search is dropped
         self.query = named("Search", QLineEdit(placeholderText=HINT, maxLength=LONGEST_QUERY))
         self.query.returnPressed.connect(self._search_or_ask)
@@ -109,11 +110,16 @@ class SearchPanel(QWidget):
         """Shows passages under a line about them, and notes where they are in the story."""
         self.results.show_found(found)
         self._spans = [(each.start, each.start + len(each.text)) for each in found]
+        self._elsewhere = {number for number, each in enumerate(found) if each.books_back}
         self._say(about)
 
     def _choose(self, item: QListWidgetItem) -> None:
         """Has the page show the passage of a row."""
-        self.chosen.emit(*self._spans[self.results.number_of(item)])
+        number = self.results.number_of(item)
+        if number in self._elsewhere:
+            self.banner.show_note("That passage is in an earlier book.")
+        else:
+            self.chosen.emit(*self._spans[number])
 
     def _say(self, about: str) -> None:
         """Sets the line above the passages, which is hidden while it is empty."""

@@ -23,6 +23,7 @@ from taleloom.ui.desktop.widgets.basic import (
     Banner,
     TextBox,
     column,
+    faint_label,
     named,
     narrow_choice,
     offer,
@@ -56,10 +57,10 @@ class TalkPanel(QWidget):
         self._posed: Message | None = None
         self._sent = ""
         self.banner = Banner()
+        self._about = faint_label(ABOUT)
         self.conversations = narrow_choice("Conversation")
         self.conversations.activated.connect(self._choose)
         self.said = named("What was said", QTextBrowser(openLinks=False))
-        self.said.setPlaceholderText(ABOUT)
         self.said.anchorClicked.connect(self._follow_link)
         self.message = TextBox("Message")
         self.message.setFixedHeight(BOX_HEIGHT)
@@ -73,7 +74,7 @@ class TalkPanel(QWidget):
             menu.addAction(title, partial(self._keep_as, keeper))
         self.keep.setMenu(menu)
         buttons = row(self.speaker, self.keep, push_button("Send", self.send))
-        parts = [self.conversations, self.said, self.banner, self.message]
+        parts = [self.conversations, self._about, self.said, self.banner, self.message]
         column(self, *parts, buttons, stretch={self.said: 1})
         self._asker.grew.connect(self._show)
         self._asker.failed.connect(self.banner.show_error)
@@ -88,6 +89,7 @@ class TalkPanel(QWidget):
         names = [one_line(each[0].message[:LONGEST_NAME]) for each in conversations.values()]
         offer(self.conversations, [NEW, *reversed(names)])
         self.conversations.setCurrentIndex(newest + 1 - self._number)
+        self._about.setVisible(not self._exchanges)
         self.keep.setEnabled(bool(self._exchanges))
         self._show()
 

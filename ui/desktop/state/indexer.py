@@ -7,9 +7,11 @@ from functools import partial
 
 from PySide6.QtCore import QTimer, Signal
 
-from taleloom.app.recall.finding import Found, bearing_on, search
+from taleloom.app.recall.finding import Found
 from taleloom.app.recall.index import index_of
 from taleloom.app.recall.meaning import model_for, open_encoder
+from taleloom.app.recall.searching import Search
+from taleloom.app.recall.series import Series
 from taleloom.app.settings import preferences
 from taleloom.app.text.styled import Span
 from taleloom.backends.embedding.encoder import EmbeddingModel, is_fetched
@@ -80,10 +82,12 @@ class Indexer(TaskThread):
         self, query: str, unread: list[Span] | None, then: Callable[[list[Found]], None]
     ) -> None:
         """Searches the book. Given what a model may not read, it finds what one should."""
-        story = self._opened.story
-        asked = (index_of(story), tuple(story.passages.items), query)
-        find = partial(search, *asked) if unread is None else partial(bearing_on, *asked, unread)
-        self._tasks.put(lambda: self.post(then, find()))
+        search = Search(self._opened.story, query, unread)
+        self._tasks.put(lambda: self.post(then, search.run()))
+        self._pause.start()
+
+    def update_soon(self) -> None:
+        """Has the index brought up to date after a pause."""
         self._pause.start()
 
     def _update(self) -> None:
@@ -97,6 +101,7 @@ class Indexer(TaskThread):
             self._model = model
             self.switched.emit()
         by_meaning = self.by_meaning
+        series = Series.of(self._opened.story)
 
         def task() -> None:
             """Brings the index up to date, and gives way to a search."""
@@ -109,14 +114,19 @@ class Indexer(TaskThread):
                 index.encoder = None
                 self.post(partial(self._give_up_meaning, model), str(error))
             has_encoded = False
-            with closing(index.encode(passages)) as steps:
-                for done, total in steps:
-                    while self._worker.is_working and self._tasks.empty():
-                        time.sleep(WAIT_SECONDS)
-                    if not self._tasks.empty():
-                        return
-                    has_encoded = True
-                    self._report("Indexing by meaning", done, total)
+            earlier = [(book.index, book.passages) for book in series.books()]
+            for each, its_passages in earlier:
+                each.follow(its_passages)
+                each.encoder = index.encoder
+            for each, its_passages in [(index, passages), *earlier]:
+                with closing(each.encode(its_passages)) as steps:
+                    for done, total in steps:
+                        while self._worker.is_working and self._tasks.empty():
+                            time.sleep(WAIT_SECONDS)
+                        if not self._tasks.empty():
+                            return
+                        has_encoded = True
+                        self._report("Indexing by meaning", done, total)
             if index.encoder:
                 self.progressed.emit("Indexing by meaning", 1)
             if has_encoded:

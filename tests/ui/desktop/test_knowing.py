@@ -1,0 +1,73 @@
+"""Secrets, the map and the conversation, as the writer uses them."""
+
+from PySide6.QtCore import QUrl
+from PySide6.QtGui import QTextCursor
+
+from taleloom.app.story.derived.standing_lore import lore_at
+from taleloom.app.story.editing.arranging import change_card
+from taleloom.app.story.notes.conversations import conversations_of
+from taleloom.app.story.notes.noting import research_of
+from taleloom.ui.desktop.panels.book_map import MapDialog
+from tests.support.planted import Recorder
+
+BOOK = (
+    "Chapter 1\n\nOdile rowed.\n\nChapter 2\n\nThe <b>bell</b> rang.\n\n"
+    "Chapter 3\n\nBram confessed.\n"
+)
+
+
+def test_words_of_the_premise_become_a_secret_that_is_revealed_at_the_cursor(page):
+    page.story.type(0, 0, BOOK)
+    sidebar = page.window.sidebar
+    sidebar.reveal(sidebar.notes)
+    premise = sidebar.notes.controls["premise"]
+    page.type("A pilot. Bram lies", premise)
+    for _ in range(2):
+        premise.moveCursor(QTextCursor.MoveOperation.WordLeft, QTextCursor.MoveMode.KeepAnchor)
+    sidebar.notes.secret.click()
+    assert page.story.notes.premise == "A pilot."
+    end = BOOK.index("confessed.") + len("confessed.")
+    page.window.editor.select(end, end)
+    sidebar.lore.changes.add.click()
+    assert not lore_at(page.story, end - 1, [])
+    assert [entry.text for entry in lore_at(page.story, end, []).values()] == ["Bram lies"]
+
+
+def test_the_map_narrows_the_outline_and_the_board_until_it_closes(page):
+    page.story.type(0, 0, BOOK)
+    for index, when in [(1, "Day 9"), (2, "Day 3")]:
+        change_card(page.story, page.story.entries()[index], threads="debt", when=when)
+    window = page.window
+    window.view_menu.show_board(True)
+    window.commands["Map of the Book"].trigger()
+    dialog = window.findChild(MapDialog)
+    page.until(lambda: dialog.strands)
+    dialog.choose(0)
+    assert (
+        dialog.reading.toPlainText()
+        == "Chapter 2\nThe <b>bell</b> rang.\nChapter 3\nBram confessed."
+    )
+    window.board.by_time.click()
+    assert [entry.label for entry in window.board.cards.entries] == ["Chapter 3", "Chapter 2"]
+    dialog.close()
+    assert len(window.board.cards.entries) == 3
+
+
+def test_a_reply_is_kept_leads_to_its_passage_and_becomes_a_note(empty_studio, tmp_path, llama):
+    with Recorder(llama) as server:
+        server.text = "It rang [1] <i>twice</i> [99]."
+        window = empty_studio.open(tmp_path / "talk.tale", model=server.address)
+        story = empty_studio.story
+        story.type(0, 0, BOOK)
+        talk = window.sidebar.talk
+        window.sidebar.reveal(talk)
+        talk.message.setPlainText("What of the bell?")
+        talk.send()
+        empty_studio.until(lambda: not talk.message.toPlainText())
+    assert conversations_of(story)[1][0].answer in talk.said.toPlainText()
+    assert talk.said.toHtml().count("<a href") == 2  # the passage, and what it read
+    story.type(0, 0, "Before. ")
+    talk.said.anchorClicked.emit(QUrl("0/1"))
+    assert "bell" in story.passages.slice(*window.editor.selection)
+    talk.keep.menu().actions()[-1].trigger()
+    assert research_of(story) == {1: "It rang <i>twice</i>."}
