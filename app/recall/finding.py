@@ -149,7 +149,8 @@ def bearing_on(
     allowed = _outside(book, unread)
     if asks_for_first(question) and scores[allowed].any():
         _lift_earliest(scores, allowed, likeness)
-    return list(_best(book, [likeness], scores[None], allowed, least=float(least), sizes=sizes))
+    found = _best(book, [likeness], scores[None], allowed, least=float(least), sizes=sizes)
+    return [each for each in found if each.text.lstrip("# ") != each.chapter]  # no bare heading
 
 
 def asks_for_first(question: str) -> bool:

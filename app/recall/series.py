@@ -5,6 +5,7 @@ import threading
 from collections.abc import Iterable, Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
+from functools import cache
 from pathlib import Path
 
 from taleloom.app.recall.finding import Found
@@ -121,11 +122,16 @@ def with_earlier_lore(story: Story, own: Iterable[LoreEntry]) -> tuple[LoreEntry
     What stayed secret to the end of its book is not passed on.
     """
     lore = list(own)
-    names = {entry.title.casefold() for entry in lore}
+    names = _names(lore)
     for book in earlier_books(story):
-        lore += [each for each in book.lore if each.title.casefold() not in names]
-        names |= {entry.title.casefold() for entry in book.lore}
+        lore += [each for each in book.lore if names.isdisjoint(_names([each]))]
+        names |= _names(book.lore)
     return tuple(lore)
+
+
+def _names(lore: list[LoreEntry]) -> set[str]:
+    """Gives the names of those entries that have a name or keys, as they are compared."""
+    return {entry.title.casefold() for entry in lore if entry.name or entry.keys}
 
 
 def earlier_synopses(story: Story) -> str:
@@ -155,7 +161,18 @@ def _linked(later: Path, link: Table) -> EarlierBook:
     for path in places:
         if path.suffix == SUFFIX and path.is_file() and (book := _read(path)).id == link["id"]:
             return book
+    for path in sorted(places[0].parent.glob(f"*{SUFFIX}")):  # it may have been renamed
+        with suppress(TaleloomError, OSError):
+            if path != later.resolve() and _id_at(path) == link["id"]:
+                return _read(path)
     raise TaleloomError(f"It is no longer at {places[0]}. Choose it again.")
+
+
+@cache
+def _id_at(path: Path) -> str:
+    """Gives the id of the story in a file."""
+    with closing(Story(path, read_only=True)) as story:
+        return story.stored(STORY_ID)
 
 
 def _read(path: Path) -> EarlierBook:

@@ -370,7 +370,7 @@ class LoreEntry(Group):
     )
     fires_others: bool = setting(False, "Once it is fired, its text can fire other entries.")
     fired_by: FiredBy = setting("both", "Where its keys count: the story, fired lore, or both.")
-    secret: bool = setting(False, "Only planning reads it, until its first change in the book.")
+    secret: bool = setting(False, "The prose does not know it until its first change in the book.")
 
     @property
     def title(self) -> str:

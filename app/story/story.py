@@ -59,7 +59,8 @@ from taleloom.backends.system.errors import TaleloomError
 
 EXPLAINED_STEPS = 200  # generated steps that keep what else the model considered
 MOST_ANNOUNCED_EDITS = 100
-KEEPING_NOTES: tuple[Kind, ...] = ("replace", "rename", "script")  # whatever words they remove
+# Steps that keep the notes of whatever words they remove.
+KEEPING_NOTES: tuple[Kind, ...] = ("retitle", "merge", "replace", "rename", "script")
 
 
 class Story(StoryFields):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from taleloom.app.story.content.ids import ID, id_from
 from taleloom.app.story.content.span_json import fields_from, stored_fields
-from taleloom.app.text.styled import OF_NOTES, Styled, spans_of
+from taleloom.app.text.styled import OF_NOTES, Span, Styled, spans_of
 
 
 class Reply(NamedTuple):
@@ -50,6 +50,11 @@ def comment_from(stored: str) -> CommentValue:
             case [str(words), str(author), str(time)]:
                 replies.append(Reply(words, author, time))
     return CommentValue("", "")._replace(**fields)._replace(replies=tuple(replies))
+
+
+def is_lore_change(span: Span) -> bool:
+    """Tells whether a span holds a change of lore."""
+    return span.style == "comment" and bool(comment_from(span.value).lore)
 
 
 def words_of(stored: str) -> str:

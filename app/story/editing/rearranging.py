@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from taleloom.app.saving.keys import OPENING, OPENING_IDS
+from taleloom.app.story.content.comment_values import is_lore_change
 from taleloom.app.story.content.ids import id_from
 from taleloom.app.story.editing import formatting
 from taleloom.app.story.history.changes import FieldChange
@@ -202,7 +203,8 @@ def duplicate(story: Story, entry: Entry) -> int:
     """Puts a copy of an entry after it, without comments and suggestions. Gives where it begins."""
     start = text_start(story, entry)
     text = story.passages.styled(start, _before_gap(story, entry.end, start))
-    text = without(text, ["comment", *OF_SUGGESTIONS, *ID_STYLES])
+    changes = [span for span in text.spans if is_lore_change(span)]
+    text = Styled(text, [*without(text, ["comment", *OF_SUGGESTIONS, *ID_STYLES]).spans, *changes])
     _, copied = as_pasted(story.passages, entry.end, entry.end, text, len(story.history.steps))
     if not entry.is_headed:
         scene = replace(entry, id=_unused_id(story, entry, "id"))

@@ -1,12 +1,13 @@
 """Keeps comments, footnotes and suggested words in their place when their anchors are edited.
 
 A comment outlasts any deletion. A footnote or an insertion does so if it stood at the edge of what
-was deleted; one in the middle was seen there, and goes along. A footnote also goes with its line.
+was deleted; one in the middle was seen there, and goes along. A footnote also goes with its line,
+and a change of lore with its scene.
 """
 
 import re
 
-from taleloom.app.story.content.comment_values import CommentValue, comment_from
+from taleloom.app.story.content.comment_values import CommentValue, comment_from, is_lore_change
 from taleloom.app.story.content.ids import id_from
 from taleloom.app.story.content.passages import Passages
 from taleloom.app.story.content.suggestion_values import (
@@ -55,7 +56,8 @@ def outlasting(passages: Passages, edit: Edit, keeps_all: bool = False) -> list[
             spans.append(anchored(value, at, around[:at][-1:], around[at : at + 1]))
         else:
             note = comment_from(span.value)._replace(was_on=was_on)
-            spans.append(Span(*range_near(around, first, last), span.style, note.stored))
+            near = range_near(around, first, last, looks_back=bool(note.lore))
+            spans.append(Span(*near, span.style, note.stored))
     low = max(0, min(span.start for span in spans))
     old = cut(around, low, max(span.end for span in spans))
     new = Styled(old, [*old.spans, *moved(spans, -low)])
@@ -83,6 +85,7 @@ def _lost(passages: Passages, edit: Edit, keeps_all: bool) -> list[Span]:
     left = joined([before, edit.inserted, after])
     kept = {_key_of(span) for span in left.spans if span.style in OUTLASTING}
     is_rewritten = edit.inserted.strip() and (keeps_all or "\n" not in edit.removed)
+    takes_entry = "\n" in edit.removed and any(s.style == "id" for s in spans_of(edit.removed))
     lost = {}
     for span in spans:
         place = span.end
@@ -93,19 +96,24 @@ def _lost(passages: Passages, edit: Edit, keeps_all: bool) -> list[Span]:
             begins_line = before in ("", "\n") or "\n" in edit.removed[: span.start]
             ends_line = after in ("", "\n") or "\n" in edit.removed[span.end :]
             stays = stays and not (begins_line and ends_line)
+        if is_lore_change(span) and takes_entry and not keeps_all:
+            stays = False
         if stays and _key_of(span) not in kept:
             lost[_key_of(span)] = span
     return list(lost.values())
 
 
-def range_near(text: str, start: int, end: int) -> tuple[int, int]:
-    """Gives the first line of a range, or else a word beside it, if possible on its line."""
+def range_near(text: str, start: int, end: int, looks_back: bool = False) -> tuple[int, int]:
+    """Gives the first line of a range, or else a word beside it, if possible on its line.
+
+    One that `looks_back` prefers the word before it, which cannot be of the next scene.
+    """
     if line := _LINE.search(text, start, end):
         return line.span()
     before = list(_WORD.finditer(text, max(0, start - SEARCHED), start))[-1:]
     after = list(_WORD.finditer(text, end, end + SEARCHED))[:1]
     is_above = bool(before) and "\n" in text[before[0].end() : start]
-    for word in after + before if is_above else before + after:
+    for word in after + before if is_above and not looks_back else before + after:
         return word.span()
     return max(0, start - 1), max(1, start)
 

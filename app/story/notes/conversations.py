@@ -22,6 +22,7 @@ class Exchange:
     read: str  # all that came before the message
     unknown: list[str]  # the ids of the entries that were kept from the model
     end: int  # of the text that a character could know
+    known: int  # a digest of that text
 
 
 def conversations_of(story: Story) -> dict[int, list[Exchange]]:

@@ -31,7 +31,6 @@ Kind = Literal["synopsis", "blurb", "query"]
 TITLES: dict[Kind, str] = {"synopsis": "Synopsis", "blurb": "Blurb", "query": "Query letter"}
 WORDS: dict[Kind, int] = {"synopsis": 600, "blurb": 130, "query": 200}
 TOKENS_A_WORD = 2  # more than prose has, so that the text ends by itself
-BEGINNING = 1 / 3  # of the book
 STORY_SHARE = 3 / 4  # of the room; the notes have the rest
 CONDENSED_AT_ONCE = 512  # tokens
 TEMPERATURE = 0.5
@@ -124,9 +123,11 @@ def keep_pitch(story: Story, kind: Kind, text: str) -> int:
 
 
 def _end_of_beginning(story: Story) -> int:
-    """Gives the place before which the book may be told: a third, or up to its first revelation."""
+    """Gives where the first third of the scenes ends, or the first revelation if that is sooner."""
     reveals = (each.start for each in lore_changes(story) if story.lore[each.value.lore].secret)
-    return min([int(story.length * BEGINNING), *reveals])
+    scenes = [each for each in all_of(story.entries()) if not (each.is_left_out or each.children)]
+    first_third = scenes[: len(scenes) // 3]
+    return min([first_third[-1].end if first_third else 0, *reveals])
 
 
 def _chapters_until(entries: list[Entry], end: int) -> Iterator[Entry]:

@@ -82,7 +82,7 @@ class Summariser:
         return [
             entry
             for entry in self._entries
-            if _has_text(entry)
+            if has_text(entry)
             if not entry.card.summary or not self._book.fits(entry, entry.card.summary_of)
         ]
 
@@ -105,7 +105,7 @@ class Summariser:
         return "\n".join(
             written.get(child) or self._book.synopsis_of(child) or self._book.body(child)
             for child in entry.children
-            if _has_text(child)
+            if has_text(child)
         )
 
     def _summary(self, loaded: LoadedModel, ask: Ask, text: str) -> str:
@@ -147,11 +147,11 @@ def summaries_of(
     return summaries
 
 
-def _has_text(entry: Entry) -> bool:
+def has_text(entry: Entry) -> bool:
     """Tells whether an entry has any words that are in the book, besides headings."""
     if entry.card.left_out:
         return False
-    return bool(entry.first_words) or any(map(_has_text, entry.children))
+    return bool(entry.first_words) or any(map(has_text, entry.children))
 
 
 def keep_synopsis(story: Story, synopsis: Synopsis) -> bool:

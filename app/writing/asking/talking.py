@@ -9,6 +9,7 @@ from taleloom.app.models.allowance import allowance_of
 from taleloom.app.models.loading import LoadedModel
 from taleloom.app.recall.finding import LONGEST_QUERY, Found
 from taleloom.app.recall.series import earlier_synopses, with_earlier_lore
+from taleloom.app.recall.snippets import digest
 from taleloom.app.settings.groups import Notes
 from taleloom.app.story.derived.fingerprints import ReadableBook
 from taleloom.app.story.derived.standing_lore import final_lore, lore_at
@@ -25,6 +26,7 @@ from taleloom.app.writing.asking.answers import (
     sections,
 )
 from taleloom.app.writing.asking.questions import GAP, quoted
+from taleloom.app.writing.asking.synopses import has_text
 from taleloom.backends.system.errors import TaleloomError
 
 LONGEST_MESSAGE = 8000
@@ -62,15 +64,20 @@ class Message:
         self._unknown = [
             entry.id for entry in entries if entry.is_left_out or entry.start > self._end
         ]
+        if self._speaker:
+            known = lore_at(story, end, self.unread)
+            self._unknown += [f"lore {id_}" for id_ in story.lore if id_ not in known]
+        self._book = text_in_book(story)
         exchanges = conversations_of(story).get(conversation, [])
         self._earlier = [each for each in exchanges if self._may_remember(each)]
-        book = text_in_book(story)
         scene = entry_at(story.entries(), start)
         first, last = (scene.start, min(scene.end, self._end)) if scene else (0, 0)
-        self._scene = GAP.sub("\n\n", book[first:last])
-        self._selected = GAP.sub("\n\n", book[start:end])
+        self._scene = GAP.sub("\n\n", self._book[first:last])
+        self._selected = GAP.sub("\n\n", self._book[start:end])
         readable = ReadableBook(story)
-        told = (each for each in entries if not each.is_left_out and each.end <= self._end)
+        told = [each for each in entries if not each.is_left_out]
+        if self._speaker:  # a card tells what is planned, until its text is written and over
+            told = [each for each in told if each.end < end and has_text(each)]
         synopses = [earlier_synopses(story), *map(readable.synopsis_of, told)]
         self._synopses = "\n".join(filter(None, synopses))
 
@@ -120,6 +127,7 @@ class Message:
             read=read,
             unknown=self._unknown,
             end=self._end,
+            known=digest(self._book[: self._end]),
         )
         return replace(request, preambles=prompts.ANSWER_PREAMBLES), exchange
 
@@ -130,8 +138,11 @@ class Message:
 
     def _may_remember(self, exchange: Exchange) -> bool:
         """Tells whether an earlier reply cannot hold anything that is now kept from the model."""
-        if self._speaker and (exchange.speaker != self._speaker or exchange.end > self._end):
-            return False
+        if self._speaker:
+            if exchange.speaker != self._speaker or exchange.end > self._end:
+                return False
+            if exchange.known != digest(self._book[: exchange.end]):
+                return False
         return set(self._unknown) <= set(exchange.unknown)
 
 

@@ -8,6 +8,7 @@ import pytest
 from taleloom.app.context.excerpt import excerpt_of
 from taleloom.app.settings.groups import LoreEntry
 from taleloom.app.story.derived.standing_lore import lore_at, named_at
+from taleloom.app.story.derived.withholding import withheld
 from taleloom.app.story.editing import rearranging
 from taleloom.app.story.notes.comments import comments_of
 from taleloom.app.story.notes.lore_changes import add_change
@@ -89,3 +90,41 @@ def test_changes_keep_their_entries_in_another_story(cli, tmp_path, way):
     with closing(Story(copy)) as story:
         known = lore_at(story, story.text.index(word(4)), [])
         assert [entry.text for entry in known.values()] == [word(2), word(3)]
+
+
+def known_at_the_end(story):
+    return [entry.text for entry in lore_at(story, story.length, withheld(story)).values()]
+
+
+def test_a_change_outlasts_a_new_title_and_the_original_of_a_copy(story):
+    story.type(0, 0, "Chapter 1\n\nRain.\n\nChapter 2\n\n")
+    id_ = change_lore(story, None, LoreEntry(text="Told.", secret=True))
+    add_change(story, id_, story.length - 3, story.length - 2, "")
+    rearranging.retitle(story, story.entries()[1], "Chapter 2: Fog")
+    rearranging.duplicate(story, story.entries()[1])
+    rearranging.delete(story, story.entries()[1])
+    assert known_at_the_end(story) == ["Told."]
+
+
+def test_a_change_at_a_break_moves_with_its_scene(story):
+    story.type(0, 0, "Chapter 1\n\nRain.\n\n* * *\n\nFog.\n")
+    id_ = change_lore(story, None, LoreEntry(text="Told.", secret=True))
+    end = story.text.rindex("*") + 1
+    add_change(story, id_, end - 1, end, "")
+    first, second = story.entries()[0].scenes
+    rearranging.move(story, second, first.start)
+    assert lore_at(story, story.text.index("Rain"), [])
+
+
+def test_a_change_never_slips_into_another_chapter(story):
+    story.type(0, 0, "Chapter 1\n\nRain.\n\nChapter 2\n\nFog.\n\nChapter 3\n\nSun.")
+    id_ = change_lore(story, None, LoreEntry(text="Told.", secret=True))
+    start = story.text.index("Fog.")
+    add_change(story, id_, start, start + 4, "")
+    entry = story.entries()[1]
+    story.type(entry.start, entry.end, "")
+    assert not known_at_the_end(story)
+    story.undo()
+    rearranging.set_card(story, story.entries()[1], Card(left_out=True))
+    story.type(start, start + 4, "")
+    assert not known_at_the_end(story)

@@ -102,3 +102,22 @@ def test_the_synopsis_reads_the_whole_book_and_becomes_a_note(book, read):
     assert all(words in prompt for words in [SECRET, *DEEDS])
     with closing(Story(book)) as story:
         assert research_of(story)[1].startswith("Synopsis\n\n")
+
+
+def test_left_out_text_does_not_stretch_the_beginning(book, read):
+    with closing(Story(book)) as story:
+        story.type(story.length, story.length, "Chapter 8\n\n" + "Rain. " * 500)
+        set_card(story, story.entries()[-1], Card(left_out=True))
+    assert DEEDS[3] not in read("pitch", "blurb")
+
+
+def test_a_character_knows_no_plan_and_forgets_what_has_become_secret(book, read, cli):
+    with closing(Story(book)) as story:
+        story.type(story.length, story.length, "Chapter 8\n\n")
+        set_card(story, story.entries()[-1], Card("Bram dies."))
+    cli.run("lore", book, "--text", "She can fly.", "--constant")
+    as_odile = ["--as", "Odile", "--words-only"]
+    assert "Bram dies" not in read("chat", "Can you fly?", *as_odile)
+    assert "Can you fly?" in read("chat", "Well?", *as_odile)
+    cli.run("lore", book, "--entry", 2, "--secret")
+    assert "fly" not in read("chat", "Well?", *as_odile)

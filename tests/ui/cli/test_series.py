@@ -71,7 +71,9 @@ def test_a_search_goes_through_the_series_as_it_is_now(books, cli):
 def test_the_folder_may_move_and_a_missing_book_is_named(books, cli, llama, tmp_path):
     moved = shutil.move(books[0].parent, tmp_path / "attic")
     assert len(cli.json("series", moved / "Tar.tale")["books"]) == 2
-    (moved / "Salt.tale").unlink()
+    renamed = (moved / "Salt.tale").rename(moved / "Brine.tale")
+    assert cli.json("series", moved / "Tar.tale")["books"][0]["title"] == "Brine"
+    renamed.unlink()
     assert "Salt.tale" in cli.json("series", moved / "Tar.tale")["problem"]
     assert "Bram dug" in context_of(cli, moved / "Tar.tale", llama)
 
@@ -106,6 +108,9 @@ def test_the_map_has_threads_aliases_and_points_of_view(home, cli, tmp_path):
         ["12.5.1851", "3.6.1851", "1.1.1852"],
         ["Day 2", "day 10", "Day 10, 14:00"],
         ["2", "10", "40"],
+        ["1851-04-01", "1851-05-03 2 p.m.", "1851-05-03 14.30"],
+        ["3 May 1851 at noon", "3 May 1851, evening", "4 May 1851"],
+        ["Day 2, morning", "Day 2, evening", "Day 3"],
     ],
 )
 def test_scenes_are_ordered_by_their_times(home, cli, tmp_path, times):

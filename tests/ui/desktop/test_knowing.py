@@ -3,10 +3,14 @@
 from PySide6.QtCore import QUrl
 from PySide6.QtGui import QTextCursor
 
+from taleloom.app.settings.groups import LoreEntry
+from taleloom.app.story.content.comment_values import is_lore_change
 from taleloom.app.story.derived.standing_lore import lore_at
 from taleloom.app.story.editing.arranging import change_card
 from taleloom.app.story.notes.conversations import conversations_of
-from taleloom.app.story.notes.noting import research_of
+from taleloom.app.story.notes.lore_changes import add_change
+from taleloom.app.story.notes.noting import change_lore, research_of
+from taleloom.ui.desktop.page import clipboard
 from taleloom.ui.desktop.panels.book_map import MapDialog
 from tests.support.planted import Recorder
 
@@ -71,3 +75,11 @@ def test_a_reply_is_kept_leads_to_its_passage_and_becomes_a_note(empty_studio, t
     assert "bell" in story.passages.slice(*window.editor.selection)
     talk.keep.menu().actions()[-1].trigger()
     assert research_of(story) == {1: "It rang <i>twice</i>."}
+
+
+def test_a_change_of_lore_is_not_pasted_into_another_story(page):
+    page.story.type(0, 0, "Bram confessed.")
+    add_change(page.story, change_lore(page.story, None, LoreEntry("Bram")), 0, 4, "")
+    data = clipboard.copied(page.story.passages.styled(0, 15), None, "salt")
+    for story_id, count in [("salt", 1), ("tar", 0)]:
+        assert sum(map(is_lore_change, clipboard.pasted(data, "\n", story_id).spans)) == count

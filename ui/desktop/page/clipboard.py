@@ -8,6 +8,7 @@ from html import escape
 from PySide6.QtCore import QMimeData, QUrl
 from PySide6.QtGui import QFont, QTextBlock, QTextDocument, QTextFormat
 
+from taleloom.app.story.content.comment_values import is_lore_change
 from taleloom.app.story.content.pictures import without_marks
 from taleloom.app.story.editing.formatting import look_of
 from taleloom.app.story.outline.lines import BREAK, LONGEST_HEADING, ROLES, hashes_of
@@ -35,24 +36,26 @@ EMPHASIS_TAGS = {"italic": "i", "bold": "b"}
 Property = QTextFormat.Property
 
 
-def copied(text: Styled, chapter_hashes: int | None) -> QMimeData:
+def copied(text: Styled, chapter_hashes: int | None, story_id: str) -> QMimeData:
     """Packs styled text for the clipboard: as plain text, as HTML, and whole for Taleloom."""
     data = QMimeData()
     data.setText(without_marks(text))
     if len(text) <= LONGEST_HTML // 10:
         data.setHtml(f'<meta charset="utf-8">{_html(text, chapter_hashes)}')
-    data.setData(OWN, json.dumps([text, text.spans]).encode())
+    data.setData(OWN, json.dumps([text, text.spans, story_id]).encode())
     return data
 
 
-def pasted(source: QMimeData, gap: str) -> str:
+def pasted(source: QMimeData, gap: str, story_id: str) -> str:
     """Gives the richest text that the clipboard holds, with `gap` between paragraphs of HTML.
 
-    It is a `Styled`, unless the source is plain.
+    It is a `Styled`, unless the source is plain. Changes of another story's lore stay behind.
     """
     if source.hasFormat(OWN):
-        letters, spans = json.loads(bytes(source.data(OWN).data()))
-        return Styled(letters, (Span(*span) for span in spans))
+        letters, stored, *origin = json.loads(bytes(source.data(OWN).data()))
+        spans = (Span(*span) for span in stored)
+        is_own = origin == [story_id]
+        return Styled(letters, (span for span in spans if is_own or not is_lore_change(span)))
     html = source.html()
     if 0 < len(html) <= LONGEST_HTML and (text := _from_html(html, gap)):
         return text

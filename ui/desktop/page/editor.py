@@ -17,6 +17,7 @@ from PySide6.QtGui import (
     QKeySequence,
 )
 
+from taleloom.app.saving.keys import STORY_ID
 from taleloom.app.story.content.pictures import MARK
 from taleloom.app.story.editing.ending import end_of_writing
 from taleloom.app.story.suggestions.showing import BEFORE_ALL
@@ -203,7 +204,7 @@ class Editor(PageView):
         if holds_pictures(source) and not source.hasFormat(clipboard.OWN):
             self._insert_pictures(self.incoming.take(source))
             return
-        text = clipboard.pasted(source, self.typist.gap)
+        text = clipboard.pasted(source, self.typist.gap, self.story.stored(STORY_ID))
         if isinstance(text, Styled):
             text = Styled(self.incoming.adopt(text), spans_of(text))
         self.typist.insert(text)
@@ -216,7 +217,9 @@ class Editor(PageView):
         self.incoming.note_copied(text)
         if "\n" not in text:
             text = without(text, OF_HEADINGS)
-        return clipboard.copied(text, self.story.outline.chapter_hashes)
+        return clipboard.copied(
+            text, self.story.outline.chapter_hashes, self.story.stored(STORY_ID)
+        )
 
     def dropEvent(self, event: QDropEvent) -> None:
         """Inserts what is dropped, or moves the selection if that was dragged within the page.

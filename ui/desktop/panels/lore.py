@@ -21,6 +21,8 @@ from taleloom.ui.desktop.widgets.basic import column, faint_label, push_button, 
 from taleloom.ui.desktop.widgets.form import Form
 
 ID = Qt.ItemDataRole.UserRole
+SECRET = " (secret)"
+LISTED = ["title", "folder", "secret"]
 EVERYDAY = ["name", "keys", "text", "folder", "constant", "secret"]
 EMPTY = (
     "Lore is what the model should know about people, places and things. An entry is read whenever "
@@ -172,7 +174,7 @@ class LorePanel(QWidget):
             if wanted in " ".join([entry.name, entry.folder, *entry.keys, entry.text]).casefold():
                 if entry.folder not in folders:
                     folders[entry.folder] = QTreeWidgetItem(self.tree, [entry.folder])
-                item = QTreeWidgetItem(folders[entry.folder], [entry.title])
+                item = QTreeWidgetItem(folders[entry.folder], [entry.title + SECRET * entry.secret])
                 item.setData(0, ID, id_)
                 if id_ == self._chosen:
                     self.tree.setCurrentItem(item)
@@ -215,5 +217,5 @@ class LorePanel(QWidget):
                 change_lore(self._opened.story, self._chosen, replace(entry, text=text))
             if before.secret != entry.secret:
                 self.changes.show_entry(self._chosen)
-            if (before.title, before.folder) != (entry.title, entry.folder):
+            if any(getattr(before, name) != getattr(entry, name) for name in LISTED):
                 self._list_entries()

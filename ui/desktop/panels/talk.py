@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from html import escape
+from pathlib import Path
 
 from PySide6.QtCore import QUrl, Signal
 from PySide6.QtWidgets import QLineEdit, QMenu, QPushButton, QTextBrowser, QWidget
@@ -56,6 +57,7 @@ class TalkPanel(QWidget):
         self._unfolded: int | None = None  # the exchange that shows what was read for it
         self._posed: Message | None = None
         self._sent = ""
+        self._drafts: dict[Path, str] = {}  # the unsent messages of stories that were left
         self.banner = Banner()
         self._about = faint_label(ABOUT)
         self.conversations = narrow_choice("Conversation")
@@ -79,6 +81,7 @@ class TalkPanel(QWidget):
         self._asker.grew.connect(self._show)
         self._asker.failed.connect(self.banner.show_error)
         self._opened.leaving.connect(self._leave)
+        self._opened.switched.connect(self._arrive)
 
     def refresh(self) -> None:
         """Lists the conversations, the newest first, and shows the chosen one."""
@@ -167,9 +170,15 @@ class TalkPanel(QWidget):
         with self.banner.catching():
             self.banner.show_note(keeper(self._opened.story, words, self._editor.selection[0]))
 
+    def _arrive(self) -> None:
+        """Shows the unsent message of the story that has been opened, if it has one."""
+        self.message.setPlainText(self._drafts.pop(self._opened.story.path, ""))
+
     def _leave(self) -> None:
         """Drops what belongs to the story that is being left."""
         self._asker.stop()
+        self._drafts[self._opened.story.path] = self.message.toPlainText()
+        self.speaker.clear()
         self._posed = None
         self._number = None
         self._unfolded = None
