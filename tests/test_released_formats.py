@@ -16,6 +16,7 @@ from taleloom.app.settings import preferences
 from taleloom.app.settings.presets import presets
 from taleloom.app.story.content.pictures import marks_in, without_marks
 from taleloom.app.story.files.library import recent_stories
+from taleloom.app.story.notes.comments import comments_of, footnotes_of
 from taleloom.app.story.notes.noting import research_of
 from taleloom.app.story.outline.cards import Card
 from taleloom.app.story.outline.entries import all_of
@@ -73,6 +74,24 @@ def test_what_format_2_anchors_to_the_text(home):
         assert ("model", "Nobody spoke.", "") in spans
         assert story.entries()[0].card == Card("A roll of the dice.", "Draft")
         assert research_of(story) == {1: "Tides"}
+
+
+def test_a_footnote_of_format_2_is_no_comment_at_any_step(home):
+    path = shutil.copytree(FIXTURES / "format-2", home) / "Footnotes.tale"
+    footnote = ("rowed.", "By night, at 2 * 3 knots.")
+
+    def read(notes):
+        return [(story.passages.slice(note.start, note.end), note.words) for note in notes]
+
+    with closing(Story(path)) as story:
+        assert read(footnotes_of(story)) == [footnote]
+        assert read(comments_of(story)) == [("slept", "Too soon?")]
+        story.undo()
+    with closing(Story(path)) as story:
+        assert (read(footnotes_of(story)), comments_of(story)) == ([footnote], [])
+        story.go_to(0)
+        story.go_to(max(story.history.steps))
+        assert read(footnotes_of(story)) == [footnote]
 
 
 def test_ids_are_the_same_at_each_opening_and_the_file_is_left_alone(released):

@@ -134,6 +134,16 @@ def _names(lore: list[LoreEntry]) -> set[str]:
     return {entry.title.casefold() for entry in lore if entry.name or entry.keys}
 
 
+def earlier_text(story: Story) -> str:
+    """Gives what a model may read of the earlier books, in the order of the series."""
+    return "".join(
+        f"{book.readable.body(entry)}\n\n"
+        for book in reversed(earlier_books(story))
+        for entry in book.entries
+        if not entry.is_left_out
+    )
+
+
 def earlier_synopses(story: Story) -> str:
     """Gives the synopses of the earlier books' chapters or parts, in the order of the series."""
     return "\n".join(

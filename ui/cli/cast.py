@@ -9,6 +9,7 @@ from taleloom.app.cast import dismissing
 from taleloom.app.cast.names import Name, cast_of
 from taleloom.app.context.reading import text_in_book
 from taleloom.app.models.loading import LoadedModel
+from taleloom.app.recall.series import earlier_text, with_earlier_lore
 from taleloom.app.settings.groups import LoreEntry
 from taleloom.app.story.notes.noting import change_lore
 from taleloom.app.story.story import Story
@@ -44,7 +45,7 @@ def cast(
     if not lore and (first or last or accept):
         raise TaleloomError("--from, --to and --accept go with --lore.")
     with opening(path, to_change=bool(lore or dismiss or bring_back)) as story:
-        text = text_in_book(story)
+        text = earlier_text(story) + text_in_book(story)
         everyone = cast_of(text)
         if dismiss:
             dismissing.dismiss(story, dismissing.row_named(everyone, dismiss))
@@ -76,7 +77,7 @@ def cast(
 
 def _without_lore(story: Story, text: str, names: list[Name]) -> list[Subject]:
     """Gives an empty entry for each name that has no lore, with the passages that mention it."""
-    known = lore_proposals.known_names(story.lore.values())
+    known = lore_proposals.known_names(with_earlier_lore(story, story.lore.values()))
     return [
         (lore_proposals.entry_for(name), lore_proposals.passages_about(text, name.places))
         for name in names

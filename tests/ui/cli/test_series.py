@@ -129,3 +129,9 @@ def test_exported_lore_comes_back_as_it_stood_at_the_end(books, cli, tmp_path):
     copy, secret = cli.json("lore", books[1])["lore"]
     assert copy == bram | {"text": "Bram has one eye.", "changes": []}
     assert secret["disabled"]
+
+
+def test_the_cast_has_the_people_of_the_book_before(home, cli, tmp_path):
+    first = written(tmp_path / "a.tale", "He saw Odile, and said to Odile that Odile was late.")
+    cli.run("series", tmp_path / "b.tale", "--after", first)
+    assert [each["name"] for each in cli.json("cast", tmp_path / "b.tale")["names"]] == ["Odile"]

@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QInputDialog
 from taleloom.app.story.derived.pointing import find_span
 from taleloom.app.story.drafts.snapshots import save_snapshot
 from taleloom.app.story.notes import comments, noting
+from taleloom.app.story.notes.comments import add_comment, comments_of
 from taleloom.app.story.suggestions.deciding import all_accepted
 from taleloom.app.story.suggestions.listing import suggestions_of
 from taleloom.app.story.suggestions.proposing import Proposed, propose
@@ -59,7 +60,7 @@ def test_each_way_of_working_has_its_own_panels_and_the_page_keeps_its_place(boo
         titles = [bar.tabText(at) for at in range(bar.count()) if bar.isTabVisible(at)]
         tabs[window.sidebar.way] = (titles, window.board.isVisible(), window.beats.isVisible())
     assert tabs == {
-        "Plan": (["Notes", "Lore", "Research"], True, False),
+        "Plan": (["Notes", "Lore", "Research", "Talk"], True, False),
         "Revise": (["Suggestions", "Comments", "Findings", "History", "Search"], False, False),
         "Write": (["Notes", "Lore", "Context", "Settings", "Scripts"], False, True),
     }
@@ -326,3 +327,16 @@ def test_going_on_to_a_clash_warns_of_it(book):
     for key, is_shown in [("F8", False), ("F9", True), ("Shift+F9", False)]:
         book.press(key)
         assert (banner.isVisible() and "changed these words" in banner.label.text()) == is_shown
+
+
+def test_next_comment_goes_round_those_that_are_open(page):
+    page.story.type(0, 0, "Ash and elm.")
+    for start in [0, 0, 8]:
+        add_comment(page.story, start, start + 3, f"Why {len(page.story.history.steps)}?")
+    page.window.editor.select(0, 0)
+    seen = []
+    for _ in range(4):
+        page.window.commands["Next Comment"].trigger()
+        seen.append(page.window.sidebar.comments.list.current)
+    ids = [each.id for each in comments_of(page.story)]
+    assert seen == [*ids, ids[0]]

@@ -11,6 +11,7 @@ from taleloom.app.context.reading import text_in_book
 from taleloom.app.formats.exporting import save_export
 from taleloom.app.formats.write.world_info import world_info
 from taleloom.app.recall.marks import Mark, mark_passage
+from taleloom.app.recall.series import earlier_text
 from taleloom.app.settings.groups import LoreEntry
 from taleloom.app.story.editing.arranging import chapter_span_at
 from taleloom.app.story.outline.entries import Entry
@@ -165,7 +166,7 @@ class BookMenu(QObject):
     def show_cast(self) -> None:
         """Finds the people and places in the book, and lists them in a dialog."""
         story = self._opened.story
-        text = text_in_book(story)
+        text = earlier_text(story) + text_in_book(story)
 
         def show(names: list[Name]) -> None:
             """Opens the cast's dialog with these names."""

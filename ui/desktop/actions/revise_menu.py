@@ -27,6 +27,7 @@ class ReviseMenu(QObject):
     said = Signal(str)
     title_asked = Signal()  # Rename, in a heading
     suggesting = Signal(bool)
+    next_comment_asked = Signal()
 
     def __init__(self, workspace: Workspace, editor: Editor, reviewer: Reviewer) -> None:
         super().__init__(editor)
@@ -64,6 +65,7 @@ class ReviseMenu(QObject):
                 )
         commands.add_switch(menu, "Suggest as I &Type", "Shift+F7", False, self._turn_suggesting)
         menu.addActions([commands["Add Comment"]])
+        add("Next Co&mment", "Ctrl+Alt+N", self.next_comment_asked.emit)
         menu.addSeparator()
         add("Re&vise…", "Ctrl+Shift+I", self.ask_how, idle)
         add("Rewr&ite", "Ctrl+Shift+R", partial(self.revise, "rewrite"), selected)

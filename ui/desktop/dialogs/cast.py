@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QCheckBox, QTreeWidgetItem, QWidget
 
 from taleloom.app.cast import dismissing
 from taleloom.app.cast.names import Name
+from taleloom.app.recall.series import with_earlier_lore
 from taleloom.app.settings.groups import LoreEntry
 from taleloom.app.story.story import Story
 from taleloom.app.writing.asking import lore_proposals
@@ -85,7 +86,8 @@ class CastDialog(LoreDialog):
 
     def _refresh(self) -> None:
         """Shows which rows have lore and which are dismissed, and keeps a visible one chosen."""
-        known = lore_proposals.known_names(self._story.lore.values())
+        lore = with_earlier_lore(self._story, self._story.lore.values())
+        known = lore_proposals.known_names(lore)
         current = max(self.table.currentIndex().row(), 0)
         dismissed_count = 0
         for name, item in zip(self._names, self._items, strict=True):

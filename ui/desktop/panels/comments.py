@@ -101,6 +101,19 @@ class CommentsPanel(QWidget):
         self.list.choose(id_)
         self.form.show_note(note)
 
+    def go_on(self) -> None:
+        """Goes to the next open comment after the cursor, or else to the first."""
+        cursor, end = self._editor.selection
+        every = comments.comments_of(self._opened.story)
+        found = [each for each in every if not each.value.is_resolved]
+        ids = [each.id for each in found]
+        later = [each.id for each in found if each.start >= cursor]
+        if self.list.current in later and cursor != end:
+            later = ids[ids.index(self.list.current) + 1 :]
+        for id_ in [*later, *ids][:1]:
+            self.show_note(id_)
+            self._go_to(id_)
+
     def show_hit(self, hit: Hit) -> None:
         """Chooses the note in which Find has found something, and selects those words."""
         if not hit.comment:

@@ -286,6 +286,8 @@ class Window(QMainWindow):
         self.word_menu.lore_asked.connect(self.sidebar.show_lore)
         self.workspace.synopses.pitched.connect(lambda: view.reveal(self.sidebar.research))
         self.workspace.synopses.pitched.connect(self.sidebar.research.show_last)
+        self.revise_menu.next_comment_asked.connect(lambda: view.reveal(self.sidebar.comments))
+        self.revise_menu.next_comment_asked.connect(self.sidebar.comments.go_on)
         self.describing.lore_needed.connect(view.reveal)
         self.writing.summarised.connect(lambda: view.reveal(self.sidebar.notes))
         self.book_menu.board_needed.connect(self._show_cards)
