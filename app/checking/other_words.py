@@ -15,6 +15,7 @@ import numpy as np
 from taleloom.app.checking.prose import Paragraph, folded, spelled_like
 from taleloom.app.checking.reading import Branch, Reader, reader_for
 from taleloom.app.language import prompts
+from taleloom.app.language.english.stop_words import STOP_WORDS
 from taleloom.app.models.loading import LoadedModel
 from taleloom.app.story.content.pictures import MARK
 from taleloom.app.story.editing.formatting import line_at
@@ -84,7 +85,7 @@ def other_words(
     following = tokenizer.encode_within(place.after or ".")[0]
     with closing(reader_for(loaded, stopped)) as reader:
         ((_, (row,)),) = reader.read(tokens, first_wanted=len(tokens) - 1)
-        firsts = _first_tokens(tokenizer, row, place.word)
+        firsts = _first_tokens(tokenizer, row, place.word, _unwanted(prompt, place.word))
         begun = [([token], float(row[token])) for token in firsts]
         scores = _finished(tokenizer, reader, len(tokens), begun, following, is_word)
     best = (
@@ -93,13 +94,26 @@ def other_words(
     return [word for word in dict.fromkeys(best) if not _is_form_of(word, place.word)][:WANTED]
 
 
-def _first_tokens(tokenizer: Tokenizer, row: Floats, word: str) -> list[int]:
+def _unwanted(prompt: str, word: str) -> set[str]:
+    """Gives the words that a model expects for other reasons than their meaning.
+
+    It repeats those of its prompt, and a word such as "the" or "was" would begin a longer phrase.
+    """
+    if folded(word) in STOP_WORDS:
+        return set()
+    repeated = {folded(each) for each in LETTERS.findall(prompt)}
+    return {*STOP_WORDS, *repeated, *(f"{each}s" for each in repeated)}
+
+
+def _first_tokens(tokenizer: Tokenizer, row: Floats, word: str, unwanted: set[str]) -> list[int]:
     """Lists the likeliest tokens that begin another word of the same case."""
     count = min(SEARCHED, len(row))
     likeliest = np.argpartition(row, -count)[-count:]
     tokens = []
     for token in likeliest[np.argsort(-row[likeliest])].tolist():
         piece = _spelled(tokenizer, [token])
+        if folded(piece[1:]) in unwanted:
+            continue
         is_alike = _FIRST_PIECE.fullmatch(piece) and piece[1].isupper() == word[0].isupper()
         if is_alike and not _is_form_of(piece[1:], word) and not word.startswith(piece[1:]):
             tokens.append(token)
@@ -124,7 +138,7 @@ def _finished(
             best = int(rows[-1].argmax())
             if _spelled(tokenizer, [best]).isalpha() and rows[-1][best] > LEAST_CONTINUED:
                 unfinished.append(([*tokens, best], score + float(rows[-1][best])))
-            elif is_word(word):
+            elif is_word(word) and (len(word) > 1 or not word.isascii()):
                 scores[word] = score + float(rows[-1][following])
         begun = unfinished
         if len(scores) > WANTED:
