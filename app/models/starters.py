@@ -172,6 +172,12 @@ def recommended() -> Starter | None:
     return min(tight, key=lambda starter: starter.memory_bytes, default=None)
 
 
+def smallest() -> Starter:
+    """Gives the starter that takes the least disk, among those that follow instructions."""
+    offered = [starter for starter in STARTERS if starter.follows_instructions]
+    return min(offered, key=lambda starter: starter.disk_bytes)
+
+
 def _is_quick(starter: Starter) -> bool:
     """Tells whether a starter would write fast enough on this computer."""
     return _fits_gpu(starter) or words_per_second(starter.token_bytes) >= LEAST_WORDS

@@ -6,6 +6,7 @@ import pytest
 from PySide6.QtCore import QEvent
 from PySide6.QtWidgets import QApplication
 
+from taleloom.app.models import starters
 from taleloom.app.settings.groups import GenerationSettings, LoadSettings
 from taleloom.app.turn import turn
 from taleloom.ui.desktop.window.main_window import Window
@@ -88,6 +89,7 @@ class Studio:
 
 @pytest.fixture
 def empty_studio(qtbot, monkeypatch, home):
+    monkeypatch.setattr(starters, "_fits_disk", lambda starter: True)
     studio = Studio(qtbot, monkeypatch)
     yield studio
     studio.window.close()

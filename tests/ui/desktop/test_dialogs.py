@@ -6,6 +6,7 @@ import weakref
 import pytest
 from shiboken6 import isValid
 
+from taleloom.app.models import starters
 from taleloom.backends.system.errors import TaleloomError
 from taleloom.ui.desktop.dialogs import gpu_offer, open_model
 from taleloom.ui.desktop.dialogs.quantize import QuantizeDialog
@@ -19,6 +20,15 @@ def model_dialog(page):
     dialog = page.window.dialog
     page.until(lambda: dialog.table.entry)
     return dialog
+
+
+def test_with_a_full_disk_open_model_says_why_it_recommends_nothing(page, monkeypatch):
+    monkeypatch.setattr(starters, "_fits_disk", lambda starter: False)
+    page.window.models.choose()
+    dialog = page.window.dialog
+    page.until(lambda: dialog.table.entry)
+    assert not dialog.table.entry.recommended
+    assert "too little free disk" in dialog.about.text()
 
 
 def held(result):

@@ -67,7 +67,7 @@ class ModelTable(QTreeWidget):
         self._fill()
 
     def recommend(self) -> None:
-        """Selects the starter that the next search finds best."""
+        """Selects the starter that the next search finds best, or else the smallest."""
         self._wanted = ""
         self._recommends = True
 
@@ -91,6 +91,8 @@ class ModelTable(QTreeWidget):
             self._wanted = recommended[0]
         if None in found:  # the search has ended
             self._timer.stop()
+            if self._recommends and not self._wanted:  # its description says why none suits
+                self._wanted = starters.smallest().name
         if found:
             self._fill()
 
