@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 from typing import Literal
 
-from taleloom.app.cast.mentions import FEW, Mention, mentions_in
+from taleloom.app.cast.mentions import FEW, PARTICLES, Mention, mentions_in
 from taleloom.app.language.english import name_clues as clues
 from taleloom.app.language.key_words import words_in
 
@@ -63,7 +63,8 @@ def _key(mention: Mention) -> Key:
     """
     title = mention.title.lower().rstrip(".")
     is_other = title in clues.DISTINGUISHING_TITLES and len(mention.words) == 1
-    return (mention.form,) if is_other else mention.words
+    words = tuple(word.lower() if word.lower() in PARTICLES else word for word in mention.words)
+    return (mention.form,) if is_other else words
 
 
 def _owners(counts: dict[Key, int]) -> dict[Key, Key]:

@@ -2,12 +2,16 @@
 
 from typing import Literal, NamedTuple
 
-Kind = Literal["spelling", "slip", "variant", "echo", "opening", "long", "worn", "habit", "script"]
-MISTAKES: tuple[Kind, ...] = ("spelling", "slip", "variant", "script")  # the others are of style
+Kind = Literal[
+    "spelling", "slip", "variant", "clash", "echo", "opening", "long", "worn", "habit", "script"
+]
+# The other kinds are of style.
+MISTAKES: tuple[Kind, ...] = ("spelling", "slip", "variant", "clash", "script")
 TITLES: dict[Kind, str] = {
     "spelling": "Spelling",
     "slip": "Slip",
     "variant": "Variant",
+    "clash": "Clash",
     "echo": "Echo",
     "opening": "Same opening",
     "long": "Long sentence",
@@ -26,3 +30,4 @@ class Finding(NamedTuple):
     text: str  # those characters
     message: str
     suggestion: str | None = None  # words for their place
+    other: str = ""  # an earlier sentence of the book, with which they clash

@@ -1,22 +1,22 @@
 """Finds the misspelt words of a whole book."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from taleloom.app.checking.finding import Finding
-from taleloom.app.checking.prose import Prose
+from taleloom.app.checking.prose import Paragraph
 from taleloom.app.story.derived.names import LEAST_MENTIONS
 from taleloom.app.text.spelling import Speller, without_possessive
 
 
-def misspellings(prose: Prose, speller: Speller) -> Iterator[Finding]:
+def misspellings(paragraphs: Iterable[Paragraph], speller: Speller) -> Iterator[Finding]:
     """Yields each misspelt word, but for names that the book keeps using.
 
     None has a correction yet, since finding one takes a while.
     """
     found = [
         (paragraph.start + start, paragraph.text[start:end])
-        for paragraph in prose.paragraphs
+        for paragraph in paragraphs
         for start, end in speller.mistakes(paragraph.text)
     ]
     counts = Counter(_name_of(word) for _, word in found)

@@ -376,3 +376,18 @@ TITLE_OF_PASSAGES = "Passages that a search found"
 TITLE_OF_CURSOR = "The scene at hand"
 TITLE_OF_SELECTION = "The words that are selected"
 TITLE_OF_TALK = "The conversation so far"
+
+
+# Clashes
+# -------
+
+FACT = "{passage}\n\nQuestion: {question} Answer with one of these: {choices}."
+FACT_QUESTIONS = {
+    "eyes": "In this passage, whose eyes are {word}?",
+    "hair": "In this passage, whose hair is {word}?",
+    "age": "In this passage, who is {word} years old?",
+    "count": "In this passage, of whom is “{word}” said: who has these relatives, or lacks them?",
+    "relative": "In this passage, whose {word} is {name}?",
+    "dead": "In this passage, who is dead?",
+}
+SOMEONE_ELSE = "Someone else"

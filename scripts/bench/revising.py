@@ -5,7 +5,6 @@ has ten times the suggestions and comments.
 """
 
 import argparse
-import gc
 import os
 import random
 import re
@@ -39,6 +38,7 @@ from taleloom.app.story.suggestions.deciding import accept
 from taleloom.app.story.suggestions.listing import suggestions_of
 from taleloom.app.story.suggestions.proposing import Proposed, propose
 from taleloom.app.text.files import read_text
+from taleloom.ui.desktop.window.launch import spare_the_collector
 from taleloom.ui.desktop.window.main_window import Window
 
 SUGGESTIONS = 5000
@@ -122,9 +122,13 @@ def in_window(path: Path) -> dict[str, float]:
     """Times typing and deciding among the suggestions, with their panel in view."""
     window = Window(path, LoadSettings())
     window.show()
+    window.start_without_model()
     window.view_menu.turn_to("Revise")
-    pause(SETTLING_MILLISECONDS)
+    while window.workspace.checker.is_checking:
+        pause(SETTLING_MILLISECONDS)
     figures = {"a keystroke, 99th percentile": keystrokes(window, generating=False)}
+    window.workspace.checker.check()
+    figures["the same, begun during a check"] = keystrokes(window, generating=False)
     window.commands["Suggest as I Type"].trigger()
     figures["the same as a suggestion"] = keystrokes(window, generating=False)
 
@@ -147,7 +151,7 @@ def main() -> None:
     parser.add_argument("--tries", type=int, default=3)
     given = parser.parse_args()
     text = read_text(given.book)
-    gc.freeze()  # as the command does
+    spare_the_collector()  # as the command does
     application = QApplication([])
     application.setStyle("Fusion")
     with tempfile.TemporaryDirectory() as home:

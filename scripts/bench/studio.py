@@ -4,7 +4,6 @@ Each has italics in one sentence of ten, 500 comments and 500 lore entries.
 """
 
 import argparse
-import gc
 import os
 import re
 import statistics
@@ -30,6 +29,7 @@ from taleloom.app.story.outline.entries import all_of
 from taleloom.app.story.story import Story
 from taleloom.app.text.files import read_text
 from taleloom.app.text.styled import Span, Styled
+from taleloom.ui.desktop.window.launch import spare_the_collector
 from taleloom.ui.desktop.window.main_window import Window
 
 COMMENTS = 500
@@ -157,7 +157,7 @@ def main() -> None:
     parser.add_argument("--model", default=STARTERS[0].name)
     options = parser.parse_args()
     text, columns = read_text(options.book), {}
-    gc.freeze()  # as the command does
+    spare_the_collector()  # as the command does
     application = QApplication([])
     application.setStyle("Fusion")
     with tempfile.TemporaryDirectory() as home:

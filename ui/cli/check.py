@@ -10,6 +10,9 @@ from typer import Option
 
 from taleloom.app.checking import deciding
 from taleloom.app.checking.checks import findings_in
+from taleloom.app.checking.clashes.answers import Answers
+from taleloom.app.checking.clashes.pairs import ask_about_facts
+from taleloom.app.checking.clashes.statements import lore_texts
 from taleloom.app.checking.finding import Finding
 from taleloom.app.checking.proofreading import proofreader
 from taleloom.app.checking.proofreading.memory import Memory
@@ -24,6 +27,7 @@ from taleloom.app.story.files.library import open_to_read
 from taleloom.app.story.notes.language import checks_spelling
 from taleloom.app.story.story import Story
 from taleloom.app.text.spelling import Speller
+from taleloom.app.turn.turn import Turn
 from taleloom.backends.system.errors import TaleloomError
 from taleloom.ui.cli.options import Given, JsonFlag, ModelFlag, load_flags
 from taleloom.ui.cli.output import load_with_progress, progress_bar, report
@@ -39,6 +43,9 @@ def check(
     path: StoryArgument,
     entry: Annotated[str | None, Option(metavar="N", help="Only this entry.")] = None,
     proofread: Annotated[bool, Option("--proofread", help="Have the model read it too.")] = False,
+    clashes: Annotated[
+        bool, Option("--clashes", help="Have the model look for facts that disagree.")
+    ] = False,
     suggest: Annotated[
         bool, Option("--suggest", help="Make suggestions of the corrections.")
     ] = False,
@@ -61,11 +68,17 @@ def check(
             dictionaries.choose(prose.language, dictionary)
         speller = _speller(story, prose.language)
         memory = Memory(story.path)
-        if proofread:
+        lore = lore_texts(story)
+        answers = Answers(story.path)
+        if proofread or clashes:
             loaded = load_with_progress(model, loading | {"draft": "off"})
             with progress_bar() as progress:
-                proofreader.proofread(loaded, prose, memory, within=(start, end), progress=progress)
-        found = findings_in(prose, speller, memory) + _by_scripts(story, script)
+                if proofread:
+                    within = (start, end)
+                    proofreader.proofread(loaded, prose, memory, within=within, progress=progress)
+                if clashes:
+                    ask_about_facts(loaded, Turn(loaded).ask, prose, lore, answers, progress)
+        found = findings_in(prose, speller, memory, lore, answers) + _by_scripts(story, script)
     found = sorted((each for each in found if start <= each.start < end), key=lambda each: each[:3])
     found = _with_corrections(found, speller)
     with opening(path, to_change=bool(suggest or ignore or never or bring_back)) as story:

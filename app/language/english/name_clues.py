@@ -72,7 +72,7 @@ AFTER_PERSON = re.compile(rf" (?:{_SAYS}|himself|herself|looked|smiled|nodded|th
 BEFORE_PLACE = re.compile(
     r"\b(?:in|at|to|from|into|near|off|aboard|towards?|of) (?:the )?\Z", re.IGNORECASE
 )
-BEFORE_THING = re.compile(r"\b(?:the|an?|this|that|our)(?: [a-z]+)? \Z", re.IGNORECASE)
+BEFORE_THING = re.compile(r"\b(?:the|an?|this|that|our)(?! late )(?: [a-z]+)? \Z", re.IGNORECASE)
 BEFORE_KIND = re.compile(r"\b(?:an?|some|every|these|those|two|three|many) \Z", re.IGNORECASE)
 # A mention that goes on to say who or what someone is
 AFTER_INTRODUCED = re.compile(

@@ -1,8 +1,10 @@
 """Gathers the open suggestions from their spans."""
 
 from dataclasses import dataclass, field
+from operator import is_not
+from weakref import WeakKeyDictionary
 
-from taleloom.app.story.content.passages import Passages
+from taleloom.app.story.content.passages import Passage, Passages
 from taleloom.app.story.content.suggestion_values import Insertion, SuggestionValue, suggestion_from
 from taleloom.app.story.story import Story
 from taleloom.app.text.styled import OF_SUGGESTIONS, Span, Styled, joined
@@ -74,6 +76,10 @@ class Suggestion:
         return any(first <= end and start <= last for first, last in places)
 
 
+# For each open text, its passages as they were when its suggestions were last gathered.
+_latest = WeakKeyDictionary[Passages, tuple[list[Passage], list[Suggestion]]]()
+
+
 def gathered(spans: list[Span]) -> list[Suggestion]:
     """Gives the suggestions that some spans store, in the order of the text."""
     found: dict[str, Suggestion] = {}
@@ -90,7 +96,12 @@ def gathered(spans: list[Span]) -> list[Suggestion]:
 
 def suggestions_of(story: Story) -> list[Suggestion]:
     """Gives a story's open suggestions, in the order of the text."""
-    return gathered(story.passages.spans(OF_SUGGESTIONS))
+    passages = story.passages
+    before, found = _latest.get(passages, ([], []))
+    if len(before) != len(passages.items) or any(map(is_not, before, passages.items)):
+        found = gathered(passages.spans(OF_SUGGESTIONS))
+        _latest[passages] = (list(passages.items), found)
+    return list(found)
 
 
 def suggestions_within(story: Story, start: int, end: int) -> list[Suggestion]:

@@ -191,3 +191,8 @@ def items_in(answer: str) -> list[str]:
     lines = re.findall(r"^\W*\d+[.)] +(.+)", answer, re.MULTILINE)
     items = (" ".join(line.replace("*", "").split()) for line in lines)
     return list(dict.fromkeys(items))
+
+
+def escaped(text: str) -> str:
+    """Spells a text for a grammar, with a code for anything but a letter or a digit."""
+    return "".join(each if each.isalnum() else f"\\x{{{ord(each):x}}}" for each in text)

@@ -14,6 +14,7 @@ from taleloom.app.text.prose import sentence_ends
 from taleloom.app.text.search import find_all
 from taleloom.app.writing.asking.answers import (
     LETTER,
+    escaped,
     instruction_request,
     room_beside,
     truncate_to_tokens,
@@ -126,14 +127,9 @@ def lore_request(loaded: LoadedModel, entry: LoreEntry, passages: str, seed: int
         tokens=TOKENS,
         temperature=TEMPERATURE,
         seed=seed,
-        grammar=rf"({prompts.LORE_ARTICLE})?{_escaped(entry.name)}{LETTER}{{20,600}}",
+        grammar=rf"({prompts.LORE_ARTICLE})?{escaped(entry.name)}{LETTER}{{20,600}}",
         ban=prompts.LORE_BANS,
     )
-
-
-def _escaped(text: str) -> str:
-    """Spells a text for a grammar, with a code for anything but a letter or a digit."""
-    return "".join(each if each.isalnum() else f"\\x{{{ord(each):x}}}" for each in text)
 
 
 def with_text(entry: LoreEntry, answer: str) -> LoreEntry:

@@ -2,6 +2,7 @@ import pytest
 
 from taleloom.app.checking import deciding
 from taleloom.app.checking.checks import findings_in
+from taleloom.app.checking.clashes.answers import Answers
 from taleloom.app.checking.counting.habits import habits_of
 from taleloom.app.checking.finding import Finding
 from taleloom.app.checking.following import Followed
@@ -13,7 +14,7 @@ from taleloom.app.story.history.steps import Edit
 
 
 def found(text, kind, language="en"):
-    findings = findings_in(Prose(text, language), None, Memory(None))
+    findings = findings_in(Prose(text, language), None, Memory(None), [], Answers(None))
     assert all(text[each.start : each.end] == each.text for each in findings)
     return [(each.text, each.suggestion) for each in findings if each.kind == kind]
 
@@ -68,14 +69,16 @@ def test_pet_words_and_phrases_are_counted(shared):
 def test_headings_names_and_left_out_text_are_not_misspelt(story):
     story.type(0, 0, "# Zzyx\n\nOrme saw Orme’s hat, Orme and teh Vrain.\n\n# Two\n\nA sekret.")
     arranging.change_card(story, story.entries()[1], left_out=True)
-    findings = findings_in(Prose.of(story, "en"), speller_for("en"), Memory(None))
+    findings = findings_in(
+        Prose.of(story, "en"), speller_for("en"), Memory(None), [], Answers(None)
+    )
     assert [each.text for each in findings if each.kind == "spelling"] == ["teh", "Vrain"]
 
 
 def test_findings_follow_edits_until_their_words_change():
     text = "A grey sea, a grey sky, grey rain, a gray gull and a gray rock."
     followed = Followed()
-    followed.findings = findings_in(Prose(text, "en"), None, Memory(None))
+    followed.findings = findings_in(Prose(text, "en"), None, Memory(None), [], Answers(None))
     for start, removed, inserted in [(0, "A", "One"), (41, "r", "rr"), (0, "", "So. ")]:
         followed.follow(Edit(start, removed, inserted))
         text = text[:start] + inserted + text[start + len(removed) :]

@@ -87,3 +87,19 @@ def test_a_bar_of_the_report_leads_to_its_place(empty_studio):
     empty_studio.qtbot.mouseClick(chart, Qt.MouseButton.LeftButton, pos=point)
     assert window.editor.selection[0] == empty_studio.story.text.index("“Their")
     report.close()
+
+
+def test_a_clash_leads_to_both_of_its_sentences(empty_studio, smol):
+    window = empty_studio.open(model=smol)
+    first, second = "Odile had grey eyes.", "Odile had brown eyes."
+    cast = "Then Odile said so, and then Odile said no."
+    empty_studio.story.type(0, 0, f"{cast}\n\n{first}\n\n{second}")
+    window.commands["English"].trigger()
+    window.commands["Look for Clashes"].trigger()
+    panel = window.sidebar.findings
+    empty_studio.until(lambda: panel.list.ids)
+    panel.list.choose(panel.list.ids[0])
+    panel.list.chosen.emit(panel.list.ids[0])
+    assert empty_studio.text[slice(*window.editor.selection)] == second
+    panel.other.click()
+    assert empty_studio.text[slice(*window.editor.selection)] == first

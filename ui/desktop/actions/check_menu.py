@@ -54,6 +54,7 @@ class CheckMenu(QObject):
         commands.add(reading, "Proofread the Book", "", partial(self._proofread, False), idle)
         is_on = preferences.IDLE_PROOFREADING.get()
         commands.add_switch(reading, "Proofread When Idle", "", is_on, self._turn_idle)
+        commands.add(menu, "Look for Clashes", "", self._look_for_clashes, idle)
         commands.add(menu, "Report on the Boo&k…", "", self.show_report)
 
     def show_report(self) -> None:
@@ -75,6 +76,11 @@ class CheckMenu(QObject):
         """Shows the findings, and has the model read."""
         self.panel_needed.emit(self._panel)
         self._panel.proofread_now(in_chapter)
+
+    def _look_for_clashes(self) -> None:
+        """Shows the findings, and has the model look for facts that disagree."""
+        self.panel_needed.emit(self._panel)
+        self._panel.look_for_clashes()
 
     def _turn_idle(self, is_on: bool) -> None:
         """Chooses whether the model proofreads while the writer is away."""

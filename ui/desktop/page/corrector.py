@@ -73,3 +73,15 @@ class Corrector(QObject):
             self._writing.cancel()
             chapter = chapter_span_at(self._opened.story, self._editor.selection[0])
             self.checker.start_proofreading(chapter if in_chapter else None)
+
+    def look_for_clashes(self) -> None:
+        """Has the model look for facts that disagree."""
+        if self._writing.ready():
+            self._writing.cancel()
+            self.checker.look_for_clashes()
+
+    def show_other(self, finding: Finding) -> None:
+        """Selects the earlier sentence of a clash."""
+        start = self._opened.story.text.rfind(finding.other, 0, finding.start)
+        if start >= 0:
+            self.show(finding._replace(start=start, end=start + len(finding.other)))

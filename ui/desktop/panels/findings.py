@@ -24,6 +24,7 @@ from taleloom.ui.desktop.widgets.basic import (
 
 CHECKING = "Checking the book…"
 ABOUT = "The model finds slips that are real words, such as “their” for “there”. Press Proofread."
+ABOUT_CLASHES = "Proofread → Look for Clashes compares eyes, hair, age, kin and death, and no more."
 NO_SPELLING = "Spelling is not checked. See Edit → Spelling."
 AROUND = 20  # characters of the text that a row shows before a finding
 GROUPS: dict[str, tuple[Kind, ...]] = {
@@ -58,8 +59,10 @@ class FindingsPanel(QWidget):
         self.list.chosen.connect(self._show)
         self.message = plain_label(wrap=True)
         self.correct = push_button("Correct", partial(self._decide, corrector.correct))
+        self.other = push_button("Show the Other", self._show_other)
         self.ignore = push_button("Ignore", partial(self._decide, corrector.ignore))
         self.never = push_button("Never for This Book", partial(self._decide, corrector.never))
+        self.other.hide()
         top = row(self.proofread, self.more, self.group)
         top.setStretchFactor(self.group, 1)
         column(
@@ -68,7 +71,7 @@ class FindingsPanel(QWidget):
             self.about,
             self.list,
             self.message,
-            row(self.correct, self.ignore, self.never),
+            row(self.correct, self.other, self.ignore, self.never),
             stretch={self.list: 1},
         )
         self._checker.changed.connect(self._refresh_if_shown)
@@ -99,10 +102,17 @@ class FindingsPanel(QWidget):
             self.group.setCurrentIndex(0)
         self._corrector.proofread(in_chapter)
 
+    def look_for_clashes(self) -> None:
+        """Has the model look for facts that disagree, and lists only those."""
+        self.group.setCurrentIndex(list(GROUPS).index(TITLES["clash"]))
+        self._corrector.look_for_clashes()
+
     def _what_is_unchecked(self) -> str:
         """Says how much of the book the model has yet to read, and if spelling is not checked."""
         share = self._checker.proofread_share
         told = [] if self._checker.speller else [NO_SPELLING]
+        if self.kinds == ("clash",):
+            return ABOUT_CLASHES
         if not share:
             told.append(ABOUT)
         elif share < 1:
@@ -116,6 +126,8 @@ class FindingsPanel(QWidget):
         menu = QMenu(self)
         menu.addAction("This Chapter", partial(self.proofread_now, True))
         menu.addAction("The Whole Book", partial(self.proofread_now, False))
+        menu.addSeparator()
+        menu.addAction("Look for Clashes", self.look_for_clashes)
         return menu
 
     def _menu_for_more(self) -> QMenu:
@@ -165,6 +177,11 @@ class FindingsPanel(QWidget):
             self._corrector.show(finding)
         self._tell_of_current()
 
+    def _show_other(self) -> None:
+        """Selects the sentence with which the chosen finding clashes."""
+        if finding := self._current():
+            self._corrector.show_other(finding)
+
     def _tell_of_current(self) -> None:
         """Says what the chosen finding is about, and offers what can be done with it."""
         finding = self._current()
@@ -174,6 +191,8 @@ class FindingsPanel(QWidget):
             message += f" Perhaps “{finding.suggestion}”."
         self.message.setText(message or counted(len(self._listed), "finding"))
         self.correct.setEnabled(bool(finding and finding.suggestion is not None))
+        self.correct.setVisible(not (finding and finding.other))
+        self.other.setVisible(bool(finding and finding.other))
         self.ignore.setEnabled(bool(finding))
         self.never.setEnabled(bool(finding))
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from taleloom.app.checking import deciding
+from taleloom.app.checking.clashes.statements import LoreText, lore_texts
 from taleloom.app.checking.finding import Finding
 from taleloom.app.checking.following import Followed
 from taleloom.app.checking.proofreading.memory import Memory
@@ -21,6 +22,7 @@ from taleloom.app.story.events import LoreChanged
 from taleloom.app.story.history.steps import Edit
 from taleloom.app.text.spelling import Speller
 from taleloom.app.turn.turn import Turn
+from taleloom.backends.system.errors import Cancelled
 from taleloom.backends.system.hardware import is_on_battery
 from taleloom.backends.system.progress import Progress, ignore_progress
 from taleloom.ui.desktop.state.open_story import OpenStory
@@ -38,7 +40,7 @@ class Checker(QObject):
 
     changed = Signal()
     proofread = Signal()  # to the end of what was asked
-    _checked = Signal(object, object, float)  # a `Followed`, its findings, and the share proofread
+    _checked = Signal(object, object, float)  # a `Followed`, any findings, and the share proofread
 
     def __init__(self, opened: OpenStory, worker: Worker, host: Host) -> None:
         super().__init__(opened)
@@ -55,6 +57,7 @@ class Checker(QObject):
         self._coming: list[Followed] = []  # for checks that are running
         self._is_checking = False
         self._is_due = False
+        self._edited = threading.Event()  # ends a check, which would slow the writer's keys
         self._button = StopButton()
         self._pause = QTimer(self, singleShot=True, interval=PAUSE_MILLISECONDS)
         self._pause.timeout.connect(self.check)
@@ -73,7 +76,8 @@ class Checker(QObject):
     @property
     def is_checking(self) -> bool:
         """Whether newer findings are on their way."""
-        return self._is_checking or (self.is_wanted and not self.has_checked)
+        is_owed = self._edited.is_set() or not self.has_checked
+        return self._is_checking or (self.is_wanted and is_owed)
 
     @property
     def _both(self) -> list[Followed]:
@@ -112,9 +116,11 @@ class Checker(QObject):
         if self._is_checking:
             return
         self._is_checking = True
+        self._edited.clear()
         story = self._opened.story
         prose = Prose.of(story, self.language)
-        arguments = (self._begun(), prose, story.path, story.stored(DISMISSED_FINDINGS))
+        dismissed = story.stored(DISMISSED_FINDINGS)
+        arguments = (self._begun(), prose, lore_texts(story), story.path, dismissed)
         threading.Thread(target=self._check, args=arguments, daemon=True).start()
 
     def start_proofreading(self, within: Range | None) -> None:
@@ -123,6 +129,24 @@ class Checker(QObject):
             self._read, Prose.of(self._opened.story, self.language), self._opened.story.path, within
         )
         self._worker.perform(reading, lambda _: self.proofread.emit())
+        self._showing.start()
+
+    def look_for_clashes(self) -> None:
+        """Has the model settle whom the book's narrow facts are about, while the writer watches."""
+        from taleloom.app.checking.clashes.answers import Answers
+        from taleloom.app.checking.clashes.pairs import ask_about_facts
+
+        story = self._opened.story
+        prose = Prose.of(story, self.language)
+        lore = lore_texts(story)
+        path = story.path
+
+        def ask(turn: Turn, progress: Progress) -> int:
+            """Asks the model, on the worker's thread."""
+            assert turn.loaded
+            return ask_about_facts(turn.loaded, turn.ask, prose, lore, Answers(path), progress)
+
+        self._worker.perform(ask, lambda _: self.proofread.emit())
         self._showing.start()
 
     def run_scripts(self) -> None:
@@ -151,37 +175,50 @@ class Checker(QObject):
         self._coming.append(Followed())
         return self._coming[-1]
 
-    def _check(self, followed: Followed, prose: Prose, path: Path, dismissed: list[str]) -> None:
+    def _check(
+        self,
+        followed: Followed,
+        prose: Prose,
+        lore: list[LoreText],
+        path: Path,
+        dismissed: list[str],
+    ) -> None:
         """Runs the checks, on a thread."""
         from taleloom.app.checking.checks import findings_in
+        from taleloom.app.checking.clashes.answers import Answers
 
-        findings: list[Finding] = []
+        findings: list[Finding] | None = []
         share = 0.0
         try:
             memory = Memory(path)
             share = memory.share_of(piece.text for piece in prose.pieces)
-            findings = findings_in(prose, self.speller, memory)
+            findings = findings_in(
+                prose, self.speller, memory, lore, Answers(path), self._edited.is_set
+            )
             findings = deciding.undismissed(prose.text, findings, dismissed)
+        except Cancelled:
+            findings = None
         finally:
             with suppress(RuntimeError):  # the window has closed meanwhile
                 self._checked.emit(followed, findings, share)
 
-    def _take(self, followed: Followed, findings: list[Finding], share: float) -> None:
+    def _take(self, followed: Followed, findings: list[Finding] | None, share: float) -> None:
         """Shows a check's findings, unless the story has been left or they are out of date."""
         self._is_checking = False
         if followed in self._coming:
             self._coming.remove(followed)
-            if not self._is_due or not self.has_checked:
+            if findings is not None and not (self._is_due and self.has_checked):
                 followed.findings = findings
                 self._shown = followed
                 self.has_checked = True
                 self.proofread_share = share
                 self.changed.emit()
-        if self._is_due:
+        if self._is_due and not self._pause.isActive():
             self.check()
 
     def _follow(self, edit: Edit) -> None:
         """Moves the findings along with an edit, and waits for a pause."""
+        self._edited.set()
         for followed in self._coming + [each for each in self._both if each.findings]:
             followed.follow(edit)
         if not self.is_wanted:

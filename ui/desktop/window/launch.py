@@ -15,6 +15,7 @@ from taleloom.ui.desktop.window.menu_entry import ICON, introduce_app
 
 QT_PACKAGES = Path(__file__).with_name("debian-packages.txt").read_text("utf-8").split()
 INSTALL_QT = f"On Debian or Ubuntu, run: sudo apt-get install {' '.join(QT_PACKAGES)}"
+PASSES_BEFORE_A_FULL_ONE = 1000
 NO_DISPLAY = (
     "Run it on a desktop or over 'ssh -X', or write in the terminal: "
     'taleloom write "Once upon a time"'
@@ -36,7 +37,7 @@ def launch(story_path: Path | None, model: str | None, loading: LoadSettings) ->
     from taleloom.ui.desktop.window.first_launch import hand_over, listen
     from taleloom.ui.desktop.window.windows import Windows
 
-    gc.freeze()
+    spare_the_collector()
     gc.enable()
 
     messages: list[str] = []
@@ -89,3 +90,13 @@ def _import_if_foreign(path: Path) -> Path | None:
     if not is_foreign(path):
         return None
     return import_to_library(read_foreign(path), path)
+
+
+def spare_the_collector() -> None:
+    """Keeps garbage collection from what exists now, and makes its full passes rare.
+
+    With a dictionary and a novel in memory, one full pass holds up a key for a sixth of a second.
+    """
+    gc.freeze()
+    young, middle, _ = gc.get_threshold()
+    gc.set_threshold(young, middle, PASSES_BEFORE_A_FULL_ONE)
