@@ -75,7 +75,7 @@ class BookMap:
 def _scenes(entries: list[Entry]) -> Iterator[Entry]:
     """Yields the innermost entries that the outline shows, of those in the book."""
     for entry in entries:
-        if not entry.is_left_out:
+        if not entry.is_aside:
             yield from _scenes(inner) if (inner := shown_in(entry)) else [entry]
 
 

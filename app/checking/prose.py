@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from taleloom.app.language.guessing import base_of
 from taleloom.app.story.content.pictures import MARK
-from taleloom.app.story.derived.withholding import readable_parts, withheld
+from taleloom.app.story.derived.withholding import left_out_spans, readable_parts
 from taleloom.app.story.outline.lines import markers
 from taleloom.app.story.story import Story
 from taleloom.app.text.prose import lower, sentence_ends
@@ -55,7 +55,7 @@ class Prose:
     def of(cls, story: Story, language: str = "") -> "Prose":
         """Copies a story's text. Giving its language spares a guess."""
         text = story.passages.styled(0, story.length)
-        return cls(text, language or story.language, withheld(story))
+        return cls(text, language or story.language, left_out_spans(story))
 
     @cached_property
     def paragraphs(self) -> list[Paragraph]:

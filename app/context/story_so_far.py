@@ -44,9 +44,7 @@ class StorySoFar:
 
     def _summarised(self, chapter: Entry, before: int, by_scene: bool) -> list[Entry]:
         """Gives the chapter, or else its scenes, of those that have a synopsis and are over."""
-        scenes = [
-            scene for scene in chapter.children if not scene.is_left_out and scene.end <= before
-        ]
+        scenes = [scene for scene in chapter.children if not scene.is_aside and scene.end <= before]
         summarised = [scene for scene in scenes if self._has_synopsis(scene)]
         if by_scene and scenes and summarised == scenes:
             return scenes
@@ -126,7 +124,7 @@ class SeriesSoFar:
 def _chapters(entries: list[Entry], before: int) -> Iterator[Entry]:
     """Gives the book's chapters that begin before a place, and any entry that stands for one."""
     for entry in entries:
-        if entry.start >= before or entry.is_left_out:
+        if entry.start >= before or entry.is_aside:
             continue
         if any(child.role == "chapter" for child in entry.children):
             yield from _chapters(entry.children, before)

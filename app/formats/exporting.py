@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Literal
@@ -15,6 +16,7 @@ from taleloom.app.formats.write.own_json import everything
 from taleloom.app.saving.database import SUFFIX
 from taleloom.app.story.files.library import title_of
 from taleloom.app.story.files.picture_files import read_picture_file
+from taleloom.app.story.notes.details import details_of
 from taleloom.app.story.story import Story
 from taleloom.backends.system.errors import TaleloomError
 from taleloom.backends.system.folders import replacing
@@ -41,6 +43,9 @@ TAKEN_BY: dict[str, tuple[Format, ...]] = {  # the formats in which each option 
     "chapters": (*BINARY, "md", "txt"),
     "language": (*BINARY, "md"),
     "paper": PAGED,
+    "design": ("epub", "pdf"),
+    "for_printer": ("pdf",),
+    "isbn": ("epub", "pdf"),
     "cover": ("epub", "pdf"),
     "comments": ("docx", "odt"),
     "mark": ("docx", "odt"),
@@ -86,6 +91,8 @@ def prepared(
     if kind == "json":
         values = everything(story, title) | {"author": options.author}
         return (json.dumps(values, ensure_ascii=False) + "\n").encode
+    if kind in BINARY and not options.author:
+        options = replace(options, author=details_of(story).author)
     return partial(_written, Manuscript.of(story, title, options), kind)
 
 
@@ -98,18 +105,25 @@ def _check_options(kind: Format, options: ExportOptions) -> None:
         ("manuscript", "The submission format"),
         ("chapters", "A choice of chapters"),
         ("cover", "A cover"),
+        ("for_printer", "A book for a printer"),
+        ("isbn", "An ISBN"),
         ("mark", "An export for an editor"),
     ]:
         if getattr(options, name) and kind not in TAKEN_BY[name]:
             *others, last = TAKEN_BY[name]
-            raise TaleloomError(f"{words} is for {', '.join(others)} and {last}, not for {kind}.")
+            taken_by = f"{', '.join(others)} and {last}" if others else last
+            raise TaleloomError(f"{words} is for {taken_by}, not for {kind}.")
     if options.manuscript and options.cover:
         raise TaleloomError("A submission has no cover.")
+    if options.for_printer and options.manuscript:
+        raise TaleloomError("A PDF is for a printer or for a submission, and not for both.")
+    if options.for_printer and options.cover:
+        raise TaleloomError("A printer takes the cover as a file of its own.")
 
 
 def _written(book: Manuscript, kind: Format) -> bytes:
     """Writes a manuscript in a format, whose libraries are imported only when it is wanted."""
-    cover = read_picture_file(book.options.cover) if book.options.cover else None
+    cover = read_picture_file(book.options.cover) if book.options.cover else book.cover
     if kind == "docx":
         from taleloom.app.formats.write import word
 
@@ -121,7 +135,7 @@ def _written(book: Manuscript, kind: Format) -> bytes:
     if kind == "epub":
         from taleloom.app.formats.write.cover import plain_cover
 
-        return epub.write(book, book.language, cover or plain_cover(book))
+        return epub.write(book, cover or plain_cover(book))
     return open_document.write(book) if kind == "odt" else markdown.write(book)
 
 

@@ -12,18 +12,19 @@ from typing import Any
 from taleloom.app.formats.read.cancelling import stop_if_cancelled
 from taleloom.app.formats.read.detect import MANUSCRIPTS
 from taleloom.app.formats.read.fields import storable
+from taleloom.app.formats.read.found_matter import mark_matter
 from taleloom.app.formats.read.found_outline import can_join_titles, join_titles
 from taleloom.app.formats.read.imported import Imported, Piece
 from taleloom.app.formats.reports import STEPS, Report
 from taleloom.app.formats.returning.merging import with_suggestions
-from taleloom.app.formats.write.options import LONGEST_NAME
-from taleloom.app.saving.keys import EXPORT_CHOICES, IMPORT_REPORTS, OPENING, SETTINGS, StoredKey
+from taleloom.app.saving.keys import IMPORT_REPORTS, OPENING, SETTINGS, StoredKey
 from taleloom.app.settings import preferences
 from taleloom.app.settings.presets import add_presets, samplers_of
 from taleloom.app.story.content.comment_values import with_comment_ids
 from taleloom.app.story.fields import MAX_LORE_ENTRIES
 from taleloom.app.story.files import library
 from taleloom.app.story.history.steps import Edit
+from taleloom.app.story.notes.details import LONGEST_NAME, set_details
 from taleloom.app.story.notes.language import guess_imported_language
 from taleloom.app.story.notes.noting import change_research
 from taleloom.app.story.outline.entries import all_of
@@ -32,6 +33,9 @@ from taleloom.app.story.suggestions.listing import suggestions_of
 from taleloom.app.text.prose import count_words
 from taleloom.app.text.styled import Styled, spans_of, styled
 from taleloom.backends.system.errors import TaleloomError
+
+WITH_MATTER = (*MANUSCRIPTS, "epub", "scrivener", "novelwriter")
+MATTER_FOUND = "Front and back matter, which is neither counted nor in a submission"
 
 
 def make_story(imported: Imported, source: Path, path: Path) -> Report:
@@ -118,6 +122,9 @@ def add_to(story: Story, imported: Imported, source: Path) -> Report:
         if imported.joins_titles and pieces:
             join_titles(story)
         steps_after = len(story.history.steps)
+        is_manuscript = bool(pieces) and not imported.unchanged and imported.format in WITH_MATTER
+        if is_manuscript and (matter := mark_matter(story)):
+            imported.warn(MATTER_FOUND, ", ".join(matter))
         for entry in lore:
             stop_if_cancelled()
             story.set_lore(None, replace(entry, text=_marked(entry.text, marks)))
@@ -130,8 +137,9 @@ def add_to(story: Story, imported: Imported, source: Path) -> Report:
         if imported.opening:
             story.store(OPENING, imported.opening)
         author = storable(" ".join(imported.author.split()))[:LONGEST_NAME]
-        if pieces and author:
-            story.store(EXPORT_CHOICES, {"author": author} | story.stored(EXPORT_CHOICES))
+        if pieces:
+            details = imported.details.with_marks(marks)
+            set_details(story, replace(details, author=details.author or author))
         if imported.settings:
             story.set_settings(settings)
         report: Report = {

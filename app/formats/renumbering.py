@@ -53,7 +53,7 @@ def _numbered(story: Story, role: Role) -> list[_Numbered]:
     headed = [
         entry
         for entry in all_of(story.entries())
-        if entry.role == role and entry.is_headed and not entry.is_left_out
+        if entry.role == role and entry.is_headed and not entry.is_aside
     ]
     numbered = []
     for entry in headed:

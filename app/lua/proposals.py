@@ -63,13 +63,13 @@ class ScriptOutline:
                 "point_of_view": entry.point_of_view,
             }
             for entry in all_of(self._draft.top)
-            if not entry.is_left_out
+            if not entry.is_aside
         ]
 
     def text(self, id_: object) -> str:
         """Gives the words that are an entry's own: a scene's text, or a chapter's heading."""
         entry = self._draft.by_id.get(id_) if isinstance(id_, str) else None
-        if not entry or entry.is_left_out:
+        if not entry or entry.is_aside:
             raise TaleloomError(f"the outline has no entry with the id {id_}")
         return self._draft.passages.slice(*self._draft.own_range(entry))
 

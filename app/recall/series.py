@@ -140,7 +140,7 @@ def earlier_text(story: Story) -> str:
         f"{book.readable.body(entry)}\n\n"
         for book in reversed(earlier_books(story))
         for entry in book.entries
-        if not entry.is_left_out
+        if not entry.is_aside
     )
 
 
@@ -156,7 +156,7 @@ def earlier_synopses(story: Story) -> str:
 
 def _synopses(book: EarlierBook, entry: Entry) -> Iterator[str]:
     """Yields an entry's synopsis, or else those of the entries within it."""
-    if entry.is_left_out:
+    if entry.is_aside:
         return
     if synopsis := book.readable.synopsis_of(entry):
         yield synopsis

@@ -6,14 +6,17 @@ A `Styled` is a `str`, and compares as its plain text. Only the functions here k
 import re
 from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from itertools import pairwise
-from typing import Literal, NamedTuple, Self
+from typing import Literal, NamedTuple, Self, get_args
 
 Style = Literal[
     "italic", "bold", "quote", "verse", "model", "comment", "heading", "card", "first_scene",
     "id", "first_scene_id", "unread", "recall", "footnote", "struck", "moved", "inserted", "added",
+    "centred", "epigraph",
 ]  # fmt: skip
 EMPHASES: tuple[Style, ...] = ("italic", "bold")
-SET_APART: tuple[Style, ...] = ("quote", "verse")  # a line has the one on its first character
+# A line has the one of these that is on its first character.
+SetApart = Literal["verse", "quote", "epigraph", "centred"]
+SET_APART: tuple[SetApart, ...] = get_args(SetApart)
 # These hold anywhere on their line.
 OF_HEADINGS: tuple[Style, ...] = ("heading", "card", "first_scene", "id", "first_scene_id")
 OF_NOTES: tuple[Style, ...] = ("comment", "footnote")

@@ -9,8 +9,10 @@ from typing import Annotated
 from typer import Option
 
 from taleloom.app.formats.exporting import BINARY, FORMATS, Format, exported, format_of, save_export
+from taleloom.app.formats.write.designs import DesignName
 from taleloom.app.formats.write.destinations import check_destination
 from taleloom.app.formats.write.options import ExportOptions, Paper
+from taleloom.app.formats.write.trims import spine_inches
 from taleloom.app.story.drafts.snapshots import keep_snapshot, snapshot_for_editor
 from taleloom.backends.system.errors import TaleloomError
 from taleloom.ui.cli.options import JsonFlag, typed_text
@@ -41,6 +43,9 @@ def export(
     ] = None,
     language: Annotated[str, Option(help="Such as en-GB; by default the story's.")] = "",
     paper: Annotated[Paper | None, Option(help="The size of the pages.")] = None,
+    design: Annotated[DesignName, Option(help="For EPUB or PDF.")] = "classic",
+    for_printer: Annotated[bool, Option("--print", help="A PDF for a printer.")] = False,
+    isbn: Annotated[str, Option(help="In place of the one among the book's details.")] = "",
     cover: Annotated[Path | None, Option(help="A picture, for EPUB or PDF.")] = None,
     comments: Annotated[bool, Option(help="Include comments in Word and OpenDocument.")] = False,
     for_editor: Annotated[
@@ -55,9 +60,14 @@ def export(
         chapters=None if chapters is None else _numbers(chapters),
         language=language,
         paper=paper,
+        design=design,
+        for_printer=for_printer,
+        isbn=isbn,
         cover=cover,
         comments=comments,
     )
+    if for_printer and not (kind or (output and output.suffix)):
+        kind = "pdf"
     kind = kind or _usual_format(output, is_paged=manuscript or for_editor, as_json=as_json)
     if not output and as_json and FORMATS[kind][1] != ".json":
         raise TaleloomError(f"With --json, name a file for the {kind} with --output.")
@@ -74,10 +84,19 @@ def export(
         if snapshot:
             keep_snapshot(story, snapshot)
     if output:
-        report({"format": kind, "output": str(output)}, as_json, lines=[])
+        facts = _of_printing(data) if for_printer else {}
+        report({"format": kind, "output": str(output), **facts}, as_json, lines=[])
     else:
         sys.stdout.buffer.write(data)
         sys.stdout.buffer.flush()
+
+
+def _of_printing(pdf: bytes) -> dict[str, object]:
+    """Gives what the cover of a printed book depends on."""
+    from taleloom.app.formats.write.pdf_pages import page_count
+
+    pages = page_count(pdf)
+    return {"pages": pages, "spine_inches": spine_inches(pages)}
 
 
 def _usual_format(output: Path | None, *, is_paged: bool, as_json: bool) -> Format:

@@ -21,6 +21,7 @@ COMMANDS = [
     "inspect", "quantize", "score", "bench", "shortcut", "serve", "propose", "draft", "search",
     "ask", "recall", "cast", "synopses", "gpu", "voice", "footnotes", "suggestions",
     "snapshot", "compare", "check", "report", "alternatives", "pitch", "chat", "map", "series",
+    "matter", "details",
 ]  # fmt: skip
 # Any other is a module and a function of its name.
 RENAMED = {

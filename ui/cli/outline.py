@@ -159,6 +159,7 @@ def _about(story: Story, entry: Entry) -> dict[str, Any]:
 
 def _line(number: str, entry: Entry) -> str:
     """Gives the printed line for an entry."""
-    notes = ", ".join(filter(None, [entry.card.status, "left out" if entry.card.left_out else ""]))
+    card = entry.card
+    notes = ", ".join(filter(None, [card.matter, card.status, "left out" if card.left_out else ""]))
     label = entry.label + (f" ({notes})" if notes else "")
     return f"{counting.entry_words(entry):9,}{'  ' * entry.level}{label}  [{number}]"

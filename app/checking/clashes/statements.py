@@ -39,7 +39,7 @@ class Statement(NamedTuple):
     sentence: Paragraph  # its start is a place in the book, or else in the text of its `lore`
     passage: str  # the sentence among its neighbours
     people: dict[str, str]  # each one's name as the passage has it, with that of the cast
-    named: tuple[str, str] | None  # the same for who is the kin, or does the deed
+    named: tuple[str, str] | None  # the same for who is the kin, or who acts or is dead
     lore: LoreText | None = None
 
 
@@ -119,8 +119,8 @@ def _of_paragraph(
                     named = spelling
             forms = {name: form for form, name in [*subject.items(), *spelled]}
             people = {form: name for name, form in forms.items() if not named or name != named[1]}
-            if clue.matter == "alive":
-                people = dict([named]) if named else {}
+            if named and clue.topic == "life":
+                people = dict([named])
             if people and (named or clue.named is None):
                 yield Statement(clue, sentence, paragraph.text[start:end], people, named)
 

@@ -16,6 +16,7 @@ from taleloom.app.story.content.pictures import StoredPicture, marks_for, marks_
 from taleloom.app.story.content.suggestion_values import Tracked
 from taleloom.app.story.fields import MAX_LORE_ENTRIES
 from taleloom.app.story.files.picture_files import read_picture
+from taleloom.app.story.notes.details import Details
 from taleloom.app.story.notes.noting import LONGEST_RESEARCH, MOST_RESEARCH
 from taleloom.backends.system.errors import TaleloomError
 
@@ -68,6 +69,7 @@ class Imported:
     opening: dict[str, str] = field(default_factory=dict)  # cards, before the first heading
     facts: dict[str, str] = field(default_factory=dict)  # of Markdown's front matter
     author: str = ""
+    details: Details = field(default_factory=Details)
     language: str = ""  # as the file names it
     stored: dict[str, Any] = field(default_factory=dict)  # further values for a new story, by key
     # Of a manuscript that a reader has had. Its text has the tracked changes accepted.

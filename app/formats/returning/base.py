@@ -116,7 +116,8 @@ def _likeliest_step(story: Story, theirs: Words) -> int:
     if max(shares.values(), default=0) >= LEAST_SHARED:
         return max(shares, key=shares.__getitem__)
     named = [each.step for each in snapshots_of(story)[-MOST_CANDIDATES:]]
-    others = list(dict.fromkeys([story.history.current, *reversed(named), *imports[-1:]]))
+    # Of two that have as much of the file, the earlier lacks what the writer has added since.
+    others = list(dict.fromkeys([*imports[-1:], *named, story.history.current]))
     return max(others, key=share) if others[1:] else others[0]
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterable, Iterator
 
+from taleloom.app.story.content.pictures import marks_in
 from taleloom.app.story.derived.withholding import readable_parts
 from taleloom.app.story.outline.entries import Entry, numbered
 from taleloom.app.story.story import Story
@@ -13,7 +14,9 @@ from taleloom.backends.system.notices import notify
 GAP = re.compile(r"(?:[^\S\n]*\n)*")
 
 
-def book_text(story: Story, chapters: Collection[int] | None = None) -> Styled:
+def book_text(
+    story: Story, chapters: Collection[int] | None = None, with_matter: bool = True
+) -> Styled:
     """Gives the story's text without what is left out, and with only the chosen chapters.
 
     A chosen entry comes with all that is in it, and under the headings of those around it.
@@ -21,6 +24,8 @@ def book_text(story: Story, chapters: Collection[int] | None = None) -> Styled:
     text = story.passages.styled(0, story.length)
     top = story.entries()
     unchosen = set() if chapters is None else _unchosen(numbered(top), chapters)
+    if not with_matter:
+        unchosen |= _matter(top)
     dropped = list(_dropped(top, unchosen, text))
     kept = replaced(text, ((start, end, "") for start, end in dropped))
     if dropped and dropped[-1][1] == len(text):  # it ends as the story does
@@ -61,8 +66,8 @@ def _has_book_text(entries: list[Entry]) -> bool:
 
 
 def book_passages(story: Story) -> list[str]:
-    """Gives the passages with what remains of each in `book_text`. Some may be empty."""
-    ranges = omitted(story.entries(), story.text)
+    """Gives the passages with what remains of each in the story itself. Some may be empty."""
+    ranges = _dropped(story.entries(), _matter(story.entries()), story.text)
     dropped = [Span(start, end, "unread") for start, end in ranges]
     passages = []
     start = 0
@@ -109,6 +114,11 @@ def _unchosen(entries: list[Entry], chapters: Collection[int]) -> set[int]:
     }
 
 
+def _matter(entries: list[Entry]) -> set[int]:
+    """Gives the `id()` of each entry of front or back matter."""
+    return {id(entry) for entry in entries if entry.card.matter}
+
+
 def _outwards(entry: Entry | None) -> Iterator[Entry]:
     """Yields an entry, and then each entry that it lies within."""
     while entry:
@@ -142,3 +152,8 @@ def _after_gap(text: str, at: int) -> int:
     """Gives the position after the blank lines that begin at a position."""
     gap = GAP.match(text, at)
     return gap.end() if gap else at
+
+
+def pictures_in_book(story: Story) -> list[str]:
+    """Lists the marks of the pictures that the book shows, each once and in order."""
+    return [mark for mark in dict.fromkeys(marks_in(book_text(story))) if story.picture(mark)]

@@ -20,6 +20,7 @@ from taleloom.app.story.content.comment_values import comment_from
 from taleloom.app.story.content.pictures import marks_in
 from taleloom.app.story.editing.rearranging import card_plan
 from taleloom.app.story.files import library
+from taleloom.app.story.notes.details import details_of, set_details
 from taleloom.app.story.notes.lore_changes import renumbered
 from taleloom.app.story.outline.card_lines import CARD_STYLES
 from taleloom.app.story.outline.cards import Card, card_from
@@ -61,7 +62,8 @@ def write_clean_copy(story: Story, path: Path) -> None:
 def _fill(clean: Story, story: Story) -> None:
     """Puts what may be given away into an empty story."""
     book = book_text(story)
-    texts = [book, *(entry.text for entry in story.lore.values())]
+    details = details_of(story)
+    texts = [book, details.cover, *(entry.text for entry in story.lore.values())]
     marks = {}
     for mark in dict.fromkeys(mark for text in texts for mark in marks_in(text)):
         if picture := story.picture(mark):
@@ -73,6 +75,7 @@ def _fill(clean: Story, story: Story) -> None:
     clean.type(0, 0, Styled(book.translate(marks), filter(None, spans)))
     for entry in story.lore.values():
         clean.set_lore(None, replace(entry, text=entry.text.translate(marks)))
+    set_details(clean, details.with_marks(marks))
     clean.set_notes(story.notes)
     clean.set_settings(story.settings)
     opening = story.stored(OPENING).items()

@@ -1,19 +1,21 @@
-"""Writes EPUB 3, with a file a chapter."""
+"""Writes EPUB 3, with a file for each chapter and each page of matter."""
 
 import io
-import uuid
 import zipfile
 from collections.abc import Iterator
-from datetime import UTC, datetime
 from html import escape
-from itertools import groupby
 from typing import NamedTuple
 
-from taleloom.app.formats.write.manuscript import Anchor, Manuscript, Paragraph, Run, paragraphs_of
+from taleloom.app.formats.write.designs import DESIGNS
+from taleloom.app.formats.write.epub_package import XML, package, undescribed
+from taleloom.app.formats.write.epub_pages import MEANINGS, markup_of
+from taleloom.app.formats.write.epub_style import style_sheet
+from taleloom.app.formats.write.manuscript import Manuscript
+from taleloom.app.formats.write.sections import Section, sections_of
 from taleloom.app.story.content.pictures import StoredPicture
-from taleloom.app.story.outline.lines import BREAK
+from taleloom.app.story.notes.details import checked_isbn
+from taleloom.backends.system.notices import notify
 
-XML = '<?xml version="1.0" encoding="utf-8"?>'
 XHTML = "application/xhtml+xml"
 CONTAINER = f"""{XML}
 <container version="1.0" xmlns="urn:oasis:names:tc:opendocument:xmlns:container">
@@ -22,31 +24,10 @@ CONTAINER = f"""{XML}
 </rootfiles>
 </container>
 """
-STYLE = """h1, h2, h3 { text-align: center; font-weight: normal; page-break-after: avoid; }
-.title, .part { margin: 30% 0 1em; font-size: 2em; }
-.chapter { margin: 3em 0 1.5em; font-size: 1.5em; }
-.scene { margin: 1.5em 0 0.75em; font-size: 1.1em; }
-p { margin: 0; text-indent: 0; }
-p + p, blockquote + p, div + p { text-indent: 1.5em; }
-p.centred, p.author { margin: 1em 0; text-align: center; text-indent: 0; }
-p.centred + p { text-indent: 0; }
-p.author { font-size: 1.3em; }
-blockquote, div.verse { margin: 1em 2em; }
-div.verse p { margin: 1em 0; text-align: start; text-indent: 0; white-space: pre-wrap; }
-hr { width: 20%; margin: 1.5em 40%; border: 0; border-top: 1px solid; }
-a.noteref { font-size: 0.75em; line-height: 0; vertical-align: super; text-decoration: none; }
-aside { margin-top: 1.5em; font-size: 0.85em; }
-nav ol { list-style: none; }
-img { max-width: 100%; }
-"""
-SET_APART = {"quote": ("<blockquote>", "</blockquote>"), "verse": ('<div class="verse">', "</div>")}
-
-
-class _Page(NamedTuple):
-    """The title and the markup of one XHTML file."""
-
-    title: str
-    body: str
+CONTENTS = "contents.xhtml"
+UNLISTED = ("half-title", "title", "contents")
+UNTITLED = "* * *"
+MOST_NAMED = 12
 
 
 class _Link(NamedTuple):
@@ -57,134 +38,110 @@ class _Link(NamedTuple):
     address: str
 
 
-def write(book: Manuscript, language: str, cover: StoredPicture | None = None) -> bytes:
-    """Gives the book as an EPUB file, with a title page and a table of contents."""
-    files: dict[str, tuple[str, str | bytes]] = {"style.css": ("text/css", STYLE)}
-    roles = {"contents.xhtml": "nav"}
+def write(book: Manuscript, cover: StoredPicture | None = None) -> bytes:
+    """Gives the book as an EPUB file, and names the pictures that lack a description."""
+    files: dict[str, tuple[str, str | bytes]] = {
+        "style.css": ("text/css", style_sheet(DESIGNS[book.options.design]))
+    }
+    roles = {CONTENTS: "nav"}
     images = {}
     for number, (mark, picture) in enumerate(book.pictures.items(), 1):
         name = f"picture{number}.{picture.media_type.partition('/')[2]}"
         files[name] = picture
-        images[ord(mark)] = f'<img src="{name}" alt=""/>'
+        shows = escape(book.details.pictures.get(mark, ""))
+        images[ord(mark)] = f'<img src="{name}" alt="{shows}"/>'
     if cover:
         name = f"cover.{cover.media_type.partition('/')[2]}"
         files[name] = cover
         roles[name] = "cover-image"
 
-    pages = {"page0.xhtml": _Page(book.title, _title_page(book))}
-    contents: list[_Link] = []
-    for number, chapter in enumerate(_chapters(book.paragraphs), 1):
-        name = f"page{number}.xhtml"
-        contents += _links(chapter, file_name=name, untitled=str(number))
-        first = chapter[0]
-        title = first.words if first.level and first.words else book.title
-        body = _section(chapter)
-        pages[name] = _Page(title, body.translate(images) if images else body)
-    spine = list(pages)
-    listed = _nested(contents or [_Link(level=0, label=book.title, address=spine[0])])
-    pages["contents.xhtml"] = _Page(book.title, f'<nav epub:type="toc">{listed}</nav>')
-    for name, page in pages.items():
-        files[name] = (XHTML, _xhtml(page, language, is_right_to_left=book.is_right_to_left))
+    isbn = checked_isbn(book.options.isbn) or book.details.ebook_isbn
+    pages = _named(sections_of(book, isbn))
+    for name, section in pages.items():
+        if name != CONTENTS:
+            body = markup_of(book, section).translate(images)
+            files[name] = (XHTML, _xhtml(book, section, body))
+    contents = pages.get(CONTENTS, Section("contents", "front"))
+    files[CONTENTS] = (
+        XHTML,
+        _xhtml(book, contents, _navigation(book, pages, contents).translate(images)),
+    )
 
     types = {name: media_type for name, (media_type, _) in files.items()}
-    package = _package(book, language, types=types, roles=roles, spine=spine)
+    described = package(book, isbn, types=types, roles=roles, spine=list(pages))
     file = io.BytesIO()
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("mimetype", "application/epub+zip", zipfile.ZIP_STORED)
         archive.writestr("META-INF/container.xml", CONTAINER)
-        archive.writestr("book/package.opf", package)
+        archive.writestr("book/package.opf", described)
         for name, (_, content) in files.items():
             archive.writestr(f"book/{name}", content)
+    _warn_of_undescribed(undescribed(book))
     return file.getvalue()
 
 
-def _links(chapter: list[Paragraph], *, file_name: str, untitled: str) -> Iterator[_Link]:
-    """Yields a link to each heading in a chapter. One without words gets the label `untitled`."""
-    headings = [paragraph for paragraph in chapter if paragraph.level]
-    for number, heading in enumerate(headings, 1):
-        address = file_name if heading is chapter[0] else f"{file_name}#h{number}"
-        yield _Link(heading.level, heading.words or untitled, address)
+def _named(sections: list[Section]) -> dict[str, Section]:
+    """Gives the sections by the names of their files. The first of contents is the e-book's own."""
+    contents = next((each for each in sections if each.kind == "contents"), None)
+    return {
+        CONTENTS if section is contents else f"page{number}.xhtml": section
+        for number, section in enumerate(sections)
+    }
 
 
-def _title_page(book: Manuscript) -> str:
-    """Gives the markup of the page with the title and the author."""
-    lines = f'<h1 class="title">{escape(book.title)}</h1>'
-    if book.options.author:
-        lines += f'<p class="author">{escape(book.options.author)}</p>'
-    return f'<section epub:type="titlepage">{lines}</section>'
+def _navigation(book: Manuscript, pages: dict[str, Section], contents: Section) -> str:
+    """Gives the table of contents and the landmarks, after any words of the writer's."""
+    links = [link for name, section in pages.items() for link in _links(name, section)]
+    listed = _nested(links or [_Link(0, book.title, next(iter(pages), CONTENTS))])
+    title = escape(contents.title.words)
+    heading = f'<h1 class="chapter">{title}</h1>' if title else ""
+    own = markup_of(book, Section("opening", "front", None, contents.paragraphs))
+    landmarks: dict[str, str] = {}
+    for name, section in pages.items():
+        meaning = "bodymatter" if section.side == "body" else MEANINGS[section.kind][0]
+        label = escape((section.heading and section.heading.words) or book.title)
+        if meaning:
+            landmarks.setdefault(meaning, f'<a epub:type="{meaning}" href="{name}">{label}</a>')
+    items = "".join(f"<li>{link}</li>\n" for link in landmarks.values())
+    return "\n".join(
+        [
+            f'<nav epub:type="toc" role="doc-toc">{heading}{listed}</nav>',
+            own if contents.paragraphs else "",
+            f'<nav epub:type="landmarks" hidden=""><ol>\n{items}</ol></nav>' if items else "",
+        ]
+    )
 
 
-def _chapters(paragraphs: list[Paragraph]) -> list[list[Paragraph]]:
-    """Splits the paragraphs before each heading that starts a page."""
-    chapters: list[list[Paragraph]] = []
-    for paragraph in paragraphs:
-        if paragraph.starts_page or not chapters:
-            chapters.append([])
-        chapters[-1].append(paragraph)
-    return chapters
+def _links(file_name: str, section: Section) -> Iterator[_Link]:
+    """Yields a link to a section and to each heading in it. Matter stands at the top level."""
+    heading = section.heading
+    if heading and section.kind not in UNLISTED and (heading.words or section.side == "body"):
+        level = heading.level if section.side == "body" else 0
+        yield _Link(level, heading.words or UNTITLED, file_name)
+    inner = [paragraph for paragraph in section.paragraphs if paragraph.level]
+    for number, each in enumerate(inner if section.side == "body" else [], 1):
+        yield _Link(each.level, each.words or UNTITLED, f"{file_name}#h{number}")
 
 
-def _section(chapter: list[Paragraph]) -> str:
-    """Gives the markup of a chapter, with its footnotes at the end."""
-    lines = []
-    headings = 0
-    for look, group in groupby(chapter, key=lambda paragraph: paragraph.look):
-        opening, closing = SET_APART.get(look, ("", ""))
-        lines.append(opening)
-        for paragraph in group:
-            if paragraph.level:
-                headings += 1
-            lines.append(_element(paragraph, f"h{headings}"))
-        lines.append(closing)
-    for paragraph in chapter:
-        lines += [_footnote(note) for note in paragraph.anchors if note.kind == "footnote"]
-    body = "\n".join(filter(None, lines))
-    kind = chapter[0].look
-    if kind in ("part", "chapter"):
-        return f'<section epub:type="{kind}">\n{body}\n</section>'
-    return body
-
-
-def _element(paragraph: Paragraph, heading_id: str) -> str:
-    """Gives the markup of one paragraph, heading or scene break."""
-    text = "".join(_inlines(paragraph))
-    if level := paragraph.level:
-        return f'<h{level} id="{heading_id}" class="{paragraph.look}">{text}</h{level}>'
-    if paragraph.look == "break" and text == BREAK:
-        return "<hr/>"
-    return f'<p class="centred">{text}</p>' if paragraph.is_centred else f"<p>{text}</p>"
-
-
-def _inlines(paragraph: Paragraph) -> Iterator[str]:
-    """Yields the markup of a paragraph's runs of text and footnote numbers."""
-    for inline in paragraph.inlines():
-        if isinstance(inline, Run) and inline.text.isspace():
-            yield "<br/>" if inline.text == "\n" else inline.text
-        elif isinstance(inline, Run):
-            text = escape(inline.text, quote=False)
-            text = f"<strong>{text}</strong>" if inline.bold else text
-            yield f"<em>{text}</em>" if inline.italic else text
-        elif inline.kind == "footnote":
-            link = f'id="ref{inline.number}" href="#note{inline.number}"'
-            yield f'<a epub:type="noteref" class="noteref" {link}>{inline.number}</a>'
-
-
-def _footnote(note: Anchor) -> str:
-    """Gives the markup of a footnote, which links back to its number in the text."""
-    back = f'<a epub:type="backlink" href="#ref{note.number}">{note.number}.</a>'
-    words = "</p><p>".join("".join(_inlines(paragraph)) for paragraph in paragraphs_of(note.words))
-    return f'<aside epub:type="footnote" id="note{note.number}"><p>{back} {words}</p></aside>'
+def _warn_of_undescribed(numbers: list[int]) -> None:
+    """Tells the writer which pictures a blind reader would miss."""
+    if numbers:
+        named = ", ".join(map(str, numbers[:MOST_NAMED])) + "…" * (len(numbers) > MOST_NAMED)
+        notify(f"These pictures have no description: {named}. Give them one in the book's details.")
 
 
 def _nested(links: list[_Link]) -> str:
-    """Gives the links as nested lists, in which each holds the deeper ones that follow it."""
+    """Gives the links as nested lists, in which each holds the deeper ones that follow it.
+
+    One of level 0 holds none.
+    """
     if not links:
         return ""
     groups: list[tuple[_Link, list[_Link]]] = []
     deeper: list[_Link] = []
     level = links[0].level
     for link in links:
-        if link.level <= level:
+        if link.level <= level or not level:
             level = link.level
             deeper = []
             groups.append((link, deeper))
@@ -197,55 +154,18 @@ def _nested(links: list[_Link]) -> str:
     return f"<ol>\n{items}</ol>"
 
 
-def _xhtml(page: _Page, language: str, *, is_right_to_left: bool) -> str:
-    """Gives the whole XHTML file of a page."""
+def _xhtml(book: Manuscript, section: Section, body: str) -> str:
+    """Gives the whole XHTML file of a section."""
+    language = book.language
+    is_named = section.kind not in ("half-title", "title")
+    title = (is_named and section.title.words) or section.label or book.title
     return f"""{XML}
 <!DOCTYPE html>
 <html xmlns="http://www.w3.org/1999/xhtml" xmlns:epub="http://www.idpf.org/2007/ops"
- lang="{language}" xml:lang="{language}" dir="{"rtl" if is_right_to_left else "ltr"}">
-<head><title>{escape(page.title)}</title><link rel="stylesheet" href="style.css"/></head>
-<body>
-{page.body}
+ lang="{language}" xml:lang="{language}" dir="{"rtl" if book.is_right_to_left else "ltr"}">
+<head><title>{escape(title)}</title><link rel="stylesheet" href="style.css"/></head>
+<body epub:type="{section.side}matter">
+{body}
 </body>
 </html>
-"""
-
-
-def _package(
-    book: Manuscript,
-    language: str,
-    *,
-    types: dict[str, str],
-    roles: dict[str, str],
-    spine: list[str],
-) -> str:
-    """Gives the package document: the book's metadata, its files and their reading order.
-
-    `types` and `roles` have the files' media types and properties, by name.
-    """
-    properties = {name: f' properties="{role}"' for name, role in roles.items()}
-    manifest = "".join(
-        f'<item id="{name}" href="{name}" media-type="{media_type}"{properties.get(name, "")}/>\n'
-        for name, media_type in types.items()
-    )
-    more = ""
-    if book.options.author:
-        more += f"<dc:creator>{escape(book.options.author)}</dc:creator>\n"
-    for name, role in roles.items():
-        if role == "cover-image":  # for older readers
-            more += f'<meta name="cover" content="{name}"/>\n'
-    order = "".join(f'<itemref idref="{name}"/>\n' for name in spine)
-    return f"""{XML}
-<package xmlns="http://www.idpf.org/2007/opf" version="3.0" unique-identifier="id">
-<metadata xmlns:dc="http://purl.org/dc/elements/1.1/">
-<dc:identifier id="id">{uuid.uuid4().urn}</dc:identifier>
-<dc:title>{escape(book.title)}</dc:title>
-<dc:language>{language}</dc:language>
-{more}<meta property="dcterms:modified">{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}</meta>
-</metadata>
-<manifest>
-{manifest}</manifest>
-<spine page-progression-direction="{"rtl" if book.is_right_to_left else "ltr"}">
-{order}</spine>
-</package>
 """

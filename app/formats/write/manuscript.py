@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import accumulate, groupby
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from taleloom.app.formats.footnotes import emphasised, lines_of
 from taleloom.app.formats.write.book_text import book_text, replaced
@@ -18,10 +18,15 @@ from taleloom.app.formats.write.tracked import (
     change_of_gap,
     with_changes_tracked,
 )
+from taleloom.app.language.matter import GENERATED
+from taleloom.app.saving.keys import STORY_ID
 from taleloom.app.story.content.comment_values import CommentValue, Reply, comment_from
 from taleloom.app.story.content.pictures import MARK, StoredPicture, marks_in
 from taleloom.app.story.editing.formatting import Look, look_of
+from taleloom.app.story.notes.details import Details, details_of
 from taleloom.app.story.outline import lines
+from taleloom.app.story.outline.cards import card_from
+from taleloom.app.story.outline.entries import stored_on
 from taleloom.app.story.story import Story
 from taleloom.app.text.prose import count_words
 from taleloom.app.text.styled import (
@@ -93,11 +98,12 @@ class Paragraph(NamedTuple):
     look: Look = "body"
     anchors: tuple[Anchor, ...] = ()
     end: Change | None = None  # if its end is a tracked change
+    matter: str = ""  # the kind that it is the heading of
 
     @property
     def is_centred(self) -> bool:
-        """Whether it is a scene break or holds only pictures."""
-        return self.look == "break" or not self.words
+        """Whether it is a scene break or a centred line, or holds only pictures."""
+        return self.look in ("break", "centred") or not self.words
 
     @property
     def starts_page(self) -> bool:
@@ -135,6 +141,10 @@ class Manuscript:
     options: ExportOptions = field(default_factory=ExportOptions)
     whole_text: str = field(default="", repr=False)  # of the book, for judging its language
     words: int = 0  # in the whole book, also if only some chapters are chosen
+    details: Details = field(default_factory=Details)
+    cover: StoredPicture | None = None  # among its details
+    unwanted: frozenset[str] = frozenset()  # the kinds of matter that the writer has left out
+    id: str = ""  # of its story
 
     @classmethod
     def of(
@@ -142,11 +152,11 @@ class Manuscript:
     ) -> "Manuscript":
         """Lays out a story for an export. With `whole`, it has what is left out too."""
         options = options or ExportOptions()
-        everything = book_text(story)
-        if options.chapters is not None:
-            text = book_text(story, options.chapters)
+        everything = book_text(story, with_matter=False)
+        if whole:
+            text = story.passages.styled(0, story.length)
         else:
-            text = story.passages.styled(0, story.length) if whole else everything
+            text = book_text(story, options.chapters, with_matter=not options.manuscript)
         text = with_changes_tracked(text) if options.mark else without(text, OF_SUGGESTIONS)
         pictures = {}
         for mark in dict.fromkeys(marks_in(text)):
@@ -158,17 +168,27 @@ class Manuscript:
         text = Styled(text, (span for span in text.spans if _is_wanted(span, options)))
         text = replaced(text, ((*wrap, " ") for wrap in wraps_in(text)))
         paragraphs = _paragraphs(text, story.outline.chapter_hashes)
-        contact = "\n".join(filter(None, map(_one_line, options.contact.splitlines())))
-        options = replace(options, author=_one_line(options.author), contact=contact)
         options = replace(options, language=options.language or story.stated_language)
-        return cls(
-            title=_one_line(title) or "Untitled",
+        details = details_of(story)
+        book = cls(
+            title=title,
             paragraphs=_levelled(paragraphs),
             pictures=pictures,
             options=options,
             whole_text=everything,
             words=count_words(everything),
+            details=_printable(details),
+            cover=story.picture(details.cover) if MARK.fullmatch(details.cover) else None,
+            unwanted=frozenset(each.card.matter for each in story.entries() if each.is_left_out),
+            id=story.stored(STORY_ID),
         )
+        return book.with_options(title, options)
+
+    def with_options(self, title: str, options: ExportOptions) -> "Manuscript":
+        """Gives the same paragraphs under another title, and with other options for their pages."""
+        contact = "\n".join(filter(None, map(_one_line, options.contact.splitlines())))
+        options = replace(options, author=_one_line(options.author), contact=contact)
+        return replace(self, title=_one_line(title) or "Untitled", options=options)
 
     @cached_property
     def language(self) -> str:
@@ -179,6 +199,16 @@ class Manuscript:
     def is_right_to_left(self) -> bool:
         """Whether its language is written from right to left."""
         return self.language.partition("-")[0] in RIGHT_TO_LEFT
+
+    @property
+    def written_paragraphs(self) -> list[Paragraph]:
+        """Its paragraphs, without the headings of empty pages that only a design fills."""
+        following = [*self.paragraphs[1:], None]
+        return [
+            paragraph
+            for paragraph, after in zip(self.paragraphs, following, strict=False)
+            if paragraph.matter not in GENERATED or (after and not after.starts_page)
+        ]
 
     def name_of(self, author: str) -> str:
         """Gives the name that signs a comment or a change. The writer's is the book's author's."""
@@ -194,6 +224,18 @@ class Manuscript:
 def _one_line(text: str) -> str:
     """Gives a text on one line, without pictures and without what XML cannot hold."""
     return " ".join(NOT_IN_XML.sub(" ", MARK.sub("", text)).split())
+
+
+def _printable(details: Details) -> Details:
+    """Gives details without what XML cannot hold, and each but the description on one line."""
+    names = ["author", "subtitle", "series", "publisher", "rights"]
+    texts: dict[str, Any] = {name: _one_line(getattr(details, name)) for name in names}
+    return replace(
+        details,
+        **texts,
+        description="\n".join(map(_one_line, details.description.splitlines())).strip(),
+        pictures={mark: _one_line(words) for mark, words in details.pictures.items()},
+    )
 
 
 def _is_wanted(span: Span, options: ExportOptions) -> bool:
@@ -295,7 +337,8 @@ def _paragraph(source: Styled, look: Look) -> Paragraph:
     start = len(source) - len(source[hashes:].lstrip())
     if not level and only(source, TRACKED).spans:  # whose spaces matter if a change is refused
         return Paragraph(cut(source, 0, len(source.rstrip("\n"))), level, look)
-    return Paragraph(cut(source, start, len(source.rstrip())), level, look)
+    matter = card_from(stored_on(source, "card")).matter if look == "chapter" else ""
+    return Paragraph(cut(source, start, len(source.rstrip())), level, look, matter=matter)
 
 
 def _anchored(

@@ -22,6 +22,7 @@ LINE_MARKUP = re.compile(
 FOLDED_SPACE = re.compile(r"^[^\S\n]+|\t", re.MULTILINE)
 SIGNS = {"<em>": "*", "</em>": "*", "<strong>": "**", "</strong>": "**"}
 ESCAPE_OR_TAG = re.compile(r"\\.|</?(?:em|strong)>")
+CLASSES = {"epigraph": "epigraph", "centred": "centred-text"}
 HARD_BREAK = "\\\n"
 
 
@@ -34,7 +35,7 @@ class _Stretch(NamedTuple):
 
 def write(book: Manuscript) -> bytes:
     """Gives the book as Markdown. Pictures are embedded, so that it is one file."""
-    blocks = list(_blocks(book.paragraphs))
+    blocks = list(_blocks(book.written_paragraphs))
     for note in book.anchors("footnote"):
         words = "\n\n    ".join(
             _line_text(each) for each in paragraphs_of(note.words) if each.words
@@ -62,6 +63,8 @@ def _blocks(paragraphs: list[Paragraph]) -> Iterator[str]:
             yield "\n>\n".join(f"> {block}" for block in blocks)
         elif look == "verse" and not all(HARD_BREAK in block for block in blocks):
             yield from ['<div class="verse">', *blocks, "</div>"]  # a lone line would be prose
+        elif look in CLASSES:
+            yield from [f'<div class="{CLASSES[look]}">', *blocks, "</div>"]
         else:
             yield from blocks
 

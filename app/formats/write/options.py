@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from taleloom.app.formats.write.designs import DesignName
 from taleloom.app.language.guessing import as_tag, assumed_language
+from taleloom.app.story.notes.details import LONGEST_NAME, checked_isbn
 from taleloom.app.story.notes.language import checked_tag
 from taleloom.backends.system.errors import TaleloomError
 
-Paper = Literal["letter", "a4", "a5", "6x9"]
-LONGEST_NAME = 200
+Paper = Literal["letter", "a4", "a5", "5x8", "5.25x8", "5.5x8.5", "6x9"]
 LONGEST_CONTACT = 500
 MOST_CONTACT_LINES = 8
 
@@ -25,6 +26,9 @@ class ExportOptions:
     chapters: Collection[int] | None = None  # as the outline numbers them; None for all
     language: str = ""  # by default the story's
     paper: Paper | None = None
+    design: DesignName = "classic"
+    for_printer: bool = False
+    isbn: str = ""  # this and the cover take the place of those among the book's details
     cover: Path | None = None
     comments: bool = False  # they are private, unless the writer asks for them
     mark: str = ""  # of its snapshot, if it is for an editor
@@ -38,6 +42,7 @@ class ExportOptions:
                 f"Contact details take up to {MOST_CONTACT_LINES} lines "
                 f"and {LONGEST_CONTACT} characters."
             )
+        checked_isbn(self.isbn)
         if self.language:
             checked_tag(self.language)
 

@@ -15,6 +15,7 @@ from taleloom.app.saving.keys import DICTIONARY, IMPORT_REPORTS, OPENING, OPENIN
 from taleloom.app.story.content.anchored_comments import Comment
 from taleloom.app.story.content.pictures import MARK_AND_BREAKS, marks_in, without_marks
 from taleloom.app.story.notes.comments import comments_of, footnotes_of
+from taleloom.app.story.notes.details import details_of
 from taleloom.app.story.notes.goals import goals_of
 from taleloom.app.story.notes.lore_changes import renumbered
 from taleloom.app.story.notes.noting import research_of
@@ -40,6 +41,7 @@ def everything(story: Story, title: str) -> dict[str, Any]:
         "lore": [asdict(entry) for entry in lore],
         "settings": asdict(story.settings),
         "goals": asdict(goals_of(story)),
+        "details": asdict(details_of(story)),
         "dictionary": story.stored(DICTIONARY),
         "imports": reports,
         "formatting": _formatting(story, reports, place),
@@ -59,7 +61,8 @@ def _formatting(story: Story, reports: list[Report], place: Callable[[int], int]
     ids = {id_: number for number, id_ in enumerate(story.lore, 1)}  # as an import gives them
     spans = (renumbered(span, ids) for span in text.spans)
     pictures = {}
-    for mark in dict.fromkeys(marks_in(json.dumps([text, lore, reports], ensure_ascii=False))):
+    holders = [text, lore, reports, details_of(story).cover]
+    for mark in dict.fromkeys(marks_in(json.dumps(holders, ensure_ascii=False))):
         if picture := story.picture(mark):
             encoded = base64.b64encode(picture.data).decode()
             pictures[mark] = f"data:{picture.media_type};base64,{encoded}"

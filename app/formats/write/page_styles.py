@@ -15,6 +15,9 @@ PAPERS: dict[Paper, tuple[float, float, float]] = {  # width, height and margin
     "letter": (612, 792, 72),
     "a4": (595.3, 841.9, 72),
     "a5": (419.5, 595.3, 54),
+    "5x8": (360, 576, 50.4),
+    "5.25x8": (378, 576, 52.2),
+    "5.5x8.5": (396, 612, 54),
     "6x9": (432, 648, 54),
 }
 ON_LETTER = {"en", "en-US", "en-CA", "fr-CA", "es-MX", "es-US"}
@@ -94,6 +97,10 @@ def styles_for(book: Manuscript, page: Page) -> dict[str, ParagraphStyle]:
         "First Paragraph": first,
         "Quote": quote,
         "Verse": verse,
+        "Epigraph": quote._replace(indent=0, inset=2 * quote.inset),
+        "Centred Text": first._replace(
+            align="center", indent=0, above=quote.above, below=quote.below
+        ),
         "Scene Break": gap,
         "Figure": centred._replace(above=10, below=10),
         "Title": title,
@@ -142,13 +149,15 @@ def title_page(book: Manuscript) -> list[tuple[str, Paragraph]]:
 def body(book: Manuscript) -> Iterator[tuple[str, Paragraph]]:
     """Yields the paragraphs of the text, each after the name of its style."""
     style = ""
-    for paragraph in book.paragraphs:
+    for paragraph in book.written_paragraphs:
         if paragraph.level:
             style = f"Heading {paragraph.level}"
         elif paragraph.look == "break":
             style = "Scene Break"
             if book.options.manuscript:
                 paragraph = paragraph._replace(text="#")
+        elif paragraph.look == "centred":
+            style = "Centred Text"
         elif paragraph.look != "body":
             style = paragraph.look.title()
         elif not paragraph.words:

@@ -1,52 +1,171 @@
-"""Writes a PDF, as a book or as a submission."""
+"""Writes a PDF: a book to read, one for a printer, or a submission."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import Any
 
 from taleloom.app.formats.write import page_styles
-from taleloom.app.formats.write.manuscript import Manuscript, Paragraph, Run
-from taleloom.app.formats.write.page_styles import Page, ParagraphStyle
+from taleloom.app.formats.write.designs import DESIGNS
+from taleloom.app.formats.write.manuscript import Manuscript, Paragraph
+from taleloom.app.formats.write.page_styles import Page
+from taleloom.app.formats.write.pdf_pages import page_count
+from taleloom.app.formats.write.pdf_pieces import described, described_section, picture_name
+from taleloom.app.formats.write.printing import check_for_printer, without_transparency
+from taleloom.app.formats.write.sections import Section, sections_of, series_line
+from taleloom.app.formats.write.trims import Layout
 from taleloom.app.formats.write.typesetter import Typesetter
-from taleloom.app.story.content.pictures import MARK, StoredPicture
+from taleloom.app.story.content.pictures import MARK, StoredPicture, marks_in
+from taleloom.app.story.notes.details import checked_isbn
 from taleloom.backends.system.errors import TaleloomError
 from taleloom.backends.system.notices import notify
 
 MOST_CHARACTERS = 15_000_000
 LONGEST_PARAGRAPH = 100_000
-BOOK_SCALE = 0.875  # of a book's letters, against those in a word processor
-LONG = 20_000  # characters in a paragraph
 MOST_NAMED = 8
-SPACES_A_TAB = 6
+SAMPLE_CHARACTERS = 14_000
 
 
 def write(book: Manuscript, cover: StoredPicture | None = None) -> bytes:
-    """Has Typst set the book as a PDF, and warns of characters that no font has."""
-    texts = [book.title, book.options.author, book.options.contact]
-    texts += [paragraph.text for paragraph in book.paragraphs]
-    texts += [note.words for note in book.anchors("footnote")]
-    _check_length(texts)
-    is_submission = book.options.manuscript
+    """Has Typst set the book as a PDF, and warns of what a reader or a printer would miss."""
+    texts = _texts(book)
     typesetter = Typesetter(book)
-    page = Page.of(book, usual=None if is_submission else "a5")
-    styles = page_styles.styles_for(book, page)
-    scale = 1 if is_submission else BOOK_SCALE
-    data = {
-        "title": book.title,
-        "authors": [book.options.author] if book.options.author else [],
-        "manuscript": is_submission,
-        "page": page,
-        "header": page_styles.running_header(book),
-        "cover": "cover" if cover else None,
-        "styles": {name: _scaled(style, scale) for name, style in styles.items()},
-        "title_page": _described(book, page, page_styles.title_page(book)),
-        "body": _described(book, page, page_styles.body(book)),
-    }
-    pictures = {f"picture{ord(mark)}": picture.data for mark, picture in book.pictures.items()}
-    pictures["cover"] = cover.data if cover else b""
-    pdf = typesetter.run("book.typ", "pdf", data, **pictures)
+    if book.options.manuscript:
+        pdf = _submission(book, typesetter, page_styles.body(book))
+    else:
+        pdf = _Designed(book, typesetter, cover).whole()
     if undrawn := typesetter.undrawn(MARK.sub("", "".join(texts))):
         _warn_of_undrawn(undrawn)
     return pdf
+
+
+def sample(book: Manuscript, cover: StoredPicture | None = None) -> bytes:
+    """Sets only the first pages of a book, which is quick. Its contents lack the later numbers."""
+    _texts(book)
+    if not book.options.manuscript:
+        return _Designed(book, Typesetter(book), cover).beginning()
+    body = list(page_styles.body(book))
+    count = _count_in_sample([paragraph for _, paragraph in body], SAMPLE_CHARACTERS)
+    return _submission(book, Typesetter(book), body[:count])
+
+
+class _Designed:
+    """A book in its design, on its pages."""
+
+    def __init__(
+        self, book: Manuscript, typesetter: Typesetter, cover: StoredPicture | None
+    ) -> None:
+        self._book = book
+        self._typesetter = typesetter
+        options = book.options
+        self._cover = None if options.for_printer else cover
+        is_american = options.for_printer and book.language in page_styles.ON_LETTER
+        self._page = Page.of(book, usual="5.5x8.5" if is_american else "a5")
+        self._design = DESIGNS[options.design]
+        self._sections = sections_of(book, checked_isbn(options.isbn) or book.details.isbn)
+        self._layout = Layout.of(self._page, self._design)
+        if options.for_printer:
+            lengths = [len(each.text) for each in book.paragraphs]
+            pages = self._layout.likely_pages(lengths, len(self._sections))
+            self._layout = self._layout.bound(pages)
+
+    def whole(self) -> bytes:
+        """Sets all of it, and again if its true length calls for another gutter."""
+        pdf = self._set(self._sections)
+        if self._book.options.for_printer:
+            pages = page_count(pdf)
+            if (bound := self._layout.bound(pages)) != self._layout:
+                self._layout = bound
+                pdf = self._set(self._sections)
+            check_for_printer(self._book, self._page, pages)
+        return pdf
+
+    def beginning(self) -> bytes:
+        """Sets the front matter and the first pages of the story."""
+        chosen = []
+        room = SAMPLE_CHARACTERS
+        for section in self._sections:
+            paragraphs = section.paragraphs[: _count_in_sample(section.paragraphs, room)]
+            chosen.append(Section(section.kind, section.side, section.heading, paragraphs))
+            room -= sum(len(each.text) for each in paragraphs) + SAMPLE_CHARACTERS // 20
+            if room <= 0:
+                break
+        return self._set(chosen)
+
+    def _set(self, sections: list[Section]) -> bytes:
+        """Sets the first sections of the book, or all of them."""
+        book = self._book
+        for_printer = book.options.for_printer
+        listed = [(index, each) for index, each in enumerate(self._sections) if each.is_listed]
+        data = {
+            "title": book.title,
+            "author": book.options.author,
+            "subtitle": book.details.subtitle,
+            "series": series_line(book),
+            "publisher": book.details.publisher,
+            "description": book.details.description,
+            "for_printer": for_printer,
+            "is_right_to_left": book.is_right_to_left,
+            "has_cover": bool(self._cover),
+            "design": self._design._asdict(),
+            "layout": self._layout._asdict(),
+            "sections": [described_section(book, self._page, each) for each in sections],
+            "contents": [
+                (index, each.kind, each.side, each.label, each.title.words)
+                for index, each in listed
+            ],
+        }
+        headings = [each.heading for each in sections if each.heading]
+        shown = [*headings, *(paragraph for each in sections for paragraph in each.paragraphs)]
+        pictures = _pictures(book, shown)
+        if for_printer:
+            pictures = {name: without_transparency(each) for name, each in pictures.items()}
+        pictures["cover"] = self._cover.data if self._cover else b""
+        return self._typesetter.run("book.typ", "pdf", data, **pictures)
+
+
+def _submission(
+    book: Manuscript, typesetter: Typesetter, paragraphs: Iterable[tuple[str, Paragraph]]
+) -> bytes:
+    """Sets some paragraphs, each after the name of its style, as agents ask for them."""
+    page = Page.of(book)
+    body = list(paragraphs)
+    styles = page_styles.styles_for(book, page)
+    data: dict[str, Any] = {
+        "title": book.title,
+        "authors": [book.options.author] if book.options.author else [],
+        "page": page,
+        "header": page_styles.running_header(book),
+        "styles": {name: style._asdict() for name, style in styles.items()},
+        "title_page": [described(book, page, *each) for each in page_styles.title_page(book)],
+        "body": [described(book, page, *each) for each in body],
+    }
+    pictures = _pictures(book, [paragraph for _, paragraph in body])
+    return typesetter.run("submission.typ", "pdf", data, **pictures)
+
+
+def _pictures(book: Manuscript, paragraphs: list[Paragraph]) -> dict[str, bytes]:
+    """Gives the files of the pictures in some paragraphs, by their names."""
+    marks = (mark for each in paragraphs for mark in marks_in(each.text))
+    return {picture_name(mark): book.pictures[mark].data for mark in marks}
+
+
+def _count_in_sample(paragraphs: list[Paragraph], room: int) -> int:
+    """Counts the first paragraphs, up to the one that fills so many characters."""
+    for count, paragraph in enumerate(paragraphs, 1):
+        room -= len(paragraph.text)
+        if room <= 0:
+            return count
+    return len(paragraphs)
+
+
+def _texts(book: Manuscript) -> list[str]:
+    """Lists all that is to be set, or refuses it if it is too long."""
+    details = book.details
+    texts = [book.title, book.options.author, book.options.contact]
+    texts += [details.subtitle, details.series, details.publisher, details.rights]
+    texts += [paragraph.text for paragraph in book.paragraphs]
+    texts += [note.words for note in book.anchors("footnote")]
+    _check_length(texts)
+    return texts
 
 
 def _check_length(texts: list[str]) -> None:
@@ -77,48 +196,3 @@ def _with_code_point(character: str) -> str:
     """Names a character as in “é U+00E9”, or by its code point alone if it is not printable."""
     code_point = f"U+{ord(character):04X}"
     return f"{character} {code_point}" if character.isprintable() else code_point
-
-
-def _scaled(style: ParagraphStyle, scale: float) -> dict[str, Any]:
-    """Gives a style as the template takes it, with its letters and indents scaled."""
-    lengths = {name: getattr(style, name) * scale for name in ["size", "indent", "inset"]}
-    return style._asdict() | lengths
-
-
-def _described(
-    book: Manuscript, page: Page, paragraphs: Iterable[tuple[str, Paragraph]]
-) -> list[tuple[str, list[Any], str, bool]]:
-    """Describes paragraphs for the template.
-
-    Each has its style, its pieces, its bookmark if it is a heading, and whether it is long.
-    """
-    described = []
-    for style, paragraph in paragraphs:
-        pieces = list(_pieces(book, page, paragraph))
-        bookmark = paragraph.words if paragraph.level else ""
-        is_long = len(paragraph.text) > LONG
-        described.append((style, pieces, bookmark, is_long))
-    return described
-
-
-def _pieces(book: Manuscript, page: Page, paragraph: Paragraph) -> Iterator[Any]:
-    """Yields a paragraph's words, spaces, pictures and footnotes as the template takes them."""
-    starts_line = True
-    for inline in paragraph.inlines():
-        if not isinstance(inline, Run):
-            if inline.kind == "footnote":
-                yield {"footnote": list(_pieces(book, page, Paragraph(inline.words)))}
-        elif picture := book.pictures.get(inline.text):
-            width, _ = page.fitted(picture)
-            yield {"picture": f"picture{ord(inline.text)}", "width": width}
-        elif inline.text == "\t":
-            yield {"space": SPACES_A_TAB}
-        else:
-            words = inline.text.lstrip(" ") if starts_line else inline.text
-            if indent := len(inline.text) - len(words):
-                yield {"space": 2 * indent}
-            if inline.italic or inline.bold:
-                yield inline._asdict() | {"text": words}
-            else:
-                yield words
-            starts_line = inline.text == "\n"

@@ -12,6 +12,8 @@ import typst
 from taleloom.app.formats.write.manuscript import Manuscript
 from taleloom.backends.system.errors import TaleloomError
 
+FONT_PACKAGES = ["font_source_serif_pro", "font_source_sans_pro", "fontpkg_eb_garamond"]
+SHARED_TEMPLATES = ["inline.typ", "design.typ"]
 # After these, any font on the computer that has a character is used.
 BOOK_FONTS = ["Source Serif Pro", "Libertinus Serif"]
 MANUSCRIPT_FONTS = ["Times New Roman", "Liberation Serif", "Libertinus Serif"]
@@ -29,7 +31,9 @@ class Typesetter:
     """Typst, set up with the fonts and the language of one book."""
 
     def __init__(self, book: Manuscript) -> None:
-        self._fonts = typst.Fonts(font_paths=[str(files("font_source_serif_pro") / "files")])
+        folders: list[str] = [str(files(package) / "files") for package in FONT_PACKAGES]
+        self._fonts = typst.Fonts(font_paths=folders)
+        self._is_tagged = not book.options.for_printer
         language, *more = book.language.split("-")
         script = "zh-Hant" if TRADITIONAL.match(book.language) else language
         usual = MANUSCRIPT_FONTS if book.options.manuscript else BOOK_FONTS
@@ -43,6 +47,7 @@ class Typesetter:
         """Compiles one of this package's templates, which finds the data and pictures as files."""
         data = data | {"fonts": self._families, "language": self._language}
         sources = pictures | {
+            **{name: (files(__package__) / name).read_bytes() for name in SHARED_TEMPLATES},
             "main.typ": (files(__package__) / template).read_bytes(),
             "data.json": json.dumps(data, ensure_ascii=False).encode(),
         }
@@ -50,7 +55,10 @@ class Typesetter:
             with TemporaryDirectory(prefix="taleloom-") as folder:
                 for name, content in sources.items():
                     Path(folder, name).write_bytes(content)
-                return typst.compile(Path(folder, "main.typ"), font_paths=self._fonts, format=kind)
+                main = Path(folder, "main.typ")
+                return typst.compile(
+                    main, font_paths=self._fonts, format=kind, pdf_tags=self._is_tagged
+                )
         except OSError as error:
             raise TaleloomError(f"The book cannot be set: {error.strerror}.") from error
         except typst.TypstError as error:

@@ -25,7 +25,7 @@ class Clue(NamedTuple):
     topic: str
     values: frozenset[str | int]
     word: str  # the colour, the age or the kin, as the sentence has it
-    named: int | None = None  # a position in the name of who is that kin, or does the deed
+    named: int | None = None  # a position in the name of who is that kin, or who acts or is dead
 
 
 def _allowing(table: dict[str, str]) -> dict[str, frozenset[str | int]]:
@@ -141,8 +141,8 @@ _DEATH = re.compile(
     r"| was| is| been| lay| lies| fell| dropped| found| now| long| [a-z]+ (?:years|days))*"
     r"(?: (?:died|dead|perished|expired|passed away|breathed (?:his|her) last)"
     r"| (?:was|been) (?:[a-z]+ly )?(?:killed|drowned|murdered|hanged|buried|slain|carried off))\b"
-    rf"|\b(?:late|buried|buried old|buried poor)(?= {NAME})"
-    rf"|\b(?:death|funeral|grave|burial) of(?= (?:[a-z]+ )?{NAME})"
+    rf"|\b(?:late|buried|(?:death|funeral|grave|burial) of) (?:old |poor )?"
+    rf"(?P<name>{NAME}++)(?!['’]s)"
     rf"|(?<={NAME}['’]s )(?:death|funeral|grave|burial|coffin|tomb)\b"
 )
 _UNREAL = re.compile(r"\b(?:if|when|should|would|might|wish|suppose|till|until|not|never)\b", re.I)
@@ -162,7 +162,8 @@ def clues_in(sentence: str) -> Iterator[Clue]:
     yield from _counts(sentence)
     for found in _DEATH.finditer(sentence):
         if not _UNREAL.search(sentence, 0, found.start()):
-            yield Clue(*found.span(), "dead", "life", frozenset(["dead"]), found[0])
+            name = found.start("name") if found["name"] else None
+            yield Clue(*found.span(), "dead", "life", frozenset(["dead"]), found[0], name)
 
 
 def deeds_in(sentence: str) -> Iterator[Clue]:
@@ -246,6 +247,7 @@ def _counts(sentence: str) -> Iterator[Clue]:
         if (found["number"] or "").lower() in ("a", "an"):
             number = 1
         is_all = bool(found["all"] or found["only"]) or number == 0
+        is_all &= not _UNREAL.search(sentence, 0, found.start())
         counts = {kin: range(number, number + 1 if is_all else MANY)}
         if found["an"]:
             counts = dict.fromkeys(["brother", "sister"], range(1)) if kin == "child" else {}

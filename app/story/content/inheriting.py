@@ -13,7 +13,7 @@ def inherited(passages: Passages, start: int, end: int, text: str) -> Styled:
     is_replacement = start < end
     starts_line = before in ("", "\n")
     source = after if is_replacement or (starts_line and after) else before
-    passed_on = list(SET_APART)
+    passed_on = list[Style](SET_APART)
     if is_replacement:
         passed_on.append("model")
     if source != "\n" and text.strip("\n"):

@@ -52,7 +52,7 @@ class ReadableBook:
 
     def body(self, entry: Entry) -> str:
         """Gives an entry's text, without its heading and without what is left out in it."""
-        unread = [] if entry.is_left_out else self._unread
+        unread = [] if entry.is_aside else self._unread
         parts = readable_parts(*body_of(entry), unread)
         return "".join(self._passages.slice(start, end) for start, end in parts)
 

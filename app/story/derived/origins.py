@@ -8,7 +8,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from taleloom.app.generation.probabilities import TokenProbabilities
-from taleloom.app.story.derived.counting import left_out_entries
+from taleloom.app.story.derived.counting import entries_aside
 from taleloom.app.story.history.steps import Edit
 from taleloom.app.story.story import Story
 from taleloom.app.text.prose import count_words
@@ -108,7 +108,7 @@ def _on_page(
 
 def model_words(story: Story) -> int:
     """Counts the book's words that the model wrote, if only in part."""
-    unread = deque(left_out_entries(story.entries()))
+    unread = deque(entries_aside(story.entries()))
     words = 0
     end = 0
     for passage in story.passages.items:

@@ -7,6 +7,7 @@ a span, and research is stored beside it.
 from collections.abc import Iterable, Iterator
 
 from taleloom.app.saving.keys import OPENING
+from taleloom.app.story.derived.counting import left_out_entries
 from taleloom.app.story.history.steps import Edit
 from taleloom.app.story.outline.entries import Entry, all_of, entry_at
 from taleloom.app.story.outline.left_out_guard import guarded, has_cards
@@ -14,22 +15,23 @@ from taleloom.app.story.story import Story
 from taleloom.app.text.styled import Span, merged_spans
 
 Asked = tuple[int, int] | None  # the range that the writer has pointed the model at, if any
+ASIDE_FIELDS = ["left_out", "matter"]  # of a card
 
 
 def withheld(story: Story, asked: Asked = None) -> list[Span]:
     """Gives the stretches of the text that a model may not read, in order.
 
-    They are the entries that are left out. A writer who points at a place or a selection that lies
-    wholly in such text asks for the scenes that it touches, and for no other.
+    They are what is left out, and front and back matter. A writer who points at a place or a
+    selection that lies wholly in such text asks for the scenes that it touches, and for no other.
     """
-    if not has_cards(story.passages, story.stored(OPENING), "left_out"):
+    if not any(has_cards(story.passages, story.stored(OPENING), each) for each in ASIDE_FIELDS):
         return []
     entries = story.entries()
     allowed = _asked_for(story, *asked) if asked else set()
     spans = (
         Span(entry.start, _own_end(entry), "unread")
         for entry in all_of(entries)
-        if entry.is_left_out and entry not in allowed
+        if entry.is_aside and entry not in allowed
     )
     return list(merged_spans(spans, story.length))
 
@@ -38,6 +40,20 @@ def is_withheld(story: Story, place: int, asked: Asked = None) -> bool:
     """Tells whether text that is written at a place goes into a stretch that is withheld."""
     character = min(place, story.length - 1)
     return any(span.start <= character < span.end for span in withheld(story, asked))
+
+
+def left_out_spans(story: Story) -> list[Span]:
+    """Gives the stretches of the text that are left out of the book, in order."""
+    if not has_cards(story.passages, story.stored(OPENING), "left_out"):
+        return []
+    spans = (Span(each.start, each.end, "unread") for each in left_out_entries(story.entries()))
+    return list(merged_spans(spans, story.length))
+
+
+def is_left_out(story: Story, place: int) -> bool:
+    """Tells whether text that is written at a place goes into a stretch that is left out."""
+    character = min(place, story.length - 1)
+    return any(span.start <= character < span.end for span in left_out_spans(story))
 
 
 def readable_parts(start: int, end: int, unread: Iterable[Span]) -> Iterator[tuple[int, int]]:
@@ -68,7 +84,7 @@ def _asked_for(story: Story, start: int, end: int) -> set[Entry]:
     }
     if not touched and (innermost := entry_at(entries, start)):
         touched = {innermost}
-    if not all(entry.is_left_out for entry in touched):
+    if not all(entry.is_aside for entry in touched):
         return set()
     return touched | {entry.parent for entry in touched if entry.parent and _is_lone(entry)}
 

@@ -29,7 +29,7 @@ def new_title(story: Story, role: Role, at: int) -> str:
     earlier = [
         entry
         for entry in all_of(story.entries())
-        if entry.role == role and entry.is_headed and entry.start < at
+        if entry.role == role and entry.is_headed and not entry.card.matter and entry.start < at
     ]
     last_title = earlier[-1].title if earlier else ""
     found = re.match(r"(\w+) \d", last_title)

@@ -11,6 +11,7 @@ from taleloom.app.story.story import Story
 from taleloom.app.text.styled import (
     OF_HEADINGS,
     SET_APART,
+    SetApart,
     Style,
     Styled,
     cut,
@@ -23,8 +24,8 @@ from taleloom.app.text.styled import (
 )
 from taleloom.backends.system.errors import TaleloomError
 
-Look = Literal["body", "quote", "verse", "break", Role]
-OF_TEXT: tuple[Look, ...] = ("body", "quote", "verse")
+Look = Literal["body", SetApart, "break", Role]
+OF_TEXT: tuple[Look, ...] = ("body", *SET_APART)
 SEARCHED = 4096  # characters at a time, for the end of a line
 USUAL_BREAK = "\n\n"
 
@@ -55,9 +56,10 @@ def look_of(line: str, chapter_hashes: int | None) -> Look:
     if markers:
         return lines.role_of(line, chapter_hashes) if markers[0].is_heading else "break"
     first = {span.style for span in spans_of(line) if not span.start}
-    if "verse" in first:
-        return "verse"
-    return "quote" if "quote" in first else "body"
+    for look in SET_APART:
+        if look in first:
+            return look
+    return "body"
 
 
 def look_at(story: Story, position: int) -> Look:
@@ -98,7 +100,7 @@ def set_emphasis(story: Story, start: int, end: int, style: Style, is_on: bool) 
 
 
 def set_look(story: Story, start: int, end: int, look: Look) -> None:
-    """Makes each paragraph that a range touches body text, a quotation, verse or a heading."""
+    """Makes each paragraph that a range touches body text, text set apart or a heading."""
     first, _ = line_at(story, start)
     _, last = line_at(story, max(start, end - 1))
     if 0 < first == story.length and look not in lines.ROLES:  # see `look_at`
@@ -108,7 +110,7 @@ def set_look(story: Story, start: int, end: int, look: Look) -> None:
     if look in lines.ROLES and len(filled_lines) > 1:
         raise TaleloomError("A heading is one line. Put the cursor in the line that is to be one.")
     new: Styled = without(old, SET_APART)
-    if look in ("quote", "verse"):
+    if look in SET_APART:
         new = styled(new, look)
     edits = [Edit(first, old, new)]
     if look in ("part", "chapter", "scene"):

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from taleloom.app.language.matter import FRONT
 from taleloom.app.saving.keys import OPENING, OPENING_IDS
 from taleloom.app.story.content.comment_values import is_lore_change
 from taleloom.app.story.content.ids import id_from
@@ -27,6 +28,7 @@ from taleloom.backends.system.errors import TaleloomError
 OPENING_STAYS_FIRST = "The text before the first heading stays first. Give it a heading to move it."
 TYPED_FIELDS = ["synopsis", "point_of_view", "threads", "when"]  # of a card
 ONE_IS_LEFT_OUT = "“{}” is left out, and “{}” is not. Leave out both or neither to merge them."
+IS_MATTER = "“{}” is front or back matter. Make it a chapter of the story to merge it."
 LONGEST_GAP = 64  # line breaks
 
 
@@ -96,6 +98,16 @@ def add(story: Story, role: Role, at: int, title: str = "") -> int:
     return at + len(lead + line + gap)
 
 
+def add_chapter(story: Story, at: int, title: str, card: Card, text: str) -> int:
+    """Adds a chapter with a card and a text at the edge of another, and gives where that begins."""
+    gap = formatting.paragraph_break(story, at)
+    line = with_card(_new_line(story, "chapter", title), "card", card)
+    head = joined([_missing_gap(story, at, gap), line, gap])
+    closing = gap if at < story.length else ""
+    _carry_out(story, "add", Plan([Edit(at, "", joined([head, text, closing]))], []))
+    return at + len(head)
+
+
 def add_cards(story: Story, role: Role, cards: list[Card], within: Entry | None = None) -> None:
     """Adds an empty entry for each card, at the end of an entry or else of the book.
 
@@ -104,7 +116,7 @@ def add_cards(story: Story, role: Role, cards: list[Card], within: Entry | None 
     at = within.end if within else _end_of_book(story)
     gap = formatting.paragraph_break(story, at)
     parts = [_missing_gap(story, at, gap)]
-    if role == "scene" and all(entry.is_left_out for entry in story.entries()):
+    if role == "scene" and all(entry.is_aside for entry in story.entries()):
         parts += [formatting.heading(story, "Chapter 1", "chapter"), gap]
     for card in cards:
         line = _new_line(story, role, card.title)
@@ -141,6 +153,8 @@ def merge(story: Story, entry: Entry) -> None:
     if not entry.line or not earlier:
         raise TaleloomError(f"There is no {entry.role} before this one to merge it into.")
     target = earlier[-1]
+    if matter := next((each for each in [entry, target] if each.card.matter), None):
+        raise TaleloomError(IS_MATTER.format(matter.label))
     first = entry.first_scene
     if entry.is_left_out == target.is_left_out:
         synopsis = _joined_synopses(target.card, entry.card)
@@ -445,10 +459,11 @@ def _carry_out(story: Story, kind: Kind, plan: Plan, moved: Moved | None = None)
 
 
 def _end_of_book(story: Story) -> int:
-    """Gives the place before any parts and chapters that end the story and are left out."""
+    """Gives the place before any back matter, and left-out parts and chapters, at the end."""
     at = story.length
     for entry in reversed(list(all_of(story.entries()))):
-        if entry.card.left_out and entry.role != "scene" and entry.start < at <= entry.end:
+        is_past_the_end = entry.card.is_aside and entry.card.matter not in FRONT
+        if is_past_the_end and entry.role != "scene" and entry.start < at <= entry.end:
             at = entry.start
     return at or story.length
 

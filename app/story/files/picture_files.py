@@ -18,7 +18,7 @@ FORMATS = ["PNG", "JPEG", "WEBP"]
 MAX_BYTES = 128 * 2**20
 MAX_PIXELS = 100_000_000
 MAX_JPEG_PIXELS = 250_000_000  # a JPEG is decoded at a fraction of its size
-LONGEST_EDGE = 2048
+LONGEST_EDGE = 2700  # which fills nine inches at 300 dots an inch
 JPEG_QUALITY = 92
 # All that a file may say of itself and still be kept byte for byte.
 PLAIN_FACTS = {"jfif", "jfif_version", "jfif_unit", "jfif_density", "dpi", "srgb", "gamma"}

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from taleloom.app.story.derived.withholding import withheld
+from taleloom.app.story.derived.withholding import left_out_spans
 from taleloom.app.story.editing import formatting
 from taleloom.app.story.outline.lines import BREAK, ROLES, hashes_of, markers, stated_role
 from taleloom.app.story.story import Story
@@ -12,7 +12,7 @@ from taleloom.app.text.styled import Span, cut, joined, spans_of, styled
 
 def fitted(story: Story, changes: Iterable[Proposed]) -> Iterator[Proposed]:
     """Yields the changes with headings as the book spells them, and with new text in the book."""
-    left_out = withheld(story)
+    left_out = left_out_spans(story)
     for change in changes:
         if "\n" in change.new:
             change = change._replace(new=_with_own_headings(story, change.new))

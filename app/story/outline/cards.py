@@ -4,6 +4,7 @@ import json
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
+from taleloom.app.language.matter import KINDS
 from taleloom.backends.system.errors import TaleloomError
 
 STATUSES = ["Idea", "Draft", "Revised", "Done"]
@@ -25,6 +26,7 @@ class Card:
     beats: str = ""  # that it is drafted from, one on each line
     threads: str = ""  # the writer's own tags, with commas between them
     when: str = ""  # its date or time in the story, in the writer's words
+    matter: str = ""  # its kind, if it is a chapter of front or back matter
 
     def __post_init__(self) -> None:
         if max(len(self.synopsis), len(self.beats)) > LONGEST_SYNOPSIS:
@@ -34,6 +36,13 @@ class Card:
         lines = [self.title, self.status, self.point_of_view, self.threads, self.when]
         if max(map(len, lines)) > LONGEST_TITLE:
             raise TaleloomError(f"A line of a card takes up to {LONGEST_TITLE} characters.")
+        if self.matter and self.matter not in KINDS:
+            raise TaleloomError(f"There is no front or back matter called {self.matter[:40]}.")
+
+    @property
+    def is_aside(self) -> bool:
+        """Whether it is no part of the story, and so is neither counted nor read by a model."""
+        return self.left_out or bool(self.matter)
 
     @property
     def shown_synopsis(self) -> str:

@@ -4,7 +4,7 @@ Only the passages that have changed are read and counted again, so a long book c
 """
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -68,6 +68,11 @@ class Entry:
     def is_left_out(self) -> bool:
         """Whether it is left out of the book, by its own card or by that of an entry around it."""
         return self.card.left_out or bool(self.parent and self.parent.is_left_out)
+
+    @property
+    def is_aside(self) -> bool:
+        """Whether it is left out, or is front or back matter, or lies within such an entry."""
+        return self.card.is_aside or bool(self.parent and self.parent.is_aside)
 
     @property
     def point_of_view(self) -> str:
@@ -244,7 +249,12 @@ class _Tree:
         """Ends the open entries that a heading or a break ends, and begins the entry of its own."""
         role = role_of(line, self._chapter_hashes) if is_headed else "scene"
         is_in_opening = not self._open[0].is_headed
+        card = card_from(stored_on(line, "card"))
+        if card.matter and (role != "chapter" or not is_headed):
+            card = replace(card, matter="")
         if is_headed and is_in_opening and (role != "scene" or not self._opening.words):
+            self._open = []
+        if card.matter:  # which belongs to no part
             self._open = []
         while self._open and ROLES.index(self._open[-1].role) >= ROLES.index(role):
             if len(self._open) == 1 and not is_headed:  # a break under a lone scene heading
@@ -256,7 +266,7 @@ class _Tree:
             start=self._position,
             end=self._position,
             words=0,
-            card=card_from(stored_on(line, "card")),
+            card=card,
             is_headed=is_headed,
             id=stored_on(line, "id") or "",
         )

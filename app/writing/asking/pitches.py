@@ -55,7 +55,7 @@ class Pitch:
         self._book = ReadableBook(story)
         self._seed = story.settings.seed
         self._title = title_of(story)
-        in_book = [entry for entry in all_of(story.entries()) if not entry.is_left_out]
+        in_book = [entry for entry in all_of(story.entries()) if not entry.is_aside]
         self._words = sum(entry.words for entry in in_book if not entry.children)
         self.end = story.length if kind == "synopsis" else _end_of_beginning(story)
         self._entries = list(_chapters_until(story.entries(), self.end))
@@ -100,7 +100,7 @@ class Pitch:
     def _synopses(self, entries: list[Entry], written: dict[tuple[str, int], str]) -> Iterator[str]:
         """Yields the synopsis of each entry, or else those of the entries within it."""
         for entry in entries:
-            if entry.card.left_out:
+            if entry.card.is_aside:
                 continue
             if text := written.get((entry.role, entry.start)) or self._book.synopsis_of(entry):
                 yield text
@@ -125,7 +125,7 @@ def keep_pitch(story: Story, kind: Kind, text: str) -> int:
 def _end_of_beginning(story: Story) -> int:
     """Gives where the first third of the scenes ends, or the first revelation if that is sooner."""
     reveals = (each.start for each in lore_changes(story) if story.lore[each.value.lore].secret)
-    scenes = [each for each in all_of(story.entries()) if not (each.is_left_out or each.children)]
+    scenes = [each for each in all_of(story.entries()) if not (each.is_aside or each.children)]
     first_third = scenes[: len(scenes) // 3]
     return min([first_third[-1].end if first_third else 0, *reveals])
 
@@ -133,7 +133,7 @@ def _end_of_beginning(story: Story) -> int:
 def _chapters_until(entries: list[Entry], end: int) -> Iterator[Entry]:
     """Yields the chapters that end before a place, and then the scenes that do."""
     for entry in entries:
-        if entry.card.left_out:
+        if entry.card.is_aside:
             continue
         if entry.end <= end and not (entry.role == "part" and entry.children):
             yield entry

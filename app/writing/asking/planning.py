@@ -159,7 +159,7 @@ def _within(story: Story, whole: Entry) -> tuple[str, dict[str, str]]:
 
 def _in_book(story: Story) -> list[Entry]:
     """Lists the entries that are not left out."""
-    return [entry for entry in all_of(story.entries()) if not entry.is_left_out]
+    return [entry for entry in all_of(story.entries()) if not entry.is_aside]
 
 
 def _synopses(story: Story, entries: list[Entry]) -> str:

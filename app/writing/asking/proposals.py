@@ -132,7 +132,7 @@ def next_synopsis(story: Story, entry: Entry) -> str:
     """Gives the synopsis of the first entry after this one that is in the book and has one."""
     book = ReadableBook(story)
     later = (each for each in all_of(story.entries()) if each.start >= entry.end)
-    in_book = (each for each in later if not each.is_left_out and each is not entry)
+    in_book = (each for each in later if not each.is_aside and each is not entry)
     return next(filter(None, map(book.synopsis_of, in_book)), "")
 
 

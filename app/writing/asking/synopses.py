@@ -41,7 +41,7 @@ class Synopsis:
 def _summarised_entries(entries: list[Entry]) -> Iterator[Entry]:
     """Gives the entries that should have a synopsis, each after all that is in it."""
     for entry in entries:
-        if entry.card.left_out:
+        if entry.card.is_aside:
             continue
         if not _is_one_scene(entry):
             yield from _summarised_entries(entry.children)
@@ -149,7 +149,7 @@ def summaries_of(
 
 def has_text(entry: Entry) -> bool:
     """Tells whether an entry has any words that are in the book, besides headings."""
-    if entry.card.left_out:
+    if entry.card.is_aside:
         return False
     return bool(entry.first_words) or any(map(has_text, entry.children))
 

@@ -61,9 +61,7 @@ class Message:
             self._notes = story.notes
             self._lore = with_earlier_lore(story, final_lore(story).values())
         entries = list(all_of(story.entries()))
-        self._unknown = [
-            entry.id for entry in entries if entry.is_left_out or entry.start > self._end
-        ]
+        self._unknown = [entry.id for entry in entries if entry.is_aside or entry.start > self._end]
         if self._speaker:
             known = lore_at(story, end, self.unread)
             self._unknown += [f"lore {id_}" for id_ in story.lore if id_ not in known]
@@ -75,7 +73,7 @@ class Message:
         self._scene = GAP.sub("\n\n", self._book[first:last])
         self._selected = GAP.sub("\n\n", self._book[start:end])
         readable = ReadableBook(story)
-        told = [each for each in entries if not each.is_left_out]
+        told = [each for each in entries if not each.is_aside]
         if self._speaker:  # a card tells what is planned, until its text is written and over
             told = [each for each in told if each.end < end and has_text(each)]
         synopses = [earlier_synopses(story), *map(readable.synopsis_of, told)]

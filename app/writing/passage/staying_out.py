@@ -1,6 +1,6 @@
 """Keeps a heading or a scene break that the model writes in left-out text from ending it."""
 
-from taleloom.app.story.derived.withholding import is_withheld
+from taleloom.app.story.derived.withholding import is_left_out
 from taleloom.app.story.outline.cards import Card
 from taleloom.app.story.outline.entries import entry_at
 from taleloom.app.story.outline.lines import markers
@@ -14,7 +14,7 @@ class StayingOut:
     """Marks the entries that a passage begins, if they would not be left out with its place."""
 
     def __init__(self, story: Story, place: int) -> None:
-        self._marks_headings = is_withheld(story, place)
+        self._marks_headings = is_left_out(story, place)
         entry = entry_at(story.entries(), place) if self._marks_headings else None
         holder = entry.parent if entry and entry.role == "scene" else entry
         self._marks_breaks = self._marks_headings and not (holder and holder.is_left_out)

@@ -19,7 +19,7 @@ from taleloom.app.models.loading import LoadedModel
 from taleloom.app.settings.groups import GenerationSettings
 from taleloom.app.story.content.pictures import marks_in
 from taleloom.app.story.derived.own_words import OwnWords
-from taleloom.app.story.derived.withholding import is_withheld, kept_apart, withheld
+from taleloom.app.story.derived.withholding import is_left_out, kept_apart, withheld
 from taleloom.app.story.editing import formatting
 from taleloom.app.story.history.steps import Edit, Kind
 from taleloom.app.story.outline.left_out_guard import LeftOutError
@@ -140,7 +140,7 @@ def check_replaceable(story: Story, start: int, end: int) -> None:
     if any(span.start < end and start < span.end for span in withheld(story, (start, end))):
         raise TaleloomError(CROSSES_LEFT_OUT)
     replacement = Edit(start, story.passages.styled(start, end), Styled("Revised."))
-    stays_left_out = is_withheld(story, start)
+    stays_left_out = is_left_out(story, start)
     try:
         needs_marks = len(kept_apart(story, [replacement])) > 1
     except LeftOutError as error:

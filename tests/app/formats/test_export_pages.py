@@ -72,13 +72,14 @@ def parts_of(data):
 
 @pytest.mark.parametrize("kind", PAGED)
 def test_each_part_and_chapter_starts_a_numbered_page(book, kind, tmp_path):
-    title, *pages = pages_of(printed(book, kind, ExportOptions(author=AUTHOR), tmp_path))
+    title, *pages = pages_of(printed(book, kind, ExportOptions(AUTHOR, paper="a4"), tmp_path))
     assert title == [TITLE, AUTHOR]
     assert [page[0] for page in pages[:6]] == [
         "For Osric.", "Part One", "The Sluice", "Flood", "Part Two", "Thaw",
     ]  # fmt: skip
     assert [page[-1] for page in pages] == [str(n + 1) for n in range(len(pages))]
-    assert {"***", "Dusk", "andho!", "Comehome."} <= {line.replace(" ", "") for line in pages[2]}
+    lines = {line.replace(" ", "") for line in pages[2]}
+    assert {"❧" if kind == "pdf" else "***", "Dusk", "andho!", "Comehome."} <= lines
     assert re.search(r"Since <1802>\..*A shanty\.", " ".join(pages[2]))
     assert "".join(pages[3][1:-1]).replace(" ", "") == TYPST.replace(" ", "")
     assert "Private" not in str(pages)
@@ -175,7 +176,7 @@ def test_epub_has_a_cover_an_author_and_nested_contents(book, tmp_path):
     data = exported(book, "epub", TITLE, ExportOptions(author=AUTHOR))
     (author,) = by_pandoc(data, "epub")["meta"]["author"]["c"]
     parts = parts_of(data)
-    links = etree.fromstring(parts["book/contents.xhtml"]).iter("{*}a")
+    links = etree.fromstring(parts["book/contents.xhtml"]).find(".//{*}nav").iter("{*}a")
     assert [(len(list(link.iterancestors("{*}ol"))), link.text) for link in links] == [
         (1, "Part One"), (2, "The Sluice"), (3, "Dusk"), (2, "Flood"), (1, "Part Two"), (2, "Thaw"),
     ]  # fmt: skip

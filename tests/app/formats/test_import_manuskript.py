@@ -3,8 +3,8 @@
 import pytest
 
 from taleloom.app.formats.read.detect import read_foreign
-from taleloom.app.saving.keys import EXPORT_CHOICES
 from taleloom.app.story.files.library import title_of
+from taleloom.app.story.notes.details import details_of
 from taleloom.app.story.notes.noting import research_of
 from taleloom.app.story.outline.cards import Card
 from taleloom.app.story.outline.entries import all_of
@@ -45,7 +45,7 @@ def test_a_project(imported, tmp_path, opened):
         "Plots / Wreck / Fog\n\nSummary: Thick.",
     ]
     assert title_of(story) == "The Salt Ledger"
-    assert story.stored(EXPORT_CHOICES) == {"author": "Ann Orme"}
+    assert details_of(story).author == "Ann Orme"
     assert story.warnings == ""
 
 

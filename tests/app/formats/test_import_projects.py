@@ -7,9 +7,9 @@ import pytest
 from taleloom.app.formats.exporting import exported
 from taleloom.app.formats.read.detect import read_foreign
 from taleloom.app.formats.write.options import ExportOptions
-from taleloom.app.saving.keys import EXPORT_CHOICES
 from taleloom.app.story.content.pictures import marks_in
 from taleloom.app.story.files.library import title_of
+from taleloom.app.story.notes.details import details_of
 from taleloom.app.story.notes.noting import research_of
 from taleloom.app.story.outline.cards import Card
 from taleloom.app.story.outline.entries import all_of
@@ -251,4 +251,4 @@ def test_the_author_is_remembered_for_the_export(imported, tmp_path, kind):
         files[main] = files[main].replace("<Binder>", named)
         files[main] = files[main].replace("<project>", "<project><author>Ann Orme</author>")
         source = write_all(tmp_path / "Tide.scriv", files)
-    assert imported(source, "salt.epub").stored(EXPORT_CHOICES) == {"author": "Ann Orme"}
+    assert details_of(imported(source, "salt.epub")).author == "Ann Orme"

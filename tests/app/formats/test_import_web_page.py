@@ -2,9 +2,9 @@
 
 import pytest
 
-from taleloom.app.saving.keys import EXPORT_CHOICES
 from taleloom.app.story.content.pictures import marks_in
 from taleloom.app.story.files.library import title_of
+from taleloom.app.story.notes.details import details_of
 from tests.support.documents import comments, headings, with_style, write_all
 from tests.support.foreign import png
 
@@ -44,7 +44,7 @@ def test_what_lies_beside_a_page(imported, tmp_path):
     assert comments(story) == [("rained", "† All day.")]
     assert len(marks_in(story.text)) == 1
     assert "../b.png" in story.warnings
-    assert (title_of(story), story.stored(EXPORT_CHOICES)) == ("Salt", {"author": "Ann Orme"})
+    assert (title_of(story), details_of(story).author) == ("Salt", "Ann Orme")
 
 
 @pytest.mark.parametrize("own_name", ["book.html", "my%20book.html", "old-name.html"])

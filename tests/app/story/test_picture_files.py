@@ -116,7 +116,7 @@ def test_a_colour_profile_is_applied():
 
 
 def test_a_large_photo_is_made_smaller():
-    assert_is_flag(shown(saved(flag((4200, 2100)), "JPEG")), (2048, 1024))
+    assert_is_flag(shown(saved(flag((4200, 2100)), "JPEG")), (2700, 1350))
 
 
 @pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP"])

@@ -1,5 +1,6 @@
 """The Export dialog, standing alone."""
 
+import subprocess
 import threading
 from contextlib import closing
 
@@ -10,6 +11,7 @@ from PySide6.QtWidgets import QApplication, QWidget
 
 from taleloom.app.story.editing import rearranging
 from taleloom.app.story.story import Story
+from taleloom.ui.desktop.dialogs.details import DetailsDialog
 from taleloom.ui.desktop.dialogs.export import ExportDialog
 from taleloom.ui.desktop.widgets.basic import Banner
 from tests.support.waiting import PATIENCE
@@ -66,7 +68,6 @@ def test_it_writes_what_was_chosen_and_remembers_it(qtbot, window, story, tmp_pa
 def test_options_that_a_format_lacks_are_hidden_and_unused(qtbot, window, story, tmp_path):
     dialog = opened(window, story)
     dialog.manuscript.setChecked(True)
-    dialog.cover.setText("missing.png")
     assert (dialog.contact.isVisible(), dialog.comments.isVisible()) == (True, False)
     dialog.format.setCurrentText("Plain Text")
     assert not dialog.manuscript.isVisible()
@@ -80,14 +81,14 @@ def test_a_failure_leaves_it_open_for_another_try(qtbot, window, story, tmp_path
     dialog.chapters.choose_all(False)
     qtbot.waitUntil(lambda: not dialog.go.isEnabled(), timeout=MILLISECONDS)
     dialog.chapters.choose_all(True)
-    dialog.cover.setText(str(tmp_path / "missing.png"))
-    dialog.export_to(tmp_path / "a.epub")
+    qtbot.waitUntil(dialog.go.isEnabled, timeout=MILLISECONDS)
+    (tmp_path / "file").touch()
+    dialog.export_to(tmp_path / "file" / "a.epub")
     qtbot.waitUntil(
         lambda: dialog.banner.shows_error and dialog.go.isEnabled(), timeout=MILLISECONDS
     )
-    assert "missing.png cannot be read" in dialog.banner.label.text()
+    assert "cannot be written" in dialog.banner.label.text()
     assert dialog.isVisible()
-    assert not (tmp_path / "a.epub").exists()
 
 
 def test_cancel_neither_waits_nor_saves(qtbot, window, story, tmp_path):
@@ -99,3 +100,29 @@ def test_cancel_neither_waits_nor_saves(qtbot, window, story, tmp_path):
     go_on.set()
     qtbot.waitUntil(lambda: not exporter.busy, timeout=MILLISECONDS)
     assert not (tmp_path / "a.pdf").exists()
+
+
+def test_the_pages_follow_each_choice_and_the_details(qtbot, window, story):
+    dialog = opened(window, story, "PDF")
+    spreads = dialog.spreads
+
+    def shown():
+        qtbot.waitUntil(lambda: spreads.is_whole, timeout=MILLISECONDS)
+        command = ["pdftotext", "-bbox", "-", "-"]
+        return subprocess.check_output(command, input=spreads.sheets.document).decode()
+
+    dialog.manuscript.setChecked(True)
+    dialog.for_printer.setChecked(True)
+    dialog.paper.setCurrentText("6 × 9 inches")
+    assert (dialog.manuscript.isChecked(), 'width="432' in shown()) == (False, True)
+    assert "spine" in spreads.about.text()
+    assert spreads.sheets.indexes == [1, 2]
+
+    dialog.details.click()
+    details = dialog.findChild(DetailsDialog)
+    details.lines["isbn"].setText("978")
+    details.keep()
+    assert "not an ISBN" in details.banner.label.text()
+    details.lines["isbn"].setText("9780306406157")
+    details.keep()
+    assert "9780306406157" in shown()

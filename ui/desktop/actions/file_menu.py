@@ -45,6 +45,7 @@ def add_file_menu(
     add("&Library…", "Ctrl+L", lambda: LibraryDialog(opened.window, opened).open(), may_leave)
     add("Save &As…", "Ctrl+Shift+S", opened.save_as, idle)
     add("Save a Clean Cop&y…", "", opened.save_clean_copy, idle)
+    add("Book &Details…", "", files.edit_details)
     add("&Export…", "Ctrl+E", files.export)
     add("&Import Report…", "", files.show_report)
     menu.addSeparator()

@@ -25,6 +25,8 @@ LOOKS: dict[Look, tuple[str, str]] = {  # each with its title and its shortcut
     "scene": ("Scene Heading", "Ctrl+Alt+3"),
     "quote": ("Block Quotation", "Ctrl+Alt+4"),
     "verse": ("Verse", "Ctrl+Alt+5"),
+    "centred": ("Centred", "Ctrl+Alt+6"),
+    "epigraph": ("Epigraph", "Ctrl+Alt+7"),
     "break": ("Scene Break", "Ctrl+K"),
 }
 AS_AROUND = "around"

@@ -120,6 +120,12 @@ class ImportExport(QObject):
             self._writing.cancel()
         ExportDialog(self._window, self._opened.story, self._banner, for_editor).show()
 
+    def edit_details(self) -> None:
+        """Shows the book's details."""
+        from taleloom.ui.desktop.dialogs.details import DetailsDialog
+
+        DetailsDialog(self._window, self._opened.story).show()
+
     def announce(self, opened: OpenStory) -> None:
         """Says in a story's window what has just been imported into it."""
         from taleloom.ui.desktop.dialogs import import_report

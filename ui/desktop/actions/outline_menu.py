@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
+from taleloom.app.language.matter import KINDS, usual_title
 from taleloom.app.story.outline.entries import Entry
 from taleloom.app.story.outline.lines import ROLES, Role
 from taleloom.ui.desktop.actions.commands import Commands
@@ -35,6 +36,9 @@ def add_outline_menu(commands: Commands, arranger: Arranger) -> None:
     for role in reversed(ROLES):
         keys = "Ctrl+Shift+N" if role == "chapter" else ""
         add(f"New &{role.capitalize()}", keys, partial(add_entry, role))
+    pages = menu.addMenu("New &Front or Back Matter")
+    for kind in KINDS:
+        commands.add(pages, f"New {usual_title(kind)}", "", partial(arranger.add_matter, kind))
     add("Split into a New Chapter &Here", "Ctrl+Shift+K", partial(arranger.split, "chapter"))
     menu.addSeparator()
     add("&Rename…", "", at_cursor(arranger.ask_title))

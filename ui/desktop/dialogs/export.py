@@ -1,11 +1,12 @@
 """Chooses a format, chapters and options, remembers them, and writes the file."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import (
     QCheckBox,
     QComboBox,
@@ -14,23 +15,30 @@ from PySide6.QtWidgets import (
     QLineEdit,
     QPlainTextEdit,
     QSizePolicy,
+    QTabWidget,
     QWidget,
 )
 
-from taleloom.app.formats.exporting import FORMATS, TAKEN_BY, Format, prepared, save_export
+from taleloom.app.formats.exporting import FORMATS, TAKEN_BY, Format, prepared
+from taleloom.app.formats.write.designs import DESIGNS
 from taleloom.app.formats.write.destinations import check_destination
-from taleloom.app.formats.write.options import LONGEST_NAME, ExportOptions, Paper
+from taleloom.app.formats.write.manuscript import Manuscript
+from taleloom.app.formats.write.options import ExportOptions, Paper
 from taleloom.app.saving.keys import EXPORT_CHOICES
 from taleloom.app.settings import preferences
 from taleloom.app.story.drafts.snapshots import Snapshot, keep_snapshot, snapshot_for_editor
 from taleloom.app.story.files.library import title_of
+from taleloom.app.story.files.picture_files import read_picture_file
 from taleloom.app.story.notes.comments import comments_of
+from taleloom.app.story.notes.details import LONGEST_NAME, details_of, set_details
 from taleloom.app.story.story import Story
 from taleloom.app.story.suggestions.listing import suggestions_of
 from taleloom.app.text.prose import counted
-from taleloom.backends.system.notices import showing_notices
+from taleloom.backends.system.errors import TaleloomError
+from taleloom.ui.desktop.dialogs.details import DetailsDialog
 from taleloom.ui.desktop.dialogs.export_chapters import ChapterChoice
-from taleloom.ui.desktop.state.task_thread import TaskThread
+from taleloom.ui.desktop.dialogs.spreads import Spreads
+from taleloom.ui.desktop.state.exporter import Exporter
 from taleloom.ui.desktop.widgets.basic import (
     Banner,
     Button,
@@ -38,20 +46,36 @@ from taleloom.ui.desktop.widgets.basic import (
     ProgressBar,
     column,
     faint_label,
-    named,
     plain_label,
     push_button,
     row,
 )
 
-SIZE = (800, 480)
+SIZE = (1120, 640)
+EDITORS_SIZE = (800, 480)
+OPTIONS_WIDTH = 370
+TYPING_MILLISECONDS = 150  # before the pages follow a choice
 CONTACT_HEIGHT = 76
-CARRIED_OVER = ["format", "author", "contact", "paper", "folder"]  # to a story's first export
+CARRIED_OVER = [
+    "format",
+    "author",
+    "contact",
+    "paper",
+    "design",
+    "folder",
+]  # to a story's first export
 # Stories of format 2 may hold `"comments": true` although the writer never ticked the box.
 COMMENTS_ASKED = "comments_asked"
 PAPERS: dict[Paper | None, str] = {
-    None: "Automatic", "letter": "US Letter", "a4": "A4", "a5": "A5", "6x9": "6 × 9 inches",
-}  # fmt: skip
+    None: "Automatic",
+    "5x8": "5 × 8 inches",
+    "5.25x8": "5.25 × 8 inches",
+    "5.5x8.5": "5.5 × 8.5 inches",
+    "6x9": "6 × 9 inches",
+    "a5": "A5",
+    "a4": "A4",
+    "letter": "US Letter",
+}
 ABOUT: dict[Format, str] = {
     "docx": "For an editor or an agent.",
     "odt": "For LibreOffice and other word processors.",
@@ -64,38 +88,14 @@ ABOUT: dict[Format, str] = {
 }
 
 
-class Exporter(TaskThread):
-    """The thread that makes an export and saves it."""
-
-    saved = Signal(str)  # what there is to tell
-
-    def export(self, make: Callable[[], bytes], path: Path) -> None:
-        """Starts to make a file's bytes, and saves them unless it is stopped first."""
-
-        def run() -> None:
-            """Makes the export, and saves it unless it has been cancelled."""
-            told = [f"Exported to {path}."]
-            with showing_notices(told.append):
-                data = make()
-            if not self.stopped:
-                save_export(data, path)
-                self.saved.emit(" ".join(told))
-
-        self._start(run)
-
-    def abandon(self) -> None:
-        """Ends the thread without waiting for a book that is being set, which is then not saved."""
-        self.stop()
-        self._tasks.put(None)
-
-
 class ExportDialog(Dialog):
     """The options of an export beside its chapters. It begins with those of the last one."""
 
     def __init__(
         self, parent: QWidget, story: Story, banner: Banner, for_editor: bool = False
     ) -> None:
-        super().__init__(parent, "Send to an Editor" if for_editor else "Export", SIZE)
+        super().__init__(parent, "Send to an Editor" if for_editor else "Export")
+        self.resize(*(EDITORS_SIZE if for_editor else SIZE))
         self._for_editor = for_editor
         self._formats = list(TAKEN_BY["mark"] if for_editor else FORMATS)
         self._snapshot: Snapshot | None = None  # of an export for an editor that is under way
@@ -103,6 +103,9 @@ class ExportDialog(Dialog):
         self._story = story
         self._window_banner = banner
         last = preferences.EXPORT.get() | story.stored(EXPORT_CHOICES)
+        last["author"] = details_of(story).author or last.get("author", "")
+        self._adopt_cover(str(last.get("cover", "")))
+        self._laid_out: tuple[object, Manuscript] | None = None  # for the pages, and by what
         self._folder = Path(str(last.get("folder") or story.path.parent))
         self._choices = QWidget()
         self.banner = Banner()
@@ -110,9 +113,12 @@ class ExportDialog(Dialog):
         self._progress = ProgressBar(self.status)
         self._chapter_side = self._make_chapter_side(last)
         self._make_fields(last)
-        sides = row(self._make_options_side(), self._chapter_side)
-        sides.setStretch(0, 6)
-        sides.setStretch(1, 5)
+        self.spreads = Spreads()
+        self._tabs = QTabWidget(documentMode=True)
+        self._tabs.addTab(self.spreads, "Pages")
+        self._tabs.addTab(self._chapter_side, "Chapters")
+        sides = row(self._make_options_side(), self._tabs)
+        sides.setStretchFactor(self._tabs, 1)
         sides.setSpacing(20)
         column(self._choices, sides).setContentsMargins(0, 0, 0, 0)
         buttons = self.buttons(Button.Ok | Button.Cancel, self._ask_for_file)
@@ -122,7 +128,7 @@ class ExportDialog(Dialog):
         column(self, self._choices, self.banner, last_row, stretch={self._choices: 1})
         self.exporter = Exporter()
         self._connect()
-        self._refresh()
+        self._follow_choices()
 
     def _connect(self) -> None:
         """Has the dialog follow its controls and its thread, and end that thread as it closes."""
@@ -132,11 +138,28 @@ class ExportDialog(Dialog):
         exporter.busy_changed.connect(self._refresh)
         self.finished.connect(lambda: exporter.abandon())
         self.destroyed.connect(lambda: exporter.abandon())
-        soon = QTimer(self, singleShot=True)  # ticking a part changes each of its chapters
-        soon.timeout.connect(self._refresh)
-        self.chapters.itemChanged.connect(lambda: soon.start())
-        self.format.currentIndexChanged.connect(self._refresh)
-        self.manuscript.toggled.connect(self._refresh)
+        self.finished.connect(self.spreads.drop)
+        self._soon = QTimer(self, singleShot=True, interval=TYPING_MILLISECONDS)
+        self._soon.timeout.connect(self._follow_choices)
+        self.chapters.itemChanged.connect(lambda: self._soon.start())
+        self.contact.textChanged.connect(self._soon.start)
+        for line in [self.title, self.author, self.language]:
+            line.textChanged.connect(lambda: self._soon.start())
+        for choice in [self.format, self.paper, self.design]:
+            choice.currentIndexChanged.connect(self._follow_choices)
+        for box, other in [
+            (self.manuscript, self.for_printer),
+            (self.for_printer, self.manuscript),
+        ]:
+            box.toggled.connect(lambda is_on, other=other: is_on and other.setChecked(False))
+            box.toggled.connect(self._follow_choices)
+
+    def _adopt_cover(self, name: str) -> None:
+        """Takes into the details a cover that format 2 remembered only as a file's name."""
+        if name and not (details := details_of(self._story)).cover:
+            with suppress(TaleloomError):
+                mark = self._story.add_picture(read_picture_file(Path(name)))
+                set_details(self._story, replace(details, cover=mark))
 
     def _make_chapter_side(self, last: dict[str, Any]) -> QWidget:
         """Builds the list of chapters to tick, with its count and its buttons."""
@@ -163,7 +186,12 @@ class ExportDialog(Dialog):
         self.title = line("title", title_of(self._story))
         self.author = line("author", "", maxLength=LONGEST_NAME)
         self.language = line("language", "The story’s, or a code such as en-GB")
-        self.cover = named("Cover", line("cover", "", clearButtonEnabled=True))
+        designs = {name: design.title for name, design in DESIGNS.items()}
+        self.design = _choice(designs, last.get("design"))
+        self.for_printer = QCheckBox("For a p&rinter")
+        self.for_printer.setToolTip("Mirrored margins, chapters on the right, and plain black.")
+        self.for_printer.setChecked(bool(last.get("for_printer")))
+        self.details = push_button("Book &Details…", self._edit_details)
         self.manuscript = QCheckBox("Standard format for a &submission")
         self.manuscript.setToolTip("Double spacing, a word count and a running header.")
         self.manuscript.setChecked(bool(last.get("manuscript")))
@@ -178,30 +206,30 @@ class ExportDialog(Dialog):
 
     def _make_options_side(self) -> QWidget:
         """Lays the controls out as a form, with a row for each option."""
-        cover = QWidget()
-        choose = push_button("Choose…", self._choose_cover)
-        column(cover, row(self.cover, choose)).setContentsMargins(0, 0, 0, 0)
-        cover.setFocusProxy(self.cover)
         side = QWidget()
+        side.setFixedWidth(OPTIONS_WIDTH)
         self._form = QFormLayout(side)
         self._form.setContentsMargins(0, 0, 0, 0)
         self._form.addRow("&Format", self.format)
         self._about = faint_label("")
-        self._about.setWordWrap(False)
+        self._about_design = faint_label("")
         self._form.addRow("", self._about)
-        self._rows: dict[str, QWidget] = {}
+        self._rows: dict[QWidget, str] = {}  # each with the option that it goes with
         for name, words, widget in [
             ("title", "&Title", self.title),
             ("author", "A&uthor", self.author),
+            ("design", "", self.details),
             ("language", "&Language", self.language),
+            ("design", "Desi&gn", self.design),
+            ("design", "", self._about_design),
             ("paper", "&Paper", self.paper),
+            ("for_printer", "", self.for_printer),
             ("manuscript", "", self.manuscript),
             ("contact", "C&ontact", self.contact),
             ("comments", "", self.comments),
-            ("cover", "Co&ver", cover),
         ]:
             self._form.addRow(words, widget)
-            self._rows[name] = widget
+            self._rows[widget] = name
         if self._for_editor:
             self._form.addRow(faint_label(_about_sending(self._story)))
         return side
@@ -214,17 +242,63 @@ class ExportDialog(Dialog):
     def _applies(self, option: str) -> bool:
         """Tells whether an option has a meaning in the chosen format and layout."""
         is_submission = self.manuscript.isChecked() and self.kind in TAKEN_BY["manuscript"]
-        unused = ["cover"] if is_submission else ["contact"]
+        unused = ["design"] if is_submission else ["contact"]
         if is_submission and not self._for_editor:
             unused.append("comments")
         return self.kind in TAKEN_BY[option] and option not in unused
 
+    def _follow_choices(self) -> None:
+        """Shows the options that apply, and for a PDF its pages."""
+        self._refresh()
+        is_pdf = self.kind == "pdf"
+        if is_pdf != self._tabs.isTabVisible(0):
+            self._tabs.setTabVisible(0, is_pdf)
+            self._tabs.setCurrentIndex(0 if is_pdf else 1)
+        self._tabs.tabBar().setVisible(is_pdf)
+        self.spreads.drop()
+        if is_pdf and self.go.isEnabled():
+            try:
+                self.spreads.show_book(self._manuscript())
+            except TaleloomError as error:
+                self.spreads.about.setText(str(error))
+
+    def _manuscript(self) -> Manuscript:
+        """Lays the book out for its pages. Its text is taken anew only if a choice concerns it."""
+        options = self._options()
+        concerning = (options.chapters, options.manuscript)
+        if not self._laid_out or self._laid_out[0] != concerning:
+            self._laid_out = (concerning, Manuscript.of(self._story, "", options))
+        language = options.language or self._story.language
+        title = self.title.text().strip() or title_of(self._story)
+        return self._laid_out[1].with_options(title, replace(options, language=language))
+
+    def _edit_details(self) -> None:
+        """Opens the book's details, and follows what is changed there."""
+
+        def follow() -> None:
+            """Shows the new details."""
+            self.author.setText(details_of(self._story).author)
+            self.title.setPlaceholderText(title_of(self._story))
+            self._laid_out = None
+            self._follow_choices()
+
+        with self.banner.catching():
+            self._keep_author()
+            dialog = DetailsDialog(self, self._story)
+            dialog.accepted.connect(follow)
+            dialog.show()
+
+    def _keep_author(self) -> None:
+        """Puts the author's name among the book's details."""
+        author = self.author.text().strip()
+        set_details(self._story, replace(details_of(self._story), author=author))
+
     def _refresh(self) -> None:
         """Shows the options that apply, how many chapters are chosen, and any progress."""
-        for name, widget in self._rows.items():
+        for widget, name in self._rows.items():
             self._form.setRowVisible(widget, self._applies(name))
         self._about.setText(ABOUT[self.kind])
-        self.cover.setPlaceholderText("Made from the title" if self.kind == "epub" else "None")
+        self._about_design.setText(list(DESIGNS.values())[self.design.currentIndex()].about)
         count = self.chapters.count
         unchosen = len(self.chapters.unchosen) if self._applies("chapters") else 0
         self._chosen.setText(
@@ -247,7 +321,8 @@ class ExportDialog(Dialog):
             "contact": self.contact.toPlainText(),
             "language": self.language.text().strip(),
             "paper": list(PAPERS)[self.paper.currentIndex()],
-            "cover": self.cover.text().strip(),
+            "design": list(DESIGNS)[self.design.currentIndex()],
+            "for_printer": self.for_printer.isChecked(),
             "comments": self.comments.isChecked(),
         }
 
@@ -255,16 +330,8 @@ class ExportDialog(Dialog):
         """Gives the options that apply, and refuses a bad one."""
         values = self._values()
         values["chapters"] = self.chapters.numbers
-        values["cover"] = Path(values["cover"]) if values["cover"] else None
         applying = {name: value for name, value in values.items() if self._applies(name)}
         return ExportOptions(**applying)
-
-    def _choose_cover(self) -> None:
-        """Asks for a picture file to be the cover."""
-        kinds = "Pictures (*.png *.jpg *.jpeg *.webp)"
-        name, _ = QFileDialog.getOpenFileName(self, "Cover", str(self._folder), kinds)
-        if name:
-            self.cover.setText(name)
 
     def _ask_for_file(self) -> None:
         """Asks where the export is to go, and starts it."""
@@ -291,6 +358,7 @@ class ExportDialog(Dialog):
             if self._for_editor:
                 self._snapshot = snapshot_for_editor(self._story, path.name)
                 options = replace(options, mark=self._snapshot.mark)
+            self._keep_author()
             make = prepared(self._story, self.kind, self.title.text(), options)
             self._folder = path.parent
             chosen = self._values() | {"format": self.kind, "title": self.title.text()}

@@ -15,9 +15,10 @@ PICTURE_WIDTH = 700
 MARGIN = 18
 PAGES = [
     "first-story", "manuscript", "writing", "directing", "voice", "planning", "recall", "revising",
-    "checking", "moving-in", "exporting", "pictures", "model-library", "gpu", "servers", "speed",
-    "story-file", "installing", "troubleshooting", "glossary", "settings", "models", "limits",
-    "scripting", "command-line", "http-api", "python", "performance", "architecture",
+    "checking", "moving-in", "exporting", "publishing", "pictures", "model-library", "gpu",
+    "servers", "speed", "story-file", "installing", "troubleshooting", "glossary", "settings",
+    "models", "limits", "scripting", "command-line", "http-api", "python", "performance",
+    "architecture",
 ]  # fmt: skip
 
 

@@ -74,9 +74,9 @@ def _html(text: Styled, chapter_hashes: int | None) -> str:
         words = _inline_html(cut(line, hashes + 1 if hashes else 0))
         if look == look_above == "verse":
             blocks[-1] = blocks[-1].replace("</p>", f"<br>{words}</p>")
-        elif look in ("quote", "verse"):
+        elif look in ("quote", "verse", "epigraph"):
             blocks.append(f"<blockquote><p>{words}</p></blockquote>")
-        elif look == "break":
+        elif look in ("break", "centred"):
             blocks.append(f'<p align="center">{words}</p>')
         elif look:
             tag = TAGS.get(look, "p")

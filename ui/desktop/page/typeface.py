@@ -81,7 +81,11 @@ class Typeface:
             layout.setBottomMargin(round(AROUND * line))
         elif paragraph.opens or not (self.indents or carries_on):
             layout.setTopMargin(round(AROUND * line))
-        elif not carries_on and not paragraph.text[:1].isspace():
+        elif (
+            not carries_on
+            and look not in ("centred", "epigraph")
+            and not paragraph.text[:1].isspace()
+        ):
             layout.setTextIndent(INDENT * self.em)
         if look in ("quote", "verse"):
             inset = SET_IN * self.em
@@ -90,7 +94,10 @@ class Typeface:
             layout.setRightMargin(inset)
             if hanging:
                 layout.setTextIndent(-hanging)
-        if look in ("part", "chapter", "break") or is_picture:
+        if look == "epigraph":
+            layout.setLeftMargin(3 * SET_IN * self.em)
+            layout.setRightMargin(SET_IN * self.em)
+        if look in ("part", "chapter", "break", "centred") or is_picture:
             layout.setAlignment(Qt.AlignmentFlag.AlignHCenter)
         return layout
 

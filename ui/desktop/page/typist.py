@@ -123,7 +123,7 @@ class Typist:
         look = look_at(story, start)
         first, last = line_at(story, start, SEARCHED)
         is_before_title = look in ROLES and start == end == self._words_start(first) < last
-        may_end_block = look == "quote" or (look == "verse" and self._follows_gap(first))
+        may_end_block = look in SET_APART and (look != "verse" or self._follows_gap(first))
         if self.is_proposing:
             self.insert("\n" if within_paragraph or look == "verse" else self.gap)
         elif is_before_title:

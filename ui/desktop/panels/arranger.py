@@ -8,9 +8,10 @@ from typing import Any, Literal
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QInputDialog, QMenu
 
+from taleloom.app.language.matter import GENERATED, KINDS, Matter, usual_title
 from taleloom.app.story.derived.fingerprints import is_outrun
 from taleloom.app.story.drafts.draft import Draft
-from taleloom.app.story.editing import arranging, rearranging
+from taleloom.app.story.editing import arranging, matter, rearranging
 from taleloom.app.story.history.steps import Edit
 from taleloom.app.story.outline.cards import STATUSES
 from taleloom.app.story.outline.entries import Entry, all_of, entry_at, outermost, shown_in
@@ -124,6 +125,21 @@ class Arranger(QObject):
             title = arranging.new_title(story, role, at)
             self._offer_title(rearranging.add(story, role, at, title))
 
+    def add_matter(self, kind: Matter) -> None:
+        """Adds a page of front or back matter, and takes the cursor there."""
+        self.page_needed.emit()
+        with self._rearranging():
+            self._editor.put_cursor(matter.add_matter(self._opened.story, kind))
+            self._editor.setFocus()
+            self.placed.emit()
+            if kind in GENERATED:
+                self._banner.show_note("A PDF or an e-book fills this page by itself.")
+
+    def set_matter(self, entry: Entry, kind: Matter | None) -> None:
+        """Makes a chapter front or back matter, or a chapter of the story again."""
+        with self._rearranging():
+            matter.set_kind(self._opened.story, self.now(entry), kind)
+
     def split(self, role: Role) -> None:
         """Begins a new part, chapter or scene at the cursor."""
         with self._rearranging():
@@ -196,6 +212,9 @@ class Arranger(QObject):
         menu.aboutToHide.connect(menu.deleteLater)
         for role in reversed(ROLES):
             menu.addAction(f"New {role.capitalize()}", partial(self.add, role, entry))
+        pages = menu.addMenu("New Front or Back Matter")
+        for each in KINDS:
+            pages.addAction(usual_title(each), partial(self.add_matter, each))
         if not entry:
             return menu
         menu.addSeparator()
@@ -207,6 +226,13 @@ class Arranger(QObject):
             action = statuses.addAction(status or "None", choose)
             action.setCheckable(True)
             action.setChecked(status == entry.card.status)
+        if entry.role == "chapter" and entry.is_headed:
+            kinds = menu.addMenu("Kind")
+            for kind in [None, *KINDS]:
+                title = usual_title(kind) if kind else "A Chapter of the Story"
+                action = kinds.addAction(title, partial(self.set_matter, entry, kind))
+                action.setCheckable(True)
+                action.setChecked(entry.card.matter == (kind or ""))
         is_out = entry.card.left_out
         title = "Put Back in the Book" if is_out else "Leave Out of the Book"
         menu.addAction(title, lambda: self.change_card(entry, left_out=not is_out))

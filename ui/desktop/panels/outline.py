@@ -185,7 +185,7 @@ class OutlinePanel(QWidget):
             if item.isHidden() != self._arranger.hides(entry):
                 item.setHidden(not item.isHidden())
             title = NEEDLESS.sub("", entry.label)
-            words = f"{entry_words(entry):,}"
+            words = "" if entry.card.matter else f"{entry_words(entry):,}"
             if item.texts != (title, words):
                 item.texts = (title, words)
                 item.setText(0, title)
@@ -205,7 +205,7 @@ class OutlinePanel(QWidget):
         """Gives a row the font, the dot and the tips of its entry."""
         font = self.font()
         font.setBold(entry.role == "part")
-        font.setItalic(entry.role == "scene" and not entry.title)
+        font.setItalic(bool(entry.card.matter) or (entry.role == "scene" and not entry.title))
         font.setStrikeOut(entry.is_left_out)
         item.setFont(0, font)
         item.setToolTip(2, tip_text(entry.card.status) if entry.card.status else "")

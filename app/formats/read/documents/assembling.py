@@ -21,9 +21,10 @@ from taleloom.app.story.outline.lines import (
     LONGEST_HEADING,
     SCENE_BREAK,
     chapter_hashes,
+    markers,
     role_of,
 )
-from taleloom.app.text.styled import EMPHASES, Span, Styled, moved, styled
+from taleloom.app.text.styled import EMPHASES, SET_APART, Span, Styled, moved, styled
 
 UNKEPT = "The words stay, and the report keeps the places, of what a story cannot show"
 LINE_GAP = 11  # points, past which two paragraphs of verse are stanzas
@@ -37,6 +38,7 @@ _ORNAMENTAL = re.compile(f"(?=.*[~⁂•·§]){SCENE_BREAK.pattern}")  # which a
 _TYPED_ITEM = re.compile(r"(?:\w{1,4}[.)]|[•–])\t")
 _SPACES_AFTER_MARKER = re.compile(r"(?<=[.)•–])\t")
 _ALL = re.compile(r".+", re.DOTALL)
+_LETTER = re.compile(r"\w")
 _WORD = re.compile(r"\S+")
 
 Spelling = Callable[[str, int], str]  # of a heading, from its words and level
@@ -68,12 +70,15 @@ def assembled(
     prominent_starts: set[int] = set()
     parts: list[str] = []
     spans: list[Span] = []
+    centred: list[Span] = []
     remarks: list[Remark] = []
     start = 0
     for block, gap in _with_gaps(blocks):
         stop_if_cancelled()
         if id(block) in prominent_ids:
             prominent_starts.add(start)
+        if block.layout.is_centred and block.layout.kind == "body" and _LETTER.search(block.text):
+            centred.append(Span(start, start + len(block.text) + 1, "centred"))
         spans += moved(_spans_of(block, gap), start)
         remarks += [each._replace(position=each.position + start) for each in block.remarks]
         parts += [block.text, gap]
@@ -86,16 +91,23 @@ def assembled(
         if each.signed
     ]
     spans = [*_ending_with_their_lines(text, spans), *_comments(text, remarks, imported)]
-    return with_headings(
-        Styled(text, spans), prominent_starts, guesses, hashes=spell is not with_hashes
-    )
+    hashes = spell is not with_hashes
+    return _centred(with_headings(Styled(text, spans), prominent_starts, guesses, hashes), centred)
+
+
+def _centred(text: Styled, lines: list[Span]) -> Styled:
+    """Centres those of some lines that have not turned out to be headings, unless most text is."""
+    if not lines or 2 * sum(line.end - line.start for line in lines) > len(text):
+        return text
+    headings = {marker.start for marker in markers(text)}
+    return Styled(text, [*text.spans, *(line for line in lines if line.start not in headings)])
 
 
 def _spans_of(block: Block, gap: str) -> list[Span]:
     """Gives a paragraph's emphasis and its style, which reaches into the `gap` after it."""
     spans = block.emphasis()
     kind = block.layout.kind
-    if kind in ("quote", "verse"):
+    if kind in SET_APART:
         spans.append(Span(0, len(block.text) + len(gap), kind))
     elif kind == "heading":
         spans.append(Span(0, len(block.text) + len(gap[:1]), "heading", block.layout.role or ""))
@@ -244,7 +256,7 @@ def _space_between(block: Block, following: Block) -> float:
 def _ending_with_their_lines(text: str, spans: list[Span]) -> Iterator[Span]:
     """Gives the spans joined, with no quotation or poem taking in the empty line after it."""
     for span in Styled(text, spans).spans:
-        if span.style in ("quote", "verse") and text.endswith("\n\n", 0, span.end):
+        if span.style in SET_APART and text.endswith("\n\n", 0, span.end):
             yield span._replace(end=span.end - 1)
         else:
             yield span

@@ -22,6 +22,7 @@ from taleloom.app.formats.read.documents.parsed import (
 )
 from taleloom.app.formats.read.documents.reporting import Asides
 from taleloom.app.formats.read.imported import Imported
+from taleloom.app.language.matter import Matter, usual_title
 from taleloom.app.language.numerals import written
 from taleloom.app.story.outline.lines import ROLES, Role
 
@@ -32,6 +33,11 @@ BLOCKS = {
     "th", "tr", "ul",
 }  # fmt: skip
 WHOLES = {"body", "section", "h1", "h2", "h3", "h4", "h5", "h6"}  # none of which is a note
+UNTITLED_PAGES: dict[str, Matter] = {
+    "copyright-page": "copyright",
+    "dedication": "dedication",
+    "epigraph": "epigraph",
+}
 STRESSES = {
     "em": "italic", "i": "italic", "cite": "italic", "dfn": "italic", "var": "italic",
     "strong": "bold", "b": "bold", "u": "underlining", "s": "strikethrough", "sup": RAISED,
@@ -172,6 +178,7 @@ class Reader:
         stresses = _stresses(element, outer.stresses, style, is_heading)
         if is_block and outer.layout.kind != "heading":
             self._end_paragraph(outer.layout)
+            self._name_untitled_page(element, means)
             self._read_block(element, _Context(layout, stresses, keeps_spaces))
             return
         if is_block:  # within a heading, which stays one line
@@ -181,6 +188,13 @@ class Reader:
         self._read_children(element, _Context(outer.layout, stresses, keeps_spaces))
         if tag == "q":
             self._document.flow("”", stresses)
+
+    def _name_untitled_page(self, element: Element, means: set[str]) -> None:
+        """Adds a heading for a page such as a dedication, which says what it is but shows none."""
+        kinds = [kind for meaning, kind in UNTITLED_PAGES.items() if meaning in means]
+        if kinds and element.tag == "section" and not any(map(_is_heading, element.iter())):
+            self._document.add(usual_title(kinds[0]))
+            self._document.end(Layout("heading", level=2, role="chapter"))
 
     def _read_block(self, element: Element, context: _Context) -> None:
         """Reads an element as paragraphs of its own. An empty break or chapter stays."""
@@ -247,14 +261,21 @@ def _kind(tag: str, classes: list[str], means: set[str], outer: Kind) -> Kind:
     kinds: list[tuple[Kind, object]] = [
         ("contents", outer == "contents" or means & {"toc", "landmarks", "page-list"}),
         ("title", "fulltitle" in means or (outer == "about" and tag == "h1")),
-        ("about", outer == "about" or "titlepage" in means),
+        ("about", outer == "about" or means & {"titlepage", "halftitlepage"}),
         ("heading", HEADING.fullmatch(tag)),
         ("break", "break" in named),
+        ("epigraph", outer == "epigraph" or ("epigraph" in named and tag not in WHOLES)),
+        ("centred", outer == "centred" or "centred" in named),
         ("verse", "verse" in named or outer == "verse" or tag == "pre"),
         ("quote", "quote" in named or outer == "quote" or tag == "blockquote"),
         ("item", outer == "item" or tag in ("li", "td", "th")),
     ]
     return next((kind for kind, holds in kinds if holds), "body")
+
+
+def _is_heading(element: Element) -> bool:
+    """Tells whether an element is a heading of any level."""
+    return bool(HEADING.fullmatch(element.tag))
 
 
 def _has_prose(element: Element, placed: set[Element]) -> bool:

@@ -12,13 +12,13 @@ from taleloom.app.formats.read.imported import Imported
 from taleloom.app.story.content.comment_values import CommentValue
 from taleloom.app.story.content.pictures import marks_named
 from taleloom.app.story.outline.lines import Role
-from taleloom.app.text.styled import EMPHASES, Span, Styled, cut
+from taleloom.app.text.styled import EMPHASES, SetApart, Span, Styled, cut
 
 MAX_PARAGRAPHS = 1_000_000
 HIDDEN = "hidden"
 RAISED = "raised or lowered letters"
 
-Kind = Literal["body", "item", "quote", "verse", "heading", "break", "title", "about", "contents"]
+Kind = Literal["body", "item", SetApart, "heading", "break", "title", "about", "contents"]
 Stresses = frozenset[str]  # "italic", "bold", `HIDDEN`, or the name of one that a story lacks
 PLAIN: Stresses = frozenset()
 
@@ -29,7 +29,9 @@ _STYLE_NAMES: dict[Kind, re.Pattern[str]] = {
     "contents": re.compile(r"^(toc|contents) ?(\d|heading)$"),
     "break": re.compile(r"(scene|section|space|ornamental) ?(break|separator)|^horizontal line$"),
     "verse": re.compile(r"\b(verse|poe(m|try)|stanza|lyrics?|song|line ?(block|group))\b"),
-    "quote": re.compile(r"quot(e|ation)|\b(block text|epigraph|extract)\b"),
+    "epigraph": re.compile(r"\bepigraph\b"),
+    "quote": re.compile(r"quot(e|ation)|\b(block text|extract)\b"),
+    "centred": re.compile(r"^cent(red|ered) (text|line)$"),
     "heading": re.compile(r"^(heading ?[1-9]|(chapter|part)( ?(title|head(ing|er)?|number))?)$"),
 }
 

@@ -162,7 +162,7 @@ class Styles:
         if run_style == "Hyperlink":
             switches.pop("underlining", None)
         switches |= _switches(own, is_complex)
-        if kind == "quote":  # in which what differs from the rest counts
+        if kind in ("quote", "epigraph"):  # in which what differs from the rest counts
             usual = _switches(of_paragraph, is_complex)
             switches |= {name: not switches[name] for name in TOGGLED if usual.get(name)}
         stresses = frozenset(name for name, is_set in switches.items() if is_set)

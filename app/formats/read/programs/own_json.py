@@ -17,6 +17,7 @@ from taleloom.app.story.content.ids import ID
 from taleloom.app.story.content.pictures import MARK
 from taleloom.app.story.content.suggestion_values import suggestion_from
 from taleloom.app.story.fields import MAX_LORE_ENTRIES
+from taleloom.app.story.notes.details import Details
 from taleloom.app.story.notes.noting import LONGEST_RESEARCH, MOST_RESEARCH
 from taleloom.app.story.outline import lines
 from taleloom.app.story.outline.card_lines import CARD_STYLES, ID_STYLES
@@ -57,6 +58,8 @@ def read(root: Fields, out: Imported) -> None:
     out.settings = asdict(_group(GenerationSettings, root.part("settings")))
     if root.has("goals"):
         out.stored[GOALS.name] = asdict(_group(Goals, root.part("goals")))
+    if isinstance(details := root.raw("details"), dict):
+        out.details = Details.from_stored(details).with_marks(marks)
     if words := root.texts("dictionary"):
         out.stored[DICTIONARY.name] = words
     if language := as_tag(root.text("language")):

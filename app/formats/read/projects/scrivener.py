@@ -273,7 +273,7 @@ def _apply_styles(blocks: list[Block], names: list[str]) -> None:
             done = mark.end()
             open_style = _style_after(mark, open_style, styles)
         kind = kind_named(open_style if own_style is None else own_style)
-        if kind in ("quote", "verse", "heading"):
+        if kind in ("quote", "verse", "epigraph", "heading"):
             block.layout.kind = kind
             block.layout.level = 3
         if kind == "heading":
