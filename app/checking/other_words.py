@@ -84,7 +84,7 @@ def other_words(
     tokens = tokenizer.started(tokenizer.encode(prompt.rstrip()))
     following = tokenizer.encode_within(place.after or ".")[0]
     with closing(reader_for(loaded, stopped)) as reader:
-        ((_, (row,)),) = reader.read(tokens, first_wanted=len(tokens) - 1)
+        (row,) = reader.read(tokens, [list(range(loaded.local.vocabulary_size))])
         firsts = _first_tokens(tokenizer, row, place.word, _unwanted(prompt, place.word))
         begun = [([token], float(row[token])) for token in firsts]
         scores = _finished(tokenizer, reader, len(tokens), begun, following, is_word)
@@ -132,14 +132,14 @@ def _finished(
     scores = {}
     for _ in range(MOST_TOKENS):
         unfinished = []
-        read = reader.branched([Branch(length, tokens) for tokens, _ in begun])
-        for (tokens, score), rows in zip(begun, read, strict=True):
+        read = reader.following([Branch(length, tokens) for tokens, _ in begun])
+        for (tokens, score), row in zip(begun, read, strict=True):
             word = _spelled(tokenizer, tokens).strip()
-            best = int(rows[-1].argmax())
-            if _spelled(tokenizer, [best]).isalpha() and rows[-1][best] > LEAST_CONTINUED:
-                unfinished.append(([*tokens, best], score + float(rows[-1][best])))
+            best = int(row.argmax())
+            if _spelled(tokenizer, [best]).isalpha() and row[best] > LEAST_CONTINUED:
+                unfinished.append(([*tokens, best], score + float(row[best])))
             elif is_word(word) and (len(word) > 1 or not word.isascii()):
-                scores[word] = score + float(rows[-1][following])
+                scores[word] = score + float(row[following])
         begun = unfinished
         if len(scores) > WANTED:
             break

@@ -2,11 +2,14 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
 from taleloom.app.models.loading import LoadedModel
+from taleloom.backends.interface.chances import chances_after, log_probabilities
 from taleloom.backends.interface.model import Feed, Floats, Prompt, Sequence
 from taleloom.backends.system.errors import Cancelled, TaleloomError
 
@@ -33,38 +36,60 @@ class Reader:
         self._sequence = sequence
         self._stopped = stopped
 
-    def read(self, tokens: list[int], first_wanted: int) -> Iterator[tuple[int, Floats]]:
-        """Reads tokens, and yields rows of log-probabilities, each batch after its first index."""
+    def read(self, tokens: list[int], picks: list[list[int]]) -> list[Floats]:
+        """Reads tokens, and gives the log-probabilities of some picks after each of the last."""
+        first_wanted = len(tokens) - len(picks)
+        chances: list[Floats] = []
         for start in range(0, len(tokens), STEP_TOKENS):
             chunk = tokens[start : start + STEP_TOKENS]
             wanted = min(len(chunk), max(0, start + len(chunk) - first_wanted))
             with self._turn():
-                feeds = [Feed(self._sequence, chunk, wanted)]
-                if not self._model.reserve(feeds):
-                    raise TaleloomError(FULL)
-                logits = self._model.step(feeds)
-            if wanted:
-                yield start + len(chunk) - wanted, _normalised(logits)
+                feeds = self._reserved([Feed(self._sequence, chunk, wanted)])
+                chances += chances_after(self._model, feeds, picks[len(chances) :][:wanted])
+        return chances
 
-    def branched(self, branches: list[Branch]) -> Iterator[Floats]:
-        """Yields the log-probabilities after each token of each branch."""
+    def scored(self, branches: list[Branch]) -> Iterator[float]:
+        """Yields the log-probability of each branch's tokens after its first."""
+        shorter = [Branch(length, tokens[:-1]) for length, tokens in branches]
         done = 0
         while done < len(branches):
-            with self._turn():
-                feeds = self._feeds(branches[done : done + MOST_FORKS])
-                try:
-                    logits = self._model.step(feeds)
-                finally:
-                    for feed in feeds:
-                        self._drop(feed.sequence)
-            edges = np.cumsum([feed.wanted for feed in feeds])
-            yield from np.split(_normalised(logits), edges[:-1])
+            with self._forked(shorter[done:]) as feeds:
+                own = branches[done : done + len(feeds)]
+                picks = [[token] for _, tokens in own for token in tokens[1:]]
+                chances = iter(chances_after(self._model, feeds, picks))
+            yield from (float(np.sum([*islice(chances, feed.wanted)])) for feed in feeds)
+            done += len(feeds)
+
+    def following(self, branches: list[Branch]) -> Iterator[Floats]:
+        """Yields the log-probabilities of every token after each branch."""
+        done = 0
+        while done < len(branches):
+            with self._forked(branches[done:]) as feeds:
+                logits = self._model.step([replace(feed, wanted=1) for feed in feeds])
+            yield from log_probabilities(logits)
             done += len(feeds)
 
     def close(self) -> None:
         """Ends the sequence, and leaves nothing in the cache."""
         with self._alone():
             self._drop(self._sequence)
+
+    def _reserved(self, feeds: list[Feed]) -> list[Feed]:
+        """Gives some feeds once the cache has room for them, or refuses."""
+        if not self._model.reserve(feeds):
+            raise TaleloomError(FULL)
+        return feeds
+
+    @contextmanager
+    def _forked(self, branches: list[Branch]) -> Iterator[list[Feed]]:
+        """Holds the model, with a feed for each of the first branches, for one step."""
+        with self._turn():
+            feeds = self._feeds(branches[:MOST_FORKS])
+            try:
+                yield feeds
+            finally:
+                for feed in feeds:
+                    self._drop(feed.sequence)
 
     def _feeds(self, branches: list[Branch]) -> list[Feed]:
         """Forks the sequence for as many of the first branches as one step and the cache take."""
@@ -100,10 +125,3 @@ def reader_for(loaded: LoadedModel, stopped: Callable[[], bool]) -> Reader:
     """Opens a reader at the start of a text. It must be closed."""
     with loaded.batch.alone():
         return Reader(loaded, loaded.local.open(Prompt([])), stopped)
-
-
-def _normalised(logits: Floats) -> Floats:
-    """Turns rows of logits into log-probabilities."""
-    rows: Floats = logits - logits.max(axis=1, keepdims=True)
-    rows -= np.log(np.exp(rows).sum(axis=1, keepdims=True))
-    return rows

@@ -14,9 +14,8 @@ from taleloom.app.formats.write.manuscript import Manuscript
 from taleloom.app.formats.write.options import ExportOptions
 from taleloom.app.formats.write.own_json import everything
 from taleloom.app.saving.database import SUFFIX
-from taleloom.app.story.files.library import title_of
 from taleloom.app.story.files.picture_files import read_picture_file
-from taleloom.app.story.notes.details import details_of
+from taleloom.app.story.notes.details import book_title, details_of
 from taleloom.app.story.story import Story
 from taleloom.backends.system.errors import TaleloomError
 from taleloom.backends.system.folders import replacing
@@ -79,7 +78,7 @@ def prepared(
 
     That function may be slow, and can run on any thread.
     """
-    title = " ".join((title or "").split()) or title_of(story)
+    title = " ".join((title or "").split()) or book_title(story)
     options = options or ExportOptions()
     _check_options(kind, options)
     if kind != "json":

@@ -16,6 +16,10 @@ FRONT = KINDS[: KINDS.index("afterword")]
 GENERATED: tuple[Matter, ...] = ("half-title", "title", "contents")  # whose words an export makes
 UNTITLED: tuple[Matter, ...] = ("half-title", "title", "copyright", "dedication", "epigraph")
 
+# On a new copyright page. An export puts the author and the rights of the details in their place.
+NO_NAME = "[your name]"
+ALL_RIGHTS = "All rights reserved."
+
 # For each language, a title for each kind. Further spellings follow a slash.
 _TITLES = {
     "en": "Half Title; Title Page; Copyright/Copyright Page/Copyright Notice; Dedication; "

@@ -1,7 +1,7 @@
 """The models that a writer has, and what each would take to run."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -10,6 +10,7 @@ from typing import Literal
 from urllib.parse import unquote
 
 from taleloom.app.models import starters as recommending
+from taleloom.app.models.adapters import adapters_at, fitting, title_of_adapter
 from taleloom.app.models.contexts import (
     ROOMY_SHARE,
     ContextOffer,
@@ -27,6 +28,7 @@ from taleloom.app.models.speeds import (
     words_per_second,
 )
 from taleloom.app.settings import preferences
+from taleloom.backends.checkpoint.adapters import CONFIG, Adapter
 from taleloom.backends.checkpoint.detect import read_checkpoint
 from taleloom.backends.checkpoint.kinds import Checkpoint
 from taleloom.backends.hub.cache import cached_names, cached_paths
@@ -45,6 +47,7 @@ from taleloom.backends.system.hardware import Hardware, detect_hardware
 
 State = Literal["ready", "unusable", "unfinished", "starter"]
 Fit = Literal["Fits", "Tight", "Too large"]
+LARGEST_ADAPTER = 2 * 10**9  # bytes, of a GGUF file that is looked into
 OVERESTIMATE = 1.55  # estimated tokens for each real one, in English
 
 
@@ -66,6 +69,7 @@ class Entry:
     contexts: tuple[ContextOffer, ...] = ()
     drafter: DrafterOffer | None = None  # to download
     runs_on: str = ""  # in a word or two, for a writer
+    adapters: tuple[Path, ...] = ()  # that fit it
     summary: str = ""  # `about` in a writer's terms, where that is technical
 
     @cached_property
@@ -148,11 +152,16 @@ def find_models(options: LoadOptions) -> Iterator[Entry]:
     for name in unfinished_downloads():
         yield Entry(name, "unfinished", "Its download was stopped. Open carries on from there.")
     seen: set[str] = set()
+    own_paths = list(model_paths())
+    cached = (path for known in cached_names() for path in cached_paths(known))
+    adapters = list(adapters_at(each for each in [*own_paths, *cached] if _may_be_adapter(each)))
+    seen.update(os.path.realpath(each.path) for each in adapters)
     for known in cached_names():
-        if not (paths := cached_paths(known)):
+        paths = cached_paths(known)
+        if not paths or os.path.realpath(paths[0]) in seen:
             continue
         seen.update(map(os.path.realpath, paths))
-        entries = (describe(str(known), path, options) for path in paths)
+        entries = (describe(str(known), path, options, adapters) for path in paths)
         entry = next(entries)
         if not entry.format:  # its newest copy is not whole
             entry = next((older for older in entries if older.format), entry)
@@ -162,10 +171,17 @@ def find_models(options: LoadOptions) -> Iterator[Entry]:
     if is_address(last):
         about = f"It was used last, at {last.partition('#')[0]}."
         yield _server_entry(last, about, runs_on="Server")
-    for path in model_paths():
+    for path in own_paths:
         if (real := os.path.realpath(path)) not in seen:
             seen.add(real)
-            yield describe(str(path), path, options)
+            yield describe(str(path), path, options, adapters)
+
+
+def _may_be_adapter(path: Path) -> bool:
+    """Tells whether a path is worth a look for an adapter, which is far smaller than a model."""
+    with suppress(OSError):
+        return (path / CONFIG).exists() if path.is_dir() else path.stat().st_size < LARGEST_ADAPTER
+    return False
 
 
 def served_here() -> Iterator[Entry]:
@@ -189,7 +205,9 @@ def _server_entry(address: str, about: str, runs_on: str) -> Entry:
     )
 
 
-def describe(name: str, path: Path, options: LoadOptions) -> Entry:
+def describe(
+    name: str, path: Path, options: LoadOptions, adapters: Sequence[Adapter] = ()
+) -> Entry:
     """Makes the entry of a model on disk, which says how it would run or why it cannot."""
     entry = Entry(name, state="unusable", about="")
     try:
@@ -217,6 +235,7 @@ def describe(name: str, path: Path, options: LoadOptions) -> Entry:
         words_per_second=expected_words_per_second(plan),
         contexts=contexts,
         drafter=offered_drafter(plan),
+        adapters=tuple(fitting(checkpoint, adapters)),
     )
 
 
@@ -279,5 +298,7 @@ def greeting(name: str, plan: Plan, options: LoadOptions, is_new: bool = True) -
     advice = recommending.trial_note(name) or longer_context_note(name, plan, options)
     title = title_in_use(name, plan)
     words = roughly(tokens * WORDS_PER_TOKEN)
+    if plan.adaptation:
+        title += f" with {title_of_adapter(plan.adaptation.path)}"
     ready = f"{title} is ready, and reads about the last {words} words of your story."
     return " ".join([ready, *_notes(plan), *advice])

@@ -11,6 +11,7 @@ from taleloom.app.generation.scheduler import Scheduler
 from taleloom.app.generation.speculation.speculator import Speculator
 from taleloom.app.models import privacy
 from taleloom.app.models.abilities import follows_plans
+from taleloom.app.models.adapters import AdapterChoice, adapter_of, remember_adapter, with_adapter
 from taleloom.app.models.drafters import drafter_for
 from taleloom.app.models.other_programs import ollama_model
 from taleloom.app.models.places import MOST_RECENT, recent_models
@@ -18,6 +19,7 @@ from taleloom.app.models.starters import STARTERS, explain_refusal
 from taleloom.app.models.vetting import refuse_unrunnable
 from taleloom.app.settings import preferences
 from taleloom.app.settings.groups import GenerationSettings
+from taleloom.app.story.story import Story
 from taleloom.backends.hub.lookup import RefusedError, find_checkpoint
 from taleloom.backends.hub.names import SITE, hub_name
 from taleloom.backends.interface.model import AnyModel, Drafter, Model, as_local
@@ -53,6 +55,12 @@ class LoadedModel:
         object.__setattr__(self, "speculator", speculator)
         object.__setattr__(self, "batch", Batch(stepper))
         object.__setattr__(self, "follows_plans", follows_plans(self.plan))
+
+    @property
+    def identity(self) -> str:
+        """Its name, with whatever tells its adapter from others."""
+        adaptation = self.plan.adaptation
+        return self.name + (adaptation.fingerprint if adaptation else "")
 
     @property
     def server(self) -> Capabilities | None:
@@ -115,11 +123,26 @@ def plan_model(name: str, options: LoadOptions, progress: Progress = ignore_prog
 
 
 def open_model(
-    given: str | None, options: LoadOptions, progress: Progress = ignore_progress
+    given: str | None,
+    options: LoadOptions,
+    progress: Progress = ignore_progress,
+    story: Story | None = None,
 ) -> LoadedModel:
-    """Finds, plans and loads the model that is given, or else the one that was used last."""
+    """Finds, plans and loads the model that is given, or else the one that was used last.
+
+    A story brings its adapter, or remembers the one that the options name.
+    """
     name = model_name(given)
-    return load_model(name, plan_model(name, options, progress), progress)
+    plan = plan_model(name, options, progress)
+    if story:
+        own = adapter_of(story)
+        if options.adapter_strength != 1 and not options.adapter:
+            own = own._replace(strength=options.adapter_strength)
+        plan = with_adapter(plan, options, own)
+    loaded = load_model(name, plan, progress)
+    if story and options.adapter:
+        remember_adapter(story, AdapterChoice.of(plan))
+    return loaded
 
 
 def load_model(name: str, plan: Plan, progress: Progress) -> LoadedModel:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from taleloom.app.models.other_programs import ollama_blobs, program_folders
 from taleloom.app.settings import preferences
+from taleloom.backends.checkpoint.adapters import CONFIG as ADAPTER_CONFIG
 from taleloom.backends.checkpoint.gguf_names import gguf_models
 from taleloom.backends.system.folders import models_folder
 
@@ -34,7 +35,7 @@ def recent_models() -> list[str]:
 
 
 def model_paths() -> Iterator[Path]:
-    """Yields the path of every model in the known folders or opened lately, some of them twice."""
+    """Yields the path of every model and adapter that is known of, some of them twice."""
     for top in [*folders(), models_folder(), *map(Path, recent_models())]:
         yield from _models_under(top)
     for top in program_folders():  # their models that are folders are in formats of their own
@@ -56,7 +57,7 @@ def _models_under(top: Path) -> Iterator[Path]:
         if "manifests" in subfolders and "blobs" in subfolders:
             yield from ollama_blobs(folder)
         has_weights = any(file.lower().endswith(".safetensors") for file in files)
-        if has_weights and "config.json" in files:
+        if has_weights and ("config.json" in files or ADAPTER_CONFIG in files):
             yield folder
         yield from (folder / file for file in gguf_models(files) if os.path.isfile(folder / file))
         is_deep = len(folder.relative_to(top).parts) >= MOST_DEPTH

@@ -59,6 +59,7 @@ DICTIONARY = StoredKey[list[str]]("words", [])  # words that are no spelling mis
 DISMISSED_FINDINGS = StoredKey[list[str]]("dismissed_findings", [])  # their ids
 DISMISSED_NAMES = StoredKey[list[str]]("dismissed_names", [])  # that the cast leaves out
 EXPORT_CHOICES = table("export")
+ADAPTER = table("adapter")  # its `path` and its `strength`
 DETAILS = table("details")  # of the book, for its title page and the shops
 IMPORT_REPORTS = StoredKey[list[Table]]("imports", [])
 SNAPSHOTS = StoredKey[list[Table]]("snapshots", [])  # each one's `name`, `step`, `time` and more

@@ -11,6 +11,7 @@ from taleloom.backends.interface.model import BackendName, KvCache
 from taleloom.backends.interface.plan import LoadOptions
 from taleloom.backends.system.errors import TaleloomError
 
+MOST_ADAPTER_STRENGTH = 4
 MAX_TOKENS = 1_048_576
 MAX_ITEMS = 4096  # of a setting that is a list
 MAX_ITEM_LENGTH = 1024
@@ -172,6 +173,12 @@ class LoadSettings(LoadOptions, Group):
     )
     disk_cache: float = setting(
         4, "Gigabytes of disk for what models have read of stories; 0 keeps none.", (0, 1000)
+    )
+    adapter: str = setting(
+        "", "A LoRA adapter's folder or GGUF file, or off. By default a story has its own."
+    )
+    adapter_strength: float = setting(
+        1.0, "How far the adapter moves the model.", (0, MOST_ADAPTER_STRENGTH)
     )
 
 

@@ -162,7 +162,9 @@ class Story(StoryFields):
             return
         edits = [*reclaiming, *outlasting(self.passages, edit)]
         if not isinstance(text, Styled):
-            edits += typed_heading_marks(self.passages, edit, lambda: self.language)
+            edits += typed_heading_marks(
+                self.passages, edit, lambda: self.language, lambda: self._lists_titles(start)
+            )
         is_in_body = len(edits) == 1 and not touches_outline(self.passages, edit)
         if not is_in_body:
             edits = self._guarded(edits)
@@ -173,6 +175,14 @@ class Story(StoryFields):
             self._save()
         else:
             self.add_step("type", edits, [])
+
+    def _lists_titles(self, position: int) -> bool:
+        """Tells whether a place lies in the text of a list of the writer's other books."""
+        lists = (each for each in self.entries() if each.card.matter == "also-by")
+        return any(
+            each.start + len(each.line) <= position < each.end + (each.end == self.length)
+            for each in lists
+        )
 
     def add_keystroke(self, edits: list[Edit]) -> None:
         """Makes the several edits of one key. They join a burst that the first goes on with."""

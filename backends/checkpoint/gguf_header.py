@@ -137,7 +137,7 @@ def _read(path: Path, cursor: _Cursor, size: int) -> Header:
     padding = -cursor.position % alignment
     data_start = cursor.position + padding
     tensors = {
-        name: GgufTensor(path, dtype, shape, offset=data_start + offset, size=size_of(dtype, shape))
+        name: GgufTensor(path, dtype, shape, data_start + offset, size_of(dtype, shape), name=name)
         for name, dtype, shape, offset in listed
     }
     ends = (tensor.offset + max(tensor.size, 1) for tensor in tensors.values())

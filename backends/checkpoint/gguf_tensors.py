@@ -75,6 +75,7 @@ class GgufTensor(Tensor):
     """A tensor in a GGUF file. A quantised one reads as float32."""
 
     paired_rows: int = 0  # the size of a head, if its two halves lie interleaved
+    name: str = ""  # in its file
 
     @property
     def is_readable(self) -> bool:

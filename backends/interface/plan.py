@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass, replace
 
+from taleloom.backends.checkpoint.adapting import Adaptation
 from taleloom.backends.checkpoint.configs import as_int
 from taleloom.backends.checkpoint.kinds import Checkpoint
 from taleloom.backends.interface.model import BackendName, KvCache
@@ -27,6 +28,13 @@ class LoadOptions:
     context_limit: int | None = None
     draft: str = "auto"  # or "off", or a model's name
     disk_cache: float = 4  # gigabytes
+    adapter: str = ""  # a path
+    adapter_strength: float = 1
+
+    @property
+    def has_adapter(self) -> bool:
+        """Whether an adapter is named."""
+        return self.adapter.strip().lower() not in ("", "off")
 
 
 @dataclass(frozen=True)
@@ -45,6 +53,7 @@ class Plan:
     on_kernels: bool = False  # transformers leaves the GPTQ layers to the native engine's kernels
     draft: str = "off"
     disk_cache_bytes: int = 0
+    adaptation: Adaptation | None = None
     fallback: "Plan | None" = None  # on the CPU, in case the GPU fails
     gpu_note: str = ""  # why a GPU that is there is not used; it also ends the `reason`
 

@@ -24,12 +24,19 @@ def _fields_of_type(kind: Any, names: str) -> list[tuple[str, Any]]:
     return [(name, kind) for name in names.split()]
 
 
+class LowRank(ctypes.Structure):
+    """The addresses and sizes of one linear layer's adapter."""
+
+    _fields_ = (*_fields_of_type(c_void_p, "down up"), ("rank", c_int32), ("scale", c_float))
+
+
 class Matrix(ctypes.Structure):
     """The addresses and sizes of one linear layer's packed weights."""
 
     _fields_ = (
         *_fields_of_type(c_void_p, "codes scales zeros order bias"),
         *_fields_of_type(c_int32, "inputs outputs segments segment_blocks bits scale_bytes format"),
+        ("adapter", LowRank),
     )
 
 
@@ -103,7 +110,8 @@ class Model(ctypes.Structure):
         *_fields_of_type(c_void_p, "layer_projection_norm states"),
         ("state_floats", c_int64),
         *_fields_of_type(
-            c_int32, "layer_count rotary_width activation kv_format max_rows context_limit"
+            c_int32,
+            "layer_count rotary_width activation kv_format max_rows context_limit most_rank",
         ),
         *_fields_of_type(c_float, "norm_epsilon logit_cap"),
     )
@@ -149,6 +157,7 @@ def library() -> ctypes.CDLL:
         (engine.tl_state_floats, c_int64, [ctypes.POINTER(DeltaNet)]),
         (engine.tl_create, c_void_p, [ctypes.POINTER(Model), c_int32, c_int32]),
         (engine.tl_forward, None, [c_void_p, ctypes.POINTER(Batch)]),
+        (engine.tl_log_chances, None, [c_void_p, c_void_p, c_int32, *[c_void_p] * 3]),
         (engine.tl_destroy, None, [c_void_p]),
         (engine.tl_create_multiplier, c_void_p, [c_int32] * 3),
         (engine.tl_multiply, None, [c_void_p, ctypes.POINTER(Matrix), c_void_p, c_int32, c_void_p]),

@@ -22,14 +22,28 @@ AVX2_FLAGS = ["-mavx2", "-mfma", "-mf16c"]
 KERNEL_SETS = {
     "x86_64": {
         "avx2": AVX2_FLAGS,
+        "avxvnni": [*AVX2_FLAGS, "-mavxvnni"],
         "avx512": [*AVX2_FLAGS, "-mavx512f", "-mavx512bw", "-mavx512vnni"],
     },
-    "aarch64": {"neon": ["-march=armv8.2-a+dotprod"]},
+    "aarch64": {
+        "neon": ["-march=armv8.2-a+dotprod"],
+        "i8mm": ["-march=armv8.2-a+dotprod+i8mm"],
+    },
+}
+# An older compiler builds the engine without these sets. Each is tried with one of its own words.
+NEWER_SETS = {
+    "avxvnni": "#include <immintrin.h>\n"
+    "__m256i f(__m256i x) { return _mm256_dpbusd_avx_epi32(x, x, x); }",
+    "i8mm": "#include <arm_neon.h>\n"
+    "int32x4_t f(int32x4_t sum, int8x16_t x) { return vmmlaq_s32(sum, x, x); }",
 }
 
 ZIG_PACKAGE = "ziglang==0.17.1"  # Clang, with the headers and libraries of every system
 ZIG_SYSTEMS = {"linux": "linux-gnu.2.28", "win32": "windows-gnu", "darwin": "macos.12.0"}
-ZIG_SPELLINGS = {"-march=armv8.2-a+dotprod": "-mcpu=generic+v8_2a+dotprod"}
+ZIG_SPELLINGS = {
+    "-march=armv8.2-a+dotprod": "-mcpu=generic+v8_2a+dotprod",
+    "-march=armv8.2-a+dotprod+i8mm": "-mcpu=generic+v8_2a+dotprod+i8mm",
+}
 
 NO_COMPILER = """Taleloom's engine cannot be built: CXX names no compiler that works.
 Unset it, and Taleloom fetches a compiler by itself. Or install one:
@@ -85,13 +99,24 @@ def _processor(name: str) -> str:
 def engine_units(compiler: list[str]) -> dict[Path, list[str]]:
     """Lists each source file for the compiler's processor, with the flags of its own."""
     processor = _processor(_target(compiler).split("-")[0])
-    sets: dict[str, list[str]] = {"plain": [], **KERNEL_SETS.get(processor, {})}
     spellings = ZIG_SPELLINGS if "ziglang" in compiler else {}
     common = sorted(path for path in SOURCES.glob("*.cpp") if not path.name.startswith("set_"))
-    return {path: [] for path in common} | {
-        SOURCES / f"set_{name}.cpp": [spellings.get(flag, flag) for flag in flags]
-        for name, flags in sets.items()
-    }
+    units: dict[Path, list[str]] = {path: [] for path in [*common, SOURCES / "set_plain.cpp"]}
+    for name, usual in KERNEL_SETS.get(processor, {}).items():
+        flags = [spellings.get(flag, flag) for flag in usual]
+        if name not in NEWER_SETS or _compiles([*compiler, *flags], NEWER_SETS[name]):
+            units[SOURCES / f"set_{name}.cpp"] = flags
+            units[SOURCES / "dispatch.cpp"].append(f"-DTL_HAS_{name.upper()}")
+    return units
+
+
+def _compiles(command: list[str], code: str) -> bool:
+    """Tells whether a compiler and its assembler take some code."""
+    with tempfile.TemporaryDirectory() as folder:
+        source = Path(folder, "trial.cpp")
+        source.write_text(code, encoding="ascii")
+        files = ["-c", str(source), "-o", str(source.with_suffix(".o"))]
+        return subprocess.run([*command, *files], capture_output=True, check=False).returncode == 0
 
 
 def compile_units(

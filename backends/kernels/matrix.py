@@ -99,6 +99,17 @@ def pack_bias(bias: NDArray[Any] | None) -> Arrays:
     return {"bias": _in_panels(np.array(bias, np.float32)[None])}
 
 
+def pack_low_rank(down: NDArray[Any], up: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any], float]:
+    """Packs an adapter's [rank, inputs] and [outputs, rank] in float16, and gives their scale.
+
+    Each is brought to a peak of one, so that small weights keep their precision.
+    """
+    down_peak, up_peak = (float(np.abs(each).max()) or 1 for each in (down, up))
+    padded = np.pad(down / down_peak, [(0, 0), (0, -down.shape[1] % BLOCK)])
+    panels = _in_panels((up / up_peak).T.astype(np.float16))
+    return padded.astype(np.float16), panels, down_peak * up_peak
+
+
 def _in_panels(array: NDArray[Any]) -> NDArray[Any]:
     """Turns [rows, outputs] into [panels, rows, PANEL], and pads the last panel with zeros."""
     padded = np.pad(array, [(0, 0), (0, -array.shape[1] % PANEL)])

@@ -7,9 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from taleloom.backends.checkpoint.adapting import Adaptation
 from taleloom.backends.checkpoint.kinds import GgufCheckpoint
 from taleloom.backends.interface.model import Feed, Floats, Sequence, check_tokens
 from taleloom.backends.interface.prefixes import PrefixCache
+from taleloom.backends.llama_cpp.adapters import adapt
 from taleloom.backends.llama_cpp.library import Weights, free_when_dropped, library, logged_cause
 from taleloom.backends.llama_cpp.tokenizer import GgufTokenizer
 from taleloom.backends.system.errors import TaleloomError
@@ -52,6 +54,7 @@ class GgufModel(PrefixCache):
         gpu_layers: int,
         context_limit: int,
         threads: int,
+        adaptation: Adaptation | None = None,
         progress: Progress = ignore_progress,
     ) -> None:
         super().__init__(IDLE_SEQUENCES)
@@ -81,6 +84,8 @@ class GgufModel(PrefixCache):
             )
         self._batch = llama.llama_batch_init(BATCH_TOKENS, 0, 1)
         free_when_dropped(self, _free, self._context, self._batch, weights)
+        if adaptation:
+            adapt(self._context, weights, adaptation)
         self._memory = llama.llama_get_memory(self._context)
         self._capacity: int = options.n_ctx
         self._slots: dict[Sequence, _Slot] = {}

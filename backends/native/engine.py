@@ -6,6 +6,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
+from taleloom.backends.checkpoint.adapting import Adaptation
 from taleloom.backends.checkpoint.kinds import Checkpoint
 from taleloom.backends.families.architecture import Architecture
 from taleloom.backends.families.rotary import Rotary
@@ -50,6 +51,7 @@ class Engine:
         plain_bits: int,
         progress: Progress,
         borrows_from: "Engine | None" = None,
+        adaptation: Adaptation | None = None,
     ) -> None:
         """Packs and loads it. With `borrows_from` it reads another's caches, and has none."""
         self.shape = shape
@@ -64,6 +66,7 @@ class Engine:
         )
         model = weights.described(self._arrays)
         self._model = model
+        self._adapter_arrays = weights.adapt(model, adaptation) if adaptation else []
         model.kv_format = abi.KV_FORMATS.index(kv_cache)
         model.max_rows = layout.pass_rows
         model.context_limit = context_limit
@@ -119,6 +122,15 @@ class Engine:
         addresses = {name: abi.address(array) for name, array in arrays.items()}
         batch = abi.Batch(**addresses, rows=len(hidden), wanted_count=len(rows.wanted))
         abi.library().tl_forward(self._handle, batch)
+
+    def log_chances(self, logits: Floats, picks: list[list[int]]) -> list[Floats]:
+        """Gives the log-probabilities of some tokens in each row of logits."""
+        tokens = np.array([token for own in picks for token in own], np.int32)
+        starts = np.cumsum([0, *map(len, picks)], dtype=np.int32)
+        chances = np.empty(len(tokens), np.float32)
+        arrays = map(abi.address, [tokens, starts, chances])
+        abi.library().tl_log_chances(self._handle, abi.address(logits), len(picks), *arrays)
+        return np.split(chances, starts[1:-1])[: len(picks)]
 
 
 def _cache_part(shape: Architecture, plain_bits: int) -> str:

@@ -6,6 +6,7 @@ from itertools import accumulate
 
 import numpy as np
 
+from taleloom.backends.checkpoint.adapting import Adaptation
 from taleloom.backends.checkpoint.kinds import Checkpoint, GgufCheckpoint
 from taleloom.backends.families.reading import architecture_of
 from taleloom.backends.interface.model import Feed, Floats, Prompt, Sequence, check_feeds
@@ -41,6 +42,7 @@ class NativeModel(PrefixCache):
         threads: int,
         pages: int | None = None,
         plain_bits: int = 8,
+        adaptation: Adaptation | None = None,
         progress: Progress = ignore_progress,
     ) -> None:
         super().__init__(IDLE_SEQUENCES)
@@ -55,8 +57,10 @@ class NativeModel(PrefixCache):
             pages=pages,
             plain_bits=plain_bits,
             progress=progress,
+            adaptation=adaptation,
         )
         self.engine = engine
+        self.adapter_fingerprint = adaptation.fingerprint if adaptation else ""
         self.picture_encoder = open_picture_encoder(checkpoint, self.tokenizer, threads)
         self.checkpoint = checkpoint
         self.threads = threads
@@ -138,6 +142,10 @@ class NativeModel(PrefixCache):
             if feed.wanted and feed.sequence in self._reading:
                 self._keep_for_retry(feed)
         return logits
+
+    def log_chances(self, logits: Floats, picks: list[list[int]]) -> list[Floats]:
+        """Gives the log-probabilities of some tokens in each row, which only the engine reads."""
+        return self.engine.log_chances(logits, picks)
 
     def memory_of(self, sequence: Sequence) -> dict[tuple[int, int], Bytes]:
         """Returns all that a sequence has cached, by store and by the length it ends at."""

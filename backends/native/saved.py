@@ -139,7 +139,8 @@ class SavedContexts:
         built = abi.LIBRARY.stat()
         pools = [(pool.page_bytes, pool.window) for pool in model.engine.layout.pools]
         about = fingerprint_of(model.checkpoint), (model.kv_cache, pools), model.kernels
-        digests = [xxh3_128_hexdigest(repr([about, built.st_size, built.st_mtime_ns]).encode())]
+        everything = [about, model.adapter_fingerprint, built.st_size, built.st_mtime_ns]
+        digests = [xxh3_128_hexdigest(repr(everything).encode())]
         for end in range(PAGE_TOKENS, len(marks), PAGE_TOKENS):
             digests.append(_digest(digests[-1], marks[end - PAGE_TOKENS : end]))
         return digests

@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from taleloom.backends.checkpoint.adapting import HEAD as STORED_HEAD
+from taleloom.backends.checkpoint.adapting import Adaptation, layer_key
 from taleloom.backends.checkpoint.kinds import Checkpoint
 from taleloom.backends.checkpoint.tensors import Tensor
 from taleloom.backends.families.architecture import Architecture, DeltaNet, Experts
@@ -44,6 +46,7 @@ class Weights:
         find = Finder(checkpoint, plain_bits)
         self._find = find
         self.linears: dict[str, Linear] = {}
+        self._places = {STORED_HEAD: HEAD}  # of the matrices that an adapter may change, by key
         self._vectors: dict[str, Callable[[], NDArray[Any]]] = {}
         prefix = next((each for each in PREFIXES if find.has(f"{each}norm.weight")), "model.")
         self._prefix = prefix
@@ -96,6 +99,28 @@ class Weights:
         """Builds the engine's model without its caches, pointing into what `pack` made."""
         return self._described(arrays)[0]
 
+    def adapt(self, model: abi.Model, adaptation: Adaptation) -> list[NDArray[Any]]:
+        """Gives the model's matrices their adapters, and returns the arrays that those point to."""
+        arrays = []
+        for key, pair in adaptation.pairs.items():
+            if key not in self._places:
+                raise TaleloomError(
+                    f"{adaptation.path.name} adapts {key}, which the native engine cannot do. "
+                    "Choose another backend."
+                )
+            down, up, scale = matrix.pack_low_rank(*adaptation.read(key))
+            low_rank = abi.LowRank(
+                abi.address(down), abi.address(up), len(down), scale * pair.scale
+            )
+            place = self._places[key]
+            if place == HEAD:
+                model.head.adapter = low_rank
+            else:
+                _put(model, f"{place}.adapter", low_rank)
+            model.most_rank = max(model.most_rank, len(down))
+            arrays += [down, up]
+        return arrays
+
     def _described(self, arrays: matrix.Arrays) -> tuple[abi.Model, Any]:
         """Builds the engine's model and its array of layers."""
         shape = self._shape
@@ -126,6 +151,7 @@ class Weights:
     def _add_layer(self, index: int, stored: str, layer: Architecture) -> None:
         """Adds a layer's tensors, whose names in the checkpoint begin with `stored`."""
         for part, (name, inputs, outputs) in layer.matrices().items():
+            self._places[layer_key(f"{stored}.{name}")] = f"{index}.{part}"
             self.linears[f"{index}.{part}"] = self._find.linear(
                 f"{stored}.{name}", inputs, outputs, biased=part in layer.biased
             )

@@ -1,8 +1,11 @@
 """Sends a checkpoint to the backend that suits it: first for a plan, and then to be loaded."""
 
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, cast
 
+from taleloom.backends.checkpoint.adapters import read_adapter
+from taleloom.backends.checkpoint.adapting import Adaptation, adapted
 from taleloom.backends.checkpoint.kinds import Checkpoint, GgufCheckpoint
 from taleloom.backends.families.in_transformers import refuse_unknown
 from taleloom.backends.interface.model import AnyModel
@@ -46,8 +49,22 @@ def select(
         plan = _plan_remote(checkpoint, options)
     else:
         plan = plan_folder(checkpoint, options, hardware)
+    adaptation = _adaptation(plan, options)
     fallback = plan.fallback and _with_native_options(plan.fallback, options)
-    return replace(_with_native_options(plan, options), fallback=fallback)
+    fallback = fallback and replace(fallback, adaptation=adaptation)
+    return replace(_with_native_options(plan, options), fallback=fallback, adaptation=adaptation)
+
+
+def _adaptation(plan: Plan, options: LoadOptions) -> Adaptation | None:
+    """Fits the adapter that is asked for to a planned model."""
+    if not options.has_adapter:
+        return None
+    if isinstance(plan.checkpoint, RemoteSource):
+        raise TaleloomError("A server applies its own adapters. Give this one to the server.")
+    if plan.backend == "exllama":
+        raise TaleloomError("Taleloom applies no adapter in exllamav2. Use a GPTQ or GGUF model.")
+    adapter = read_adapter(Path(options.adapter).expanduser().absolute())
+    return adapted(plan.checkpoint, adapter, options.adapter_strength)
 
 
 def _with_native_options(plan: Plan, options: LoadOptions) -> Plan:
@@ -90,7 +107,7 @@ def load(plan: Plan, progress: Progress = ignore_progress) -> AnyModel:
         from taleloom.backends.exllama.model import ExllamaModel
 
         return ExllamaModel(source, kv_cache=plan.kv_cache, **shared)
-    shared["threads"] = plan.threads
+    shared |= {"threads": plan.threads, "adaptation": plan.adaptation}
     if plan.backend == "native":
         return NativeModel(source, kv_cache=plan.kv_cache, **shared)
     if isinstance(source, GgufCheckpoint):

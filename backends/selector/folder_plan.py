@@ -47,6 +47,9 @@ def plan_folder(checkpoint: Checkpoint, options: LoadOptions, hardware: Hardware
         accuracy=options.accuracy,
     )
     planner = _Planner(checkpoint, options, hardware, limit)
+    can_do_without = checkpoint.format == "gptq" and not options.backend
+    if isinstance(offer, exllama.Offer) and options.has_adapter and can_do_without:
+        offer = ["exllamav2 is not used, because of the adapter."]
     if isinstance(offer, exllama.Offer):
         return planner.plan(
             "exllama",

@@ -9,10 +9,12 @@ import numpy as np
 import torch
 from transformers import DynamicCache
 
+from taleloom.backends.checkpoint.adapting import Adaptation
 from taleloom.backends.checkpoint.kinds import Checkpoint
 from taleloom.backends.interface.model import Feed, Floats, Sequence, check_tokens
 from taleloom.backends.interface.prefixes import PrefixCache
 from taleloom.backends.kernels.multiplier import Multiplier
+from taleloom.backends.networks.low_rank import adapt
 from taleloom.backends.networks.network import load_network
 from taleloom.backends.system.errors import TaleloomError
 from taleloom.backends.system.progress import Progress, ignore_progress
@@ -39,6 +41,7 @@ class TransformersModel(PrefixCache):
         context_limit: int,
         threads: int,
         on_kernels: bool = False,
+        adaptation: Adaptation | None = None,
         progress: Progress = ignore_progress,
     ) -> None:
         super().__init__(IDLE_SEQUENCES)
@@ -48,6 +51,8 @@ class TransformersModel(PrefixCache):
         self.network = load_network(checkpoint, DTYPES[precision], multiplier, progress)
         try:
             self.network.to(device)
+            if adaptation:
+                adapt(self.network, adaptation, device)
         except torch.OutOfMemoryError as error:
             raise TaleloomError(OUT_OF_MEMORY) from error
         config = self.network.config.get_text_config()

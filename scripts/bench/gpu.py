@@ -4,6 +4,7 @@ import argparse
 import gc
 import statistics
 import sys
+import tempfile
 import time
 from importlib import import_module
 from itertools import cycle, islice
@@ -11,16 +12,15 @@ from pathlib import Path
 
 import torch
 
-from bench import models
-from bench.compare import MODEL
-from taleloom.app.models.loading import plan_model
+from bench import random_gptq
 from taleloom.app.settings.groups import GenerationSettings
 from taleloom.app.tools.bench import TEXT, WARM_UP_TOKENS, measure
+from taleloom.backends.checkpoint.detect import read_checkpoint
 from taleloom.backends.exllama.config import import_exllamav2
 from taleloom.backends.exllama.support import row_length
 from taleloom.backends.interface.model import as_local
 from taleloom.backends.interface.plan import LoadOptions, Plan
-from taleloom.backends.selector.choice import load
+from taleloom.backends.selector.choice import load, select
 from taleloom.backends.system.errors import TaleloomError
 from taleloom.backends.tokenizer.folder import FolderTokenizer
 
@@ -68,9 +68,22 @@ def theirs(plan: Plan, context: int, tokens: int) -> float:
     return rate
 
 
+def planned(options: argparse.Namespace, wanted: LoadOptions) -> Plan:
+    """Only a model that is downloaded needs the rest of Taleloom's packages."""
+    if options.random and not options.model:
+        folder = Path(tempfile.gettempdir(), "taleloom-random-gptq")
+        is_made = (folder / "tokenizer_config.json").exists()
+        return select(read_checkpoint(folder if is_made else random_gptq.write(folder)), wanted)
+    from bench import compare, models
+    from taleloom.app.models.loading import plan_model
+
+    return plan_model(options.model or str(models.rounded_gptq(compare.MODEL)), wanted)
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--model", help=f"GPTQ or EXL2; by default {MODEL}, rounded to 4 bits")
+    parser.add_argument("--model", help="GPTQ or EXL2; by default SmolLM2-1.7B, rounded to 4 bits")
+    parser.add_argument("--random", action="store_true", help="Random weights in Llama 7B's shape")
     parser.add_argument("--contexts", type=int, nargs="+", default=[16, 2048])
     parser.add_argument("--tokens", type=int, default=512, help="CUDA graphs begin after 205")
     parser.add_argument("--rounds", type=int, default=5)
@@ -78,7 +91,7 @@ def main() -> int:
     wanted = LoadOptions(
         backend="exllama", context_limit=max(options.contexts) + options.tokens + 1
     )
-    plan = plan_model(options.model or str(models.rounded_gptq(MODEL)), wanted)
+    plan = planned(options, wanted)
     print(f"{plan.checkpoint.source}, {plan.checkpoint.description}", end=", ")
     print(f"on {torch.cuda.get_device_name()} with torch {torch.__version__}\n")
     print("| Tokens a second | Taleloom | exllamav2 | Ratio |\n|---|---|---|---|")

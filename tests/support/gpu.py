@@ -1,5 +1,6 @@
 """exllamav2 for the tests: on the GPU if it is built for one, and otherwise on a stand-in."""
 
+import os
 from importlib.util import find_spec
 
 import numpy as np
@@ -19,6 +20,8 @@ needs_stand_in = pytest.mark.skipif(HAS_GPU, reason="looks inside the stand-in f
 
 
 def use_exllama(patch):
+    if not HAS_GPU and os.environ.get("TALELOOM_NEEDS_GPU"):
+        pytest.fail("No GPU runs exllamav2 here, and the stand-in would prove nothing.")
     if not HAS_GPU:
         cuda_stand_in.install(patch)
     patch.setattr(selector, "detect_hardware", lambda: HARDWARE)

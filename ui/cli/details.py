@@ -7,9 +7,8 @@ from typing import Annotated, Any
 from typer import Option
 
 from taleloom.app.formats.write.book_text import pictures_in_book
-from taleloom.app.story.files import library
 from taleloom.app.story.files.picture_files import read_picture_file
-from taleloom.app.story.notes.details import details_of, set_details
+from taleloom.app.story.notes.details import book_title, details_of, set_details
 from taleloom.backends.system.errors import TaleloomError
 from taleloom.ui.cli.options import JsonFlag, typed_text
 from taleloom.ui.cli.output import report
@@ -38,6 +37,7 @@ def details(
 ) -> None:
     """Show or change what a book's title page, its copyright page and the shops say of it."""
     flags = {
+        "title": title,
         "author": author,
         "subtitle": subtitle,
         "series": series,
@@ -55,7 +55,7 @@ def details(
     if (picture is None) != (shows is None):
         raise TaleloomError("Give --picture and --shows together.")
     new_cover = read_picture_file(cover) if cover else None
-    with opening(path, to_change=bool(given or cover or title or shows is not None)) as story:
+    with opening(path, to_change=bool(given or cover or shows is not None)) as story:
         own = replace(details_of(story), **given)
         marks = pictures_in_book(story)
         if picture is not None and shows is not None:
@@ -63,12 +63,10 @@ def details(
                 raise TaleloomError(f"The book has no picture {picture}. It has {len(marks):,}.")
             own = replace(own, pictures=own.pictures | {marks[picture - 1]: typed_text(shows)})
         set_details(story, replace(own, cover=story.add_picture(new_cover)) if new_cover else own)
-        if title:
-            library.set_title(story, " ".join(typed_text(title).split()), story.path)
         own = details_of(story)
-        shown_title = library.title_of(story)
+        shown_title = book_title(story)
     pictures = [own.pictures.get(mark, "") for mark in marks]
-    values: dict[str, Any] = {"title": shown_title} | asdict(own)
+    values: dict[str, Any] = asdict(own) | {"title": shown_title}
     values |= {"cover": bool(own.cover), "pictures": pictures}
     lines = [f"{name:12} {value}" for name, value in values.items() if name != "pictures"]
     lines += [f"picture {index:<4} {words}" for index, words in enumerate(pictures, 1)]

@@ -61,14 +61,14 @@ def draft(
         settings = chosen_settings(story, None, writing)
         if again is not None:
             commands = scenes.redraft_beat(story, settings, chosen, again)
-            turn = Turn(load_with_progress(model, loading), explained=True)
+            turn = Turn(load_with_progress(model, loading, story), explained=True)
             runner = Runner(story, turn, index_with_progress)
             printer = Printer(turn, as_json=True)
             new = (printer.follow(runner.run(command)).passages[0].text for command in commands)
             _report(beats_on(chosen)[again - 1 : again], new, as_json)
             return
         source = BeatSource(story, chosen, [typed_text(each) for each in beat or []], words)
-        loaded = load_with_progress(model, loading)
+        loaded = load_with_progress(model, loading, story)
         beats = source.beats(loaded, partial(ask, Turn(loaded)), settings.seed)
         scene = SceneWriter(story, chosen, beats, words)
         keep_beats(story, chosen, scene.beats)

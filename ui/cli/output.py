@@ -10,6 +10,7 @@ from taleloom.app.models.loading import LoadedModel, model_name, open_model, pla
 from taleloom.app.models.starters import trial_note
 from taleloom.app.settings import preferences
 from taleloom.app.settings.groups import LoadSettings
+from taleloom.app.story.story import Story
 from taleloom.backends.interface.plan import Plan
 from taleloom.backends.system.progress import Progress
 from taleloom.ui.cli.options import Given
@@ -85,11 +86,11 @@ def plan_with_progress(name: str | None, loading: Given) -> Plan:
         return plan_model(model_name(name), LoadSettings(**loading), progress)
 
 
-def load_with_progress(name: str | None, loading: Given) -> LoadedModel:
-    """Opens a model, shows the progress, and prints any advice about it."""
+def load_with_progress(name: str | None, loading: Given, story: Story | None = None) -> LoadedModel:
+    """Opens a model with any story's adapter, and shows the progress and any advice."""
     is_first = name is None and not preferences.LAST_MODEL.get()
     with progress_bar() as progress:
-        loaded = open_model(name, LoadSettings(**loading), progress)
+        loaded = open_model(name, LoadSettings(**loading), progress, story)
     advice = trial_note(loaded.name) if is_first else []
     for note in filter(None, [loaded.plan.gpu_note, *advice]):
         print(note, file=sys.stderr)

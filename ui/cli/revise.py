@@ -67,7 +67,7 @@ def revise(
             found = numbered_entry(story, entry)
             selection = (found.start, found.end)
         settings = chosen_settings(story, None, writing)
-        loaded = load_with_progress(model, loading)
+        loaded = load_with_progress(model, loading, story)
         turn = Turn(loaded, explained=how != "summarise")
         if how == "summarise":
             summary = commands.Summary(story, settings, selection)

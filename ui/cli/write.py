@@ -81,7 +81,7 @@ def write(
         story = story_path and stack.enter_context(
             editing(story_path, bool(prompt or pictures or beat))
         )
-        loaded = load_with_progress(model, loading)
+        loaded = load_with_progress(model, loading, story or None)
         turn = Turn(loaded, host, build=builder(loaded.model, raw), explained=bool(story))
         if story:
             append_pictures(story, pictures)

@@ -47,13 +47,13 @@ def ask_about_facts(
     if not prose.is_english:
         raise TaleloomError(ONLY_ENGLISH)
     in_doubt = _in_doubt(statements_in(prose, lore))
-    new = [each for each in in_doubt if not answers.has(each, loaded.name)]
+    new = [each for each in in_doubt if not answers.has(each, loaded.identity)]
     try:
         for index, statement in enumerate(new):
             progress(STAGE, index, len(new))
             if (said := ask(request_about(loaded, statement))) is None:
                 raise Cancelled
-            answers.keep(statement, loaded.name, said)
+            answers.keep(statement, loaded.identity, said)
     finally:
         answers.save()
     return len(new)

@@ -41,11 +41,12 @@ class Block:
 
     def read(self, wanted: dict[int, list[int]], first: int) -> None:
         """Reads the text, and notes the chances of the `wanted` tokens in the place of each."""
-        for start, rows in self._reader.read(self.tokens[:-1], first - 1):
-            for index, row in enumerate(rows, start + 1):
-                self._surprises[index] = -row[self.tokens[index]]
-                if tokens := wanted.get(index):
-                    self._chances[index] = dict(zip(tokens, row[tokens].tolist(), strict=True))
+        indexes = range(first, len(self.tokens))
+        picks = [[self.tokens[index], *wanted.get(index, [])] for index in indexes]
+        rows = self._reader.read(self.tokens[:-1], picks)
+        for index, own, row in zip(indexes, picks, rows, strict=True):
+            self._surprises[index] = -row[0]
+            self._chances[index] = dict(zip(own[1:], row[1:].tolist(), strict=True))
 
     def surprise(self, first: int, last: int) -> float:
         """Gives the negative log-probability of some tokens of the text."""
@@ -68,11 +69,10 @@ class Block:
         """Gives each change with the nats that it gains, up to some `following` tokens after it."""
         versions = [(each, self.tokens_of(each, following(each))) for each in changes]
         versions = [(each, tokens) for each, tokens in versions if len(tokens) > 1]
-        branches = [Branch(self.token_at(each.start), tokens[:-1]) for each, tokens in versions]
+        branches = [Branch(self.token_at(each.start), tokens) for each, tokens in versions]
         scored = []
-        for (change, tokens), rows in zip(versions, self._reader.branched(branches), strict=True):
+        for (change, tokens), others in zip(versions, self._reader.scored(branches), strict=True):
             first, last = self._window(change, following(change))
-            others = float(rows[np.arange(len(rows)), tokens[1:]].sum())
             gain = self.chance(first, tokens[0]) + others + self.surprise(first, last)
             scored.append(change._replace(gain=gain))
         return scored

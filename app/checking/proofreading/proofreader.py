@@ -38,7 +38,7 @@ def proofread(
     unread = [
         index
         for index, piece in enumerate(prose.pieces)
-        if start < piece.end and piece.start < end and not memory.has(piece.text, loaded.name)
+        if start < piece.end and piece.start < end and not memory.has(piece.text, loaded.identity)
     ]
     if not unread:
         return 0
@@ -53,7 +53,7 @@ def proofread(
             lead = texts[block[0] - 1][-LEAD_CHARACTERS:].partition(" ")[2] if block[0] else ""
             paragraphs = [texts[index] for index in block]
             for paragraph, changes in zip(paragraphs, trier.changes(lead, paragraphs), strict=True):
-                memory.keep(paragraph, loaded.name, changes)
+                memory.keep(paragraph, loaded.identity, changes)
             done += sum(map(len, paragraphs))
             if time.monotonic() > saved + SAVING_SECONDS:
                 memory.save()

@@ -16,7 +16,7 @@ from taleloom.app.story.content.pictures import StoredPicture, marks_for, marks_
 from taleloom.app.story.content.suggestion_values import Tracked
 from taleloom.app.story.fields import MAX_LORE_ENTRIES
 from taleloom.app.story.files.picture_files import read_picture
-from taleloom.app.story.notes.details import Details
+from taleloom.app.story.notes.details import LONGEST_OF_PICTURE, Details
 from taleloom.app.story.notes.noting import LONGEST_RESEARCH, MOST_RESEARCH
 from taleloom.backends.system.errors import TaleloomError
 
@@ -230,6 +230,11 @@ class Imported:
             return ""
         marks = marks_for(picture)
         return next(mark for mark in marks if self.pictures.setdefault(mark, picture) == picture)
+
+    def describe_picture(self, mark: str, words: str) -> None:
+        """Notes what a picture shows, for the book's details."""
+        if mark and 0 < len(words.strip()) <= LONGEST_OF_PICTURE:
+            self.details.pictures[mark] = words.strip()
 
 
 def check_length(texts: Iterable[str], passages: int = 1) -> None:

@@ -56,7 +56,8 @@
   let choices = if is-recto() { (section.running, book.title) } else { (book.author, book.title) }
   let heads = choices.filter(words => words != "").map(words => as-label(0.78, words))
   let head = heads.find(head => measure(head).width < 0.95 * measure-width)
-  align(at-edge(), if is-large { underline(offset: 0.35em, stroke: 0.5pt + ink, head) } else { head })
+  let rule = if is-large { (bottom: 0.5pt + ink) }  // since its head is as large as its text
+  block(width: 100%, stroke: rule, outset: (bottom: 0.3em), align(at-edge(), head))
 }
 
 #let folio(section) = context align(at-edge(), display(0.88, counter(page).display(numerals(section.side))))
@@ -143,36 +144,36 @@
   if book.publisher != "" { loose(side, as-label(0.95, book.publisher)) }
 }
 
-#let contents-row((index, kind, row-side, row-label, title), label-width) = context {
-  let places = query(start-of(index))
+#let contents-row(row, label-width) = context {
+  let places = query(start-of(row.index))
   let number = if places == () { "…" } else {
-    numbering(numerals(row-side), counter(page).at(places.first().location()).first())
+    numbering(numerals(row.side), counter(page).at(places.first().location()).first())
   }
-  let words = title.trim(".", at: end, repeat: false)
-  if kind == "part" {
-    let parts = (as-label(0.95, row-label), as-title(1.05, words))
-    let shown = parts.zip((row-label, words)).filter(((_, said)) => said != "").map(array.first)
-    return block(above: 1.5 * pitch, below: 0.7 * pitch, sticky: true, loose(side, shown.join(h(0.8em))))
+  let label = if row.label != "" { as-label(if row.kind == "part" { 0.95 } else { 0.88 }, row.label) }
+  let title = if row.title != () { inlines(row.title) }
+  if row.kind == "part" {
+    let shown = (label, if title != none { as-title(1.05, title) }).filter(each => each != none)
+    let words = loose(side, shown.join(h(0.8em)))
+    return block(above: 1.5 * pitch, below: 0.7 * pitch, sticky: true, words)
   }
   set par(justify: false)
   set text(hyphenate: false, number-width: "tabular")
-  let (first, second) = if words == "" or row-label == "" { (none, row-label + words) } else {
-    (as-label(0.88, row-label), words)
-  }
-  let is-beside = first != none and label-width < measure-width / 3
-  if first != none and not is-beside { second = first + h(0.6em) + second }
+  let is-beside = label != none and label-width < measure-width / 3
+  let words = if is-beside or label == none { title } else { label + h(0.6em) + title }
   block(spacing: leading + 0.25 * pitch, breakable: false, grid(
     columns: (if is-beside { label-width + 1em } else { 0pt }, 1fr, 2.6em),
     align: (start + top, start + top, end + bottom),
-    if is-beside { first + sym.zws }, second, number,
+    if is-beside { label + sym.zws },
+    words,
+    number,
   ))
 }
 
 #let contents() = context {
-  let labels = book.contents.filter(row => row.at(1) != "part").map(row => row.at(3))
+  let labels = book.contents.filter(row => row.kind != "part").map(row => row.label)
   let widest = calc.max(0pt, ..labels.map(words => measure(as-label(0.88, words)).width))
   for (at, row) in book.contents.enumerate() {
-    if at > 0 and row.at(2) != book.contents.at(at - 1).at(2) { v(leading + pitch, weak: true) }
+    if at > 0 and row.side != book.contents.at(at - 1).side { v(leading + pitch, weak: true) }
     contents-row(row, widest)
   }
 }
@@ -195,9 +196,7 @@
   v(24%)
   paragraphs(section.paragraphs)
 } else if section.kind == "also-by" {
-  v(16%)
-  loose(side, as-label(1, inlines(section.title)))
-  v(1.5 * pitch, weak: true)
+  opening(section)
   plain-lines(section, side, 0.6 * pitch)
 } else if section.kind == "part" {
   part-page(section)

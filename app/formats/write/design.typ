@@ -73,15 +73,23 @@
   par(inlines((initial,)) + led((it.beheaded, ..it.words.slice(1)), it.lead) + inlines(it.pieces))
 }
 
-#let capital(initial, lines) = {
-  let letter = initial.clusters().last()
-  let marks = initial.slice(0, initial.len() - letter.len())
-  let bare(size, body) = text(size, top-edge: "cap-height", bottom-edge: "baseline", body)
+// A chapter's first letter, so many lines tall, after any marks before it.
+#let capital(it, lines) = {
+  let letter = it.initial.slice(it.marks.len())
+  let bare(size, body) = text(
+    size, top-edge: "cap-height", bottom-edge: "baseline", number-type: "lining", body,
+  )
   let small = measure(bare(size, letter)).height
   let tall = small + (lines - 1) * pitch
   box(inset: (top: 0.8 * size - small, right: 0.25em), stack(
-    dir: ltr, bare(1.4 * size, marks), bare(size * (tall / small), letter),
+    dir: ltr, bare(1.4 * size, it.marks), bare(size * (tall / small), letter),
   ))
+}
+
+// A letter with a tail, such as Q, needs the line below it too.
+#let lines-under(it) = {
+  let letter = text(top-edge: "baseline", bottom-edge: "bounds", it.initial.slice(it.marks.len()))
+  if measure(text(number-type: "lining", letter)).height > 0.06 * size { 1 } else { 0 }
 }
 
 // A word without the space after it.
@@ -89,28 +97,31 @@
   piece + (text: piece.text.trim(" ", at: end))
 } else { piece })
 
-// Sets as many words beside a large capital as fit there. One line alone gets no such capital.
+// Sets as many words beside a large capital as fit there. One line alone gets a raised one.
 #let with-drop-capital(it) = context {
   let words = (it.beheaded, ..it.words.slice(1))
   let first(count) = led(words.slice(0, count), calc.min(it.lead, count))
   let beside(body) = par(first-line-indent: 0pt, body)
   let lines-of(body, width) = calc.round((measure(beside(body), width: width).height + leading) / pitch)
-  let room(lines) = measure-width - measure(capital(it.initial, lines)).width
+  let room(lines) = measure-width - measure(capital(it, lines)).width
   let lines = range(DROPPED-LINES, 1, step: -1).find(lines => (
     lines-of(first(words.len()), room(lines)) >= lines
   ))
-  if lines == none { return with-small-capitals(it) }
+  if lines == none {
+    let raised = text(1.8 * size, top-edge: 0.8 * size, bottom-edge: -0.2 * size, it.initial)
+    return par(raised + led(words, it.lead) + inlines(it.pieces))
+  }
   let (low, high) = (1, words.len())
   while low < high {
     let middle = calc.div-euclid(low + high + 1, 2)
-    if lines-of(first(middle), room(lines)) <= lines { low = middle } else { high = middle - 1 }
+    if lines-of(first(middle), room(lines)) <= lines + lines-under(it) { low = middle } else { high = middle - 1 }
   }
   let rest = words.slice(low).flatten() + it.pieces
   let lines-beside = if rest == () { first(low) } else {
     led(words.slice(0, low - 1) + (trimmed(words.at(low - 1)),), calc.min(it.lead, low))
     linebreak(justify: true)
   }
-  let halves = (capital(it.initial, lines), beside(lines-beside))
+  let halves = (capital(it, lines), beside(lines-beside))
   block(spacing: leading, grid(columns: (auto, 1fr), ..halves))
   if rest != () { par(inlines(rest)) }
 }
@@ -135,7 +146,7 @@
   block(width: 100%, height: lines * pitch - leading, align(horizon, body))
 }
 
-#let paragraph(it) = {
+#let paragraph(it, goes-on) = {
   let words = inlines(it.pieces)
   set par(linebreaks: "simple") if it.is_long  // the best breaks take 3 kB of memory a character
   if it.style == "body" {
@@ -151,26 +162,41 @@
   } else if it.style == "figure" {
     apart(on-grid(align(center, words)))
   } else if it.style == "quote" {
-    apart(inset: (x: 1.5em), par(words))
+    let indent = if goes-on { 1.3em } else { 0pt }
+    apart(inset: (x: 1.5em), par(first-line-indent: (amount: indent, all: true), words))
   } else if it.style == "verse" {
-    set par(justify: false, hanging-indent: 0pt)
-    apart(inset: (x: 2em), par(text(hyphenate: false, words)))
+    apart(inset: (x: 2em), par(justify: false, text(hyphenate: false, words)))
   } else {
-    set par(justify: false)
-    set text(hyphenate: false)
-    if it.style == "centred" {
-      apart(align(center, par(words)))
-    } else if it.style == "epigraph" {
-      apart(inset: (x: 14%), par(if is-large { words } else { emph(words) }))
-    } else {
-      apart(inset: (x: 14%), align(end, par(text(scaled(0.92), words))))
-    }
+    apart(align(center, par(justify: false, text(hyphenate: false, words))))
   }
 }
 
-// Centred lines that follow each other, and a source under its epigraph, have no gap between them.
-#let paragraphs(all) = for (index, it) in all.enumerate() {
-  let above = if index > 0 { all.at(index - 1).style }
-  if it.style == "source" or (it.style == "centred" and above == "centred") { v(leading, weak: true) }
-  paragraph(it)
+// An epigraph stands in the middle, as wide as it needs, with its source below its end.
+#let epigraph(all) = context {
+  set par(justify: false)
+  set text(hyphenate: false)
+  let lines = all.map(it => if it.style == "source" {
+    text(scaled(0.92), inlines(it.pieces))
+  } else if is-large { inlines(it.pieces) } else { emph(inlines(it.pieces)) })
+  let widest = calc.max(..lines.map(words => measure(words).width)) + 1pt
+  let spare = measure-width - calc.min(widest, 0.76 * measure-width)
+  apart(inset: (x: spare / 2), for (it, words) in all.zip(lines) {
+    align(if it.style == "source" { end } else { start }, par(words))
+  })
+}
+
+// The paragraphs of a quotation, and centred lines that follow each other, have no gaps between.
+#let paragraphs(all) = {
+  let motto = ()
+  for (index, it) in all.enumerate() {
+    let is-of-epigraph = it.style in ("epigraph", "source")
+    if motto != () and (not is-of-epigraph or motto.last().style == "source") {
+      epigraph(motto)
+      motto = ()
+    }
+    let goes-on = index > 0 and it.style in ("quote", "centred") and all.at(index - 1).style == it.style
+    if goes-on { v(leading, weak: true) }
+    if is-of-epigraph { motto.push(it) } else { paragraph(it, goes-on) }
+  }
+  if motto != () { epigraph(motto) }
 }

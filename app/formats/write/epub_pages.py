@@ -73,7 +73,11 @@ def _head(book: Manuscript, section: Section) -> Iterator[str]:
 def _paragraphs(section: Section) -> Iterator[str]:
     """Yields the markup of a section's paragraphs, with those that are set apart in groups."""
     headings = 0
-    told = (each for each in section.paragraphs if each.look != "epigraph" and each.words)
+    told = (
+        each
+        for each in section.paragraphs
+        if each.look not in ("epigraph", "centred") and each.words
+    )
     first = next(told, None) if section.kind == "chapter" else None
     for look, group in groupby(section.paragraphs, key=lambda paragraph: paragraph.look):
         opening, closing = SET_APART.get(look, ("", ""))

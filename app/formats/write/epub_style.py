@@ -20,7 +20,7 @@ blockquote.epigraph p, .motto p { margin: 0.4em 0; text-align: start; text-inden
 blockquote.epigraph p.source, .motto p.source { font-size: 0.9em; text-align: end; }
 .dedication, .motto { margin: 25% 10% 0; }
 .copyright { margin-top: 25%; font-size: 0.85em; }
-.page p { margin: 0.7em 0; text-indent: 0; }
+.page p { padding: 0.35em 0; text-indent: 0; }
 .page p.subtitle { font-size: 1.25em; }
 .page p.author { margin: 2.5em 0; font-size: 1.4em; }
 hr { width: 20%; margin: 1.5em 40%; border: 0; border-top: 1px solid; }

@@ -1,5 +1,6 @@
 """Writes a PDF: a book to read, one for a printer, or a submission."""
 
+import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -8,7 +9,12 @@ from taleloom.app.formats.write.designs import DESIGNS
 from taleloom.app.formats.write.manuscript import Manuscript, Paragraph
 from taleloom.app.formats.write.page_styles import Page
 from taleloom.app.formats.write.pdf_pages import page_count
-from taleloom.app.formats.write.pdf_pieces import described, described_section, picture_name
+from taleloom.app.formats.write.pdf_pieces import (
+    described,
+    described_section,
+    listed_section,
+    picture_name,
+)
 from taleloom.app.formats.write.printing import check_for_printer, without_transparency
 from taleloom.app.formats.write.sections import Section, sections_of, series_line
 from taleloom.app.formats.write.trims import Layout
@@ -96,11 +102,7 @@ class _Designed:
         for_printer = book.options.for_printer
         listed = [(index, each) for index, each in enumerate(self._sections) if each.is_listed]
         data = {
-            "title": book.title,
-            "author": book.options.author,
-            "subtitle": book.details.subtitle,
-            "series": series_line(book),
-            "publisher": book.details.publisher,
+            **_title_lines(book),
             "description": book.details.description,
             "for_printer": for_printer,
             "is_right_to_left": book.is_right_to_left,
@@ -108,10 +110,7 @@ class _Designed:
             "design": self._design._asdict(),
             "layout": self._layout._asdict(),
             "sections": [described_section(book, self._page, each) for each in sections],
-            "contents": [
-                (index, each.kind, each.side, each.label, each.title.words)
-                for index, each in listed
-            ],
+            "contents": [listed_section(book, self._page, index, each) for index, each in listed],
         }
         headings = [each.heading for each in sections if each.heading]
         shown = [*headings, *(paragraph for each in sections for paragraph in each.paragraphs)]
@@ -120,6 +119,20 @@ class _Designed:
             pictures = {name: without_transparency(each) for name, each in pictures.items()}
         pictures["cover"] = self._cover.data if self._cover else b""
         return self._typesetter.run("book.typ", "pdf", data, **pictures)
+
+
+def _title_lines(book: Manuscript) -> dict[str, str]:
+    """Gives the words of the title page, with curled apostrophes if the book has those."""
+    lines = {
+        "title": book.title,
+        "author": book.options.author,
+        "subtitle": book.details.subtitle,
+        "series": series_line(book),
+        "publisher": book.details.publisher,
+    }
+    if "’" not in book.whole_text:
+        return lines
+    return {name: re.sub(r"(?<=\w)'", "’", line) for name, line in lines.items()}
 
 
 def _submission(

@@ -6,18 +6,25 @@ from typing import Any
 
 import regex
 
+from taleloom.app.formats.write.book_text import replaced
 from taleloom.app.formats.write.manuscript import Manuscript, Paragraph, Run
 from taleloom.app.formats.write.page_styles import Page
 from taleloom.app.formats.write.sections import Section, is_attribution
+from taleloom.app.story.content.pictures import MARK
 from taleloom.app.story.outline.lines import BREAK
+from taleloom.app.text.styled import cut
 
 LONG = 20_000  # characters in a paragraph
 SPACES_A_TAB = 6
+BEFORE_OPENING = ("epigraph", "source", "figure", "centred")  # styles
 OPENING_WORDS = 90  # which are more than stand beside a drop capital
 LEAD_CHARACTERS = 14  # that a chapter's first words have at least, if a stop does not end them
+_MARKS = r"[“‘’\"'«„‹¿¡(—–…\xa0\u202f]*"  # that may stand before a chapter's first letter
 _INITIAL = regex.compile(
-    r"[“‘\"'«„‹¿¡(]*[\p{Lu}&&[\p{Latin}\p{Greek}\p{Cyrillic}]]\p{M}*", regex.V1
+    rf"(?P<marks>{_MARKS})(?:[0-9]|[\p{{Lu}}&&[\p{{Latin}}\p{{Greek}}\p{{Cyrillic}}]]\p{{M}}*)",
+    regex.V1,
 )
+_SPACE_AFTER_MARK = re.compile(r"(?<=\A[—–«‹]) ")
 _WORD = re.compile(r"[^ ]+ *| +")
 _ENDS_LEAD = re.compile(r"(?<!Mr|Dr|St)(?<!Mrs)[,.;:!?—]")
 
@@ -43,10 +50,8 @@ def described(book: Manuscript, page: Page, style: str, paragraph: Paragraph) ->
 def described_section(book: Manuscript, page: Page, section: Section) -> dict[str, Any]:
     """Describes a section, with the first paragraph of a chapter word by word."""
     paragraphs = [described(book, page, style, paragraph) for style, paragraph in _styled(section)]
-    first = next(
-        (each for each in paragraphs if each["style"] not in ("epigraph", "source", "figure")), None
-    )
-    if section.kind == "chapter" and first and first["style"] == "first":
+    first = next((each for each in paragraphs if each["style"] not in BEFORE_OPENING), None)
+    if section.kind in ("chapter", "opening") and first and first["style"] == "first":
         first |= _opening(first["pieces"])
     heading = section.heading
     return {
@@ -58,6 +63,20 @@ def described_section(book: Manuscript, page: Page, section: Section) -> dict[st
         "bookmark": heading.words if heading else "",
         "level": heading.level if heading and section.side == "body" else 1,
         "paragraphs": paragraphs,
+    }
+
+
+def listed_section(book: Manuscript, page: Page, index: int, section: Section) -> dict[str, Any]:
+    """Describes a section's line of the contents, without footnotes, pictures and a last stop."""
+    title = section.title.text
+    title = replaced(title, ((*found.span(), "") for found in MARK.finditer(title)))
+    title = cut(title, 0, len(title.removesuffix(".")))
+    return {
+        "index": index,
+        "kind": section.kind,
+        "side": section.side,
+        "label": section.label,
+        "title": list(_pieces(book, page, Paragraph(title))),
     }
 
 
@@ -84,9 +103,10 @@ def _opening(pieces: list[Piece]) -> dict[str, Any]:
 
     Its `lead` counts those that may be in small capitals, and its `pieces` are what remains.
     """
-    initial = _INITIAL.match(_text_of(pieces[0])) if pieces else None
-    if not initial:
+    beginning = _SPACE_AFTER_MARK.sub("\xa0", _text_of(pieces[0])) if pieces else ""
+    if not (initial := _INITIAL.match(beginning)):
         return {}
+    pieces = [_with_text(pieces[0], beginning), *pieces[1:]]
     words: list[list[Piece]] = [[]]
     rest: list[Piece] = []
     for piece in pieces:
@@ -108,6 +128,7 @@ def _opening(pieces: list[Piece]) -> dict[str, Any]:
         "words": words,
         "lead": _count_lead(["".join(map(_text_of, word)) for word in words]),
         "initial": initial[0],
+        "marks": initial["marks"],
         "beheaded": beheaded,
         "pieces": rest,
     }

@@ -7,13 +7,22 @@ from typing import Literal
 
 from taleloom.app.formats.write.manuscript import Manuscript, Paragraph
 from taleloom.app.language.headings import read_heading
-from taleloom.app.language.matter import FRONT, KINDS, Matter, has_titles, usual_title
+from taleloom.app.language.matter import (
+    ALL_RIGHTS,
+    FRONT,
+    KINDS,
+    NO_NAME,
+    Matter,
+    has_titles,
+    usual_title,
+)
 from taleloom.app.story.notes.details import digits_of
 from taleloom.app.text.styled import cut
+from taleloom.backends.system.notices import notify
 
 FEWEST_LISTED = 3  # headings, for a book to get its contents unasked
 SEPARATORS = " .:·|、．：–—-"
-_ATTRIBUTION = re.compile(r"\s*(?:[—–―]|--)")
+_ATTRIBUTION = re.compile(r"\s*(?:[—–―]|--|- )")
 
 Side = Literal["front", "body", "back"]
 
@@ -82,6 +91,7 @@ def sections_of(book: Manuscript, isbn: str) -> list[Section]:
             front.insert(_place_among(front, kind), _generated(kind, book.language))
     for section in front:
         if section.kind == "copyright":
+            section.paragraphs = [_filled_in(book, each) for each in section.paragraphs]
             said = " ".join(each.words for each in section.paragraphs)
             section.paragraphs += [Paragraph(line) for line in imprint if not _is_in(line, said)]
     return front + rest
@@ -131,6 +141,19 @@ def _place_among(front: list[Section], kind: Matter) -> int:
     if kind == "half-title":
         return 0
     return next((index for index, each in enumerate(front) if each.kind in later), len(front))
+
+
+def _filled_in(book: Manuscript, paragraph: Paragraph) -> Paragraph:
+    """Puts the details in the place of a new copyright page's own words."""
+    if paragraph.anchors:
+        return paragraph
+    if paragraph.text == ALL_RIGHTS and book.details.rights:
+        return Paragraph(book.details.rights)
+    if NO_NAME in paragraph.text and not book.options.author:
+        notify(f"The copyright page still says {NO_NAME}. Give the book an author.")
+    elif NO_NAME in paragraph.text:
+        return Paragraph(paragraph.text.replace(NO_NAME, book.options.author))
+    return paragraph
 
 
 def _imprint(book: Manuscript, isbn: str) -> list[str]:

@@ -32,9 +32,9 @@ def new_title(story: Story, role: Role, at: int) -> str:
         if entry.role == role and entry.is_headed and not entry.card.matter and entry.start < at
     ]
     last_title = earlier[-1].title if earlier else ""
-    found = re.match(r"(\w+) \d", last_title)
+    found = re.match(r"(\w+) (\d{1,6})", last_title)
     if found and (found[1].lower() == role or keyword_languages(last_title)):
-        return f"{found[1]} {len(earlier) + 1}"
+        return f"{found[1]} {int(found[2]) + 1}"
     return stand_in_title(role)
 
 

@@ -122,6 +122,18 @@ def set_look(story: Story, start: int, end: int, look: Look) -> None:
     _change(story, kept_apart(story, edits))
 
 
+def add_epigraph(story: Story, position: int) -> int:
+    """Adds an empty epigraph below the heading at a position, and gives its place."""
+    _, end = line_at(story, position)
+    gap = paragraph_break(story, end)
+    after = story.passages.slice(end, min(end + len(gap), story.length))
+    start = end + len(after) - len(after.lstrip("\n"))
+    missing = gap[start - end :]
+    added = joined([missing, styled(gap[:1], "epigraph"), gap[1:]])
+    story.add_step("format", [Edit(start, "", added)], [])
+    return start + len(missing)
+
+
 def heading(story: Story, title: str, role: Role) -> Styled:
     """Spells a heading as this book spells those of its rank, without a line break."""
     if len(title) > LONGEST_HEADING:

@@ -3,21 +3,30 @@
 from dataclasses import replace
 from datetime import date
 
-from taleloom.app.language.matter import FRONT, KINDS, Matter, usual_title
+from taleloom.app.language.matter import (
+    ALL_RIGHTS,
+    FRONT,
+    GENERATED,
+    KINDS,
+    NO_NAME,
+    Matter,
+    usual_title,
+)
 from taleloom.app.story.editing import formatting, rearranging
 from taleloom.app.story.notes.details import details_of
 from taleloom.app.story.outline import lines
 from taleloom.app.story.outline.cards import Card
 from taleloom.app.story.outline.entries import Entry
 from taleloom.app.story.story import Story
+from taleloom.app.text.prose import count_words
 from taleloom.app.text.styled import Span, Styled, joined
 from taleloom.backends.system.errors import TaleloomError
 
 LONGEST_TEXT = 200_000
+MOST_WORDS_BESIDE = 50  # those that an export makes
 NOTICE = """Copyright © {year} {author}
 {rights}
 This is a work of fiction. Its characters and events are invented, or are used fictitiously."""
-ALL_RIGHTS = "All rights reserved."
 
 
 def matter_of(story: Story) -> list[Entry]:
@@ -65,6 +74,8 @@ def set_kind(story: Story, entry: Entry, kind: Matter | None) -> None:
     """Makes a chapter front or back matter, or a chapter of the story again."""
     if entry.role != "chapter" or not entry.is_headed:
         raise TaleloomError("Only a chapter with a heading can be front or back matter.")
+    if kind in GENERATED and entry.words - count_words(entry.line) > MOST_WORDS_BESIDE:
+        raise TaleloomError(f"An export fills that page by itself, and “{entry.label}” has a text.")
     if kind and entry.parent and entry.parent.is_left_out:
         raise TaleloomError(
             f"“{entry.parent.label}” is left out. Move the chapter out of it first."
@@ -90,7 +101,7 @@ def _as_text(story: Story, text: str) -> Styled:
 def _notice(story: Story) -> str:
     """Words a copyright page from the book's details."""
     details = details_of(story)
-    author = details.author or "[your name]"
+    author = details.author or NO_NAME
     return NOTICE.format(year=date.today().year, author=author, rights=details.rights or ALL_RIGHTS)
 
 

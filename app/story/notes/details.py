@@ -6,6 +6,7 @@ from itertools import cycle
 from typing import Any
 
 from taleloom.app.saving.keys import DETAILS, EXPORT_CHOICES
+from taleloom.app.story.files.library import title_of
 from taleloom.app.story.story import Story
 from taleloom.backends.system.errors import TaleloomError
 
@@ -21,6 +22,7 @@ _NUMBER = re.compile(r"(?:[0-9]{1,4}(?:\.[0-9]{1,2})?)?")
 class Details:
     """What is said of a book beside its text. A bad detail is refused as they are made."""
 
+    title: str = ""  # by default the story's
     author: str = ""
     subtitle: str = ""
     series: str = ""
@@ -88,6 +90,11 @@ def details_of(story: Story) -> Details:
     """Gives a story's details. In format 2 the author is among the choices of the last export."""
     author = story.stored(EXPORT_CHOICES).get("author", "")
     return Details.from_stored({"author": author} | story.stored(DETAILS))
+
+
+def book_title(story: Story) -> str:
+    """Gives the title among a story's details, or else the story's own."""
+    return details_of(story).title or title_of(story)
 
 
 def set_details(story: Story, details: Details) -> None:

@@ -166,8 +166,16 @@ def typed_heading_spans(text: str, language: Callable[[], str]) -> list[Span]:
     return spans
 
 
-def typed_heading_marks(passages: Passages, edit: Edit, language: Callable[[], str]) -> list[Edit]:
-    """Gives the edits of style, to follow an edit, that mark the lines which it makes headings."""
+def typed_heading_marks(
+    passages: Passages,
+    edit: Edit,
+    language: Callable[[], str],
+    lists_titles: Callable[[], bool] = bool,
+) -> list[Edit]:
+    """Gives the edits of style, to follow an edit, that mark the lines which it makes headings.
+
+    Where it `lists_titles` of other books, a line such as “Book Two” is marked as no heading.
+    """
     end = edit.start + len(edit.removed)
     reach = LONGEST_HEADING + 1
     before = passages.slice(max(0, edit.start - reach), edit.start).rpartition("\n")[2]
@@ -181,6 +189,13 @@ def typed_heading_marks(passages: Passages, edit: Edit, language: Callable[[], s
     new = joined([head, edit.inserted, tail])
     old_lines = set((before + edit.removed + after).split("\n"))
     marks = []
+    if lists_titles():
+        for found in _SHORT_LINE.finditer(new):
+            line = cut(new, *found.span())
+            is_marked = any(span.style == "heading" for span in line.spans)
+            if looks_like_heading(line) and not (hashes_of(line) or is_marked or line in old_lines):
+                marks.append(Edit(first + found.start(), line, styled(line, "heading", NO_HEADING)))
+        return marks
     for span in typed_heading_spans(new, language):
         line = cut(new, span.start, span.end)
         if line not in old_lines:

@@ -13,7 +13,7 @@ from taleloom.app.story.content.pictures import without_marks
 from taleloom.app.story.derived.fingerprints import ReadableBook
 from taleloom.app.story.derived.standing_lore import final_lore, lore_at
 from taleloom.app.story.derived.withholding import withheld
-from taleloom.app.story.files.library import title_of
+from taleloom.app.story.notes.details import book_title
 from taleloom.app.story.notes.lore_changes import lore_changes
 from taleloom.app.story.notes.noting import change_research
 from taleloom.app.story.outline.entries import Entry, all_of
@@ -54,7 +54,7 @@ class Pitch:
         self._kind = kind
         self._book = ReadableBook(story)
         self._seed = story.settings.seed
-        self._title = title_of(story)
+        self._title = book_title(story)
         in_book = [entry for entry in all_of(story.entries()) if not entry.is_aside]
         self._words = sum(entry.words for entry in in_book if not entry.children)
         self.end = story.length if kind == "synopsis" else _end_of_beginning(story)

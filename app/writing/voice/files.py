@@ -32,6 +32,8 @@ class VoiceFiles:
         checkpoint = loaded.plan.checkpoint
         files = checkpoint.weight_files if isinstance(checkpoint, Checkpoint) else []
         model = [checkpoint.source, loaded.model.vocabulary_size, [file.name for file in files]]
+        if adaptation := loaded.plan.adaptation:  # which has moved the model's own habits
+            model.append(adaptation.fingerprint)
         self._folder = voices_folder(story_id) / _digest(json.dumps(model))
 
     def voice(self) -> LearntVoice | None:

@@ -40,7 +40,8 @@ Decoder::Decoder(const tl_model& model, const Kernels& kernels, int threads)
     : model_(model),
       width_(model.head.inputs),
       last_writer_(last_writer(model)),
-      products_(kernels, threads, most_blocks(model), model.max_rows, model.norm_epsilon),
+      products_(kernels, threads, most_blocks(model), model.max_rows, model.norm_epsilon,
+                model.most_rank),
       attention_(model, products_),
       delta_net_(model, products_),
       mixture_(model, products_),
@@ -75,6 +76,16 @@ void Decoder::forward(const tl_batch& batch) {
       products_.kernels.cap(batch.logits + size_t(row) * size, size, model_.logit_cap);
     });
   }
+}
+
+void Decoder::log_chances(const float* logits, int rows, const int32_t* picks,
+                          const int32_t* starts, float* chances) {
+  const int size = model_.head.outputs;
+  products_.for_rows(rows, [&](int row, int) {
+    const float* own = logits + size_t(row) * size;
+    const float all = products_.kernels.log_sum(own, size);
+    for (int i = starts[row]; i < starts[row + 1]; ++i) chances[i] = own[picks[i]] - all;
+  });
 }
 
 void Decoder::give_final_states(const tl_batch& batch) {

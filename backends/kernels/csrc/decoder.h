@@ -13,6 +13,8 @@ class Decoder {
  public:
   Decoder(const tl_model& model, const Kernels& kernels, int threads);
   void forward(const tl_batch& batch);
+  void log_chances(const float* logits, int rows, const int32_t* picks, const int32_t* starts,
+                   float* chances);
 
  private:
   void give_final_states(const tl_batch& batch);

@@ -31,6 +31,11 @@ void tl_forward(void* engine, const tl_batch* batch) {
   static_cast<Decoder*>(engine)->forward(*batch);
 }
 
+void tl_log_chances(void* engine, const float* logits, int32_t rows, const int32_t* picks,
+                    const int32_t* starts, float* chances) {
+  static_cast<Decoder*>(engine)->log_chances(logits, rows, picks, starts, chances);
+}
+
 void tl_destroy(void* engine) { delete static_cast<Decoder*>(engine); }
 
 void* tl_create_multiplier(int32_t most_blocks, int32_t kernel_index, int32_t threads) {

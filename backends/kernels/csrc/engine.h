@@ -35,7 +35,15 @@ enum tl_format : int32_t {
   TL_MXFP4 = 39,
 };
 
-// y = x · scale · (code − zero) + bias.
+// A LoRA adapter's share of a product: scale · (x · down) · up. Its rank is 0 if there is none.
+struct tl_low_rank {
+  const uint16_t* down;  // float16 [rank][inputs rounded up to 32]
+  const uint16_t* up;    // float16 [panel][rank][64]
+  int32_t rank;
+  float scale;
+};
+
+// y = x · scale · (code − zero) + bias + the adapter's share.
 //
 // Outputs are cut into panels of 64. Inputs are cut into segments that share one scale and zero
 // point, each of one to four blocks of 32. Everything lies in the order it is read.
@@ -48,6 +56,7 @@ struct tl_matrix {
   const int32_t* order;  // the input at each packed position, −1 for padding; null if unchanged
   const float* bias;     // [panel][64], or null
   int32_t inputs, outputs, segments, segment_blocks, bits, scale_bytes, format;
+  tl_low_rank adapter;  // not for the matrices of experts
 };
 
 // Below, a part that a model lacks is zeroed: a null pointer, or a matrix without outputs.
@@ -119,6 +128,7 @@ struct tl_model {
   float* states;  // of the delta nets: [state][state_floats]
   int64_t state_floats;
   int32_t layer_count, rotary_width, activation, kv_format, max_rows, context_limit;
+  int32_t most_rank;  // among the adapters of its matrices
   float norm_epsilon, logit_cap;
 };
 
@@ -154,6 +164,9 @@ TL_EXPORT int64_t tl_state_floats(const tl_delta_net* net);
 // Null if memory or threads run out. Nothing is allocated after this call.
 TL_EXPORT void* tl_create(const tl_model* model, int32_t kernel_index, int32_t threads);
 TL_EXPORT void tl_forward(void* engine, const tl_batch* batch);
+// For each row of `logits`, the log-probabilities of the tokens picks[starts[row], starts[row + 1]).
+TL_EXPORT void tl_log_chances(void* engine, const float* logits, int32_t rows, const int32_t* picks,
+                              const int32_t* starts, float* chances);
 TL_EXPORT void tl_destroy(void* engine);
 
 // For matrices of up to `most_blocks` blocks of inputs. Null if memory or threads run out.

@@ -115,7 +115,7 @@ void Mixture::expand(int inner) {
   products_.pool.run(spans * panels, [&](int task, int thread) {
     const Span& span = spans_[task / panels];
     const Block* for_up = rounded(span, !round_alike(span.mlp->gate, span.mlp->up));
-    products_.expand_panel(*span.mlp, activation_, task % panels, rounded(span, 0), for_up,
+    products_.expand_panel(*span.mlp, activation_, task % panels, {rounded(span, 0)}, {for_up},
                            span.rows, thread, expanded_ + size_t(span.first) * inner);
   });
   products_.pool.run(spans, [&](int index, int) {
@@ -140,7 +140,7 @@ void Mixture::combine(int rows) {
     for (const Span& span : spans_) {
       for (int panel = first; panel < end; ++panel) {
         const float* tile =
-            products_.multiply(span.mlp->down, panel, rounded(span, 0), span.rows, thread);
+            products_.multiply(span.mlp->down, panel, {rounded(span, 0)}, span.rows, thread);
         const int columns = lesser(kPanel, width_ - panel * kPanel);
         for (int i = 0; i < span.rows; ++i, tile += kPanel) {
           const Pick pick = picks_[span.first + i];

@@ -99,6 +99,10 @@ struct Kernels {
   void (*multiply)(const tl_matrix& matrix, int panel, const Block* x, int rows, float* out);
   // out[count] = float16 weights[count][size] · x, unrounded. kBlock divides `size`.
   void (*multiply_halves)(const uint16_t* weights, int count, int size, const float* x, float* out);
+  // out[rows][kPanel] += x[rows][rank] · float16 weights[rank][kPanel].
+  void (*add_low_rank)(const uint16_t* weights, int rank, const float* x, int rows, float* out);
+  // The logarithm of the sum of e^x.
+  float (*log_sum)(const float* x, int size);
   // gate = activation(gate) · up. `up` may be null.
   void (*activate)(int activation, float* gate, const float* up, int size);
   // x = limit · tanh(x / limit).
@@ -114,7 +118,8 @@ struct Kernels {
                  int stride);
 };
 
-extern const Kernels kPlainKernels, kAvx2Kernels, kAvx512Kernels, kNeonKernels;
+extern const Kernels kPlainKernels, kAvx2Kernels, kAvxVnniKernels, kAvx512Kernels, kNeonKernels,
+    kI8mmKernels;
 
 // The index-th kernel set that this processor runs, fastest first; null past the end.
 const Kernels* usable_kernels(int index);

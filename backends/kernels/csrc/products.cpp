@@ -13,16 +13,18 @@ static void write_panel(const tl_matrix& matrix, int panel, const float* tile, i
 }
 
 Products::Products(const Kernels& kernels, int threads, int most_blocks, int max_rows,
-                   float epsilon)
+                   float epsilon, int most_rank)
     : kernels(kernels),
       shared_pool(Pool::shared(threads)),
       pool(*shared_pool),
       most_blocks_(most_blocks),
       max_rows_(max_rows),
+      most_rank_(most_rank),
       epsilon_(epsilon),
       rounded_(size_t(kMaxTargets) * most_blocks * max_rows),
       normed_(size_t(threads) * most_blocks * kBlock),
-      tiles_(size_t(threads) * kTilesPerThread * kSpanRows * kPanel) {}
+      tiles_(size_t(threads) * kTilesPerThread * kSpanRows * kPanel),
+      low_ranks_(size_t(kMaxTargets) * most_rank * max_rows) {}
 
 // Matrices that agree share one copy.
 void Products::round(const Input& x, std::initializer_list<Target> targets) {
@@ -33,12 +35,13 @@ void Products::round(const Input& x, std::initializer_list<Target> targets) {
     int like = 0;
     while (!round_alike(target[like].matrix, target[i].matrix)) ++like;
     own[i] = like == i;
+    ranks_[i] = target[i].matrix.adapter.rank;
     inputs_[i] = rounded_ + size_t(like) * most_blocks_ * max_rows_;
   }
   for_rows(x.rows, [&](int row, int thread) {
     const float* values = x.values + size_t(row) * size;
+    float* normed = normed_ + size_t(thread) * most_blocks_ * kBlock;
     if (x.norm) {
-      float* normed = normed_ + size_t(thread) * most_blocks_ * kBlock;
       normalise(values, x.norm, size, normed);
       values = normed;
     }
@@ -46,8 +49,22 @@ void Products::round(const Input& x, std::initializer_list<Target> targets) {
     for (int i = 0; i < count; ++i) {
       Block* out = inputs_[i] + size_t(first) * most_blocks_ + (row - first);
       if (own[i]) kernels.quantise(target[i].matrix, values, rows, out);
+      if (ranks_[i]) reduce(target[i].matrix, values, normed, low_rank(i, row));
     }
   });
+}
+
+// Takes one row, unrounded, down to the rank of a matrix's adapter. `spare` may be `x`.
+void Products::reduce(const tl_matrix& matrix, const float* x, float* spare, float* out) const {
+  const tl_low_rank& adapter = matrix.adapter;
+  const int size = whole_blocks(matrix.inputs);
+  if (size != matrix.inputs) {
+    if (x != spare) std::copy_n(x, matrix.inputs, spare);
+    std::fill(spare + matrix.inputs, spare + size, 0.0f);
+    x = spare;
+  }
+  kernels.multiply_halves(adapter.down, adapter.rank, size, x, out);
+  for (int i = 0; i < adapter.rank; ++i) out[i] *= adapter.scale;
 }
 
 // Calls body(panel, first row, rows, thread) for each panel of each span.
@@ -59,10 +76,13 @@ void Products::for_panels(int rows, int panels, const Body& body) {
   });
 }
 
-float* Products::multiply(const tl_matrix& matrix, int panel, const Block* x, int rows, int thread,
+float* Products::multiply(const tl_matrix& matrix, int panel, Rounded x, int rows, int thread,
                           int tile) {
   float* out = tiles_ + size_t(thread * kTilesPerThread + tile) * kSpanRows * kPanel;
-  kernels.multiply(matrix, panel, x, rows, out);
+  const int rank = matrix.adapter.rank;
+  const uint16_t* up = matrix.adapter.up + size_t(panel) * rank * kPanel;
+  kernels.multiply(matrix, panel, x.blocks, rows, out);
+  if (rank) kernels.add_low_rank(up, rank, x.low_rank, rows, out);
   return out;
 }
 
@@ -74,7 +94,7 @@ void Products::project(const Input& x, std::initializer_list<Target> targets) {
     const Target* target = targets.begin();
     for (; panel >= panels(target->matrix); ++target) panel -= panels(target->matrix);
     const tl_matrix& matrix = target->matrix;
-    const Block* rounded = input(static_cast<int>(target - targets.begin()), first);
+    const Rounded rounded = input(static_cast<int>(target - targets.begin()), first);
     write_panel(matrix, panel, multiply(matrix, panel, rounded, rows, thread), rows,
                 target->out + size_t(first) * matrix.outputs);
   });
@@ -100,8 +120,8 @@ void Products::expand(const Input& x, const tl_mlp& mlp, int activation, float* 
   });
 }
 
-void Products::expand_panel(const tl_mlp& mlp, int activation, int panel, const Block* for_gate,
-                            const Block* for_up, int rows, int thread, float* out) {
+void Products::expand_panel(const tl_mlp& mlp, int activation, int panel, Rounded for_gate,
+                            Rounded for_up, int rows, int thread, float* out) {
   float* gate = multiply(mlp.gate, panel, for_gate, rows, thread);
   const float* up = multiply(mlp.up, panel, for_up, rows, thread, 1);
   kernels.activate(activation, gate, up, rows * kPanel);

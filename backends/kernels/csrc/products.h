@@ -40,7 +40,14 @@ class Products {
     float* out;               // [rows][outputs]
   };
 
-  Products(const Kernels& kernels, int threads, int most_blocks, int max_rows, float epsilon);
+  // Some rows as one matrix takes them.
+  struct Rounded {
+    const Block* blocks;
+    const float* low_rank = nullptr;  // [rows][rank], if the matrix has an adapter
+  };
+
+  Products(const Kernels& kernels, int threads, int most_blocks, int max_rows, float epsilon,
+           int most_rank = 0);
 
   void project(const Input& x, std::initializer_list<Target> targets);
   void add(const Input& x, const tl_matrix& matrix, float* sums);
@@ -48,10 +55,10 @@ class Products {
   void expand(const Input& x, const tl_mlp& mlp, int activation, float* out);
 
   // One panel of at most kSpanRows rows, as [rows][kPanel] in one of the thread's two tiles.
-  float* multiply(const tl_matrix& matrix, int panel, const Block* x, int rows, int thread,
+  float* multiply(const tl_matrix& matrix, int panel, Rounded x, int rows, int thread,
                   int tile = 0);
-  void expand_panel(const tl_mlp& mlp, int activation, int panel, const Block* for_gate,
-                    const Block* for_up, int rows, int thread, float* out);
+  void expand_panel(const tl_mlp& mlp, int activation, int panel, Rounded for_gate, Rounded for_up,
+                    int rows, int thread, float* out);
 
   // `out` may be `x`.
   void normalise(const float* x, const float* weight, int size, float* out) const {
@@ -75,17 +82,23 @@ class Products {
   static constexpr int kMaxTargets = 4;
 
   void round(const Input& x, std::initializer_list<Target> targets);
-  const Block* input(int target, int first_row) const {
-    return inputs_[target] + size_t(first_row) * most_blocks_;
+  void reduce(const tl_matrix& matrix, const float* x, float* spare, float* out) const;
+  float* low_rank(int target, int row) const {
+    return low_ranks_ + size_t(target) * most_rank_ * max_rows_ + size_t(row) * ranks_[target];
+  }
+  Rounded input(int target, int first_row) const {
+    return {inputs_[target] + size_t(first_row) * most_blocks_, low_rank(target, first_row)};
   }
   template <class Body>
   void for_panels(int rows, int panels, const Body& body);
 
-  const int most_blocks_, max_rows_;
+  const int most_blocks_, max_rows_, most_rank_;
   const float epsilon_;
   Buffer<Block> rounded_;            // [target][span][block][row]
   Block* inputs_[kMaxTargets] = {};  // for each target last given to `round`
   Buffer<float> normed_, tiles_;     // [thread][...]
+  int ranks_[kMaxTargets] = {};
+  Buffer<float> low_ranks_;  // [target][row][rank]
 };
 
 }  // namespace taleloom

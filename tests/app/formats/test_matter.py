@@ -119,7 +119,10 @@ def test_matter_and_looks_come_back_in(book, cli, kind, tmp_path):
         looks = [formatting.look_at(again, again.text.index(each)) for each in ["Thales", "ENTRY"]]
         assert looks == ["epigraph", "centred"]
         assert "Chapter 1: Weir" in again.text
-        assert kind != "json" or details_of(again) == DETAILS
+        assert again.text.count("* * *") == 1
+        if kind in ("json", "epub"):
+            details = replace(details_of(again), cover="", ebook_isbn=DETAILS.ebook_isbn)
+            assert details == DETAILS
 
 
 @pytest.mark.parametrize(
@@ -207,3 +210,34 @@ def test_the_commands(home, story, cli, tmp_path):
     with zipfile.ZipFile(tmp_path / "a.epub") as archive:
         assert archive.read("book/cover.png") == read_picture(png()).data
         assert b"Ann Orme" in archive.read("book/package.opf")
+
+
+def test_titles_that_are_typed_in_a_list_of_books_are_no_headings(home, story):
+    story.type(0, 0, BOOK)
+    add_matter(story, "also-by")
+    for letter in "The Weir\n\nBook Two\n\nEpilogue\n\nAct II":
+        story.type(story.length, story.length, letter)
+    assert [entry.title for entry in story.entries()] == ["Part One", "Also By"]
+    assert not any(each.is_headed for each in story.entries()[1].children)
+
+
+def test_an_epigraph_begins_below_its_heading(home, story):
+    story.type(0, 0, f"Chapter 1\n\n{PROSE}")
+    at = formatting.add_epigraph(story, 0)
+    story.type(at, at, "All is water.")
+    assert story.text == f"Chapter 1\n\nAll is water.\n\n{PROSE}"
+    looks = [formatting.look_at(story, place) for place in [0, at, story.length - 1]]
+    assert looks == ["chapter", "epigraph", "body"]
+
+
+def test_a_new_copyright_page_and_the_title_follow_the_details(home, story, tmp_path):
+    story.type(0, 0, BOOK)
+    add_matter(story, "copyright")
+    set_details(story, Details(title="Salt", author="Ann Orme", rights="CC BY 4.0"))
+    story.sync()
+    with closing(Story(shutil.copy(story.path, tmp_path / "v2.tale"))) as copy:
+        text = subprocess.check_output(
+            ["pdftotext", "-", "-"], input=exported(copy, "pdf")
+        ).decode()
+    assert text.casefold().startswith("salt")
+    assert (text.count("Ann Orme"), text.count("CC BY"), "reserved" in text) == (2, 1, False)

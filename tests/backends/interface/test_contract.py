@@ -3,7 +3,7 @@
 import pytest
 
 from taleloom.backends.interface.model import Feed, Prompt
-from tests.support import gpu, llama_cpp, tiny
+from tests.support import gpu, tiny
 from tests.support.tiny import TOKENS, error
 
 RECURRENT = {"kind": "mamba", "intermediate_size": 192}
@@ -25,9 +25,11 @@ TOLERANCE = tiny.TOLERANCE | {"gguf": 0.004, "exllama": gpu.TOLERANCE}  # they u
 def model(request, tmp_path, monkeypatch):
     backend, make, options = MODELS[request.param]
     reference, path = make(tmp_path, **options), tmp_path
-    if backend == "gguf":
-        llama_cpp.need_bindings()
     if "gguf" in request.param:
+        from tests.support import llama_cpp  # whose packages a borrowed GPU's machine lacks
+
+        if backend == "gguf":
+            llama_cpp.need_bindings()
         path = llama_cpp.to_gguf(tmp_path, tmp_path / "tiny.gguf")
     if backend == "exllama":
         gpu.use_exllama(monkeypatch)

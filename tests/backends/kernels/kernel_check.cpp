@@ -1,5 +1,5 @@
 // Property tests of the kernels over random odd shapes. test_kernels.py builds this natively under
-// the sanitizers, for Arm under qemu, and with AVX-512 emulated.
+// the sanitizers, for Arm under qemu, and with the wider x86 sets emulated.
 //
 // Each kernel set must agree with the plain set, and with a naive computation in double precision;
 // and a row must get the same bits alone as among others. Buffers have their exact sizes, so that
@@ -225,6 +225,9 @@ static void check_rowwise() {
   for (int i = 0; i < size; ++i) naive[i] = 5 * std::tanh(gate[i] / 5.0);
   tested->cap((got = gate).data(), size, 5);
   expect("cap", got, naive, 1e-5);
+  double all = 0;
+  for (float value : x) all += std::exp(double(value));
+  expect("log sum", {tested->log_sum(x.data(), size) + 20}, {float(std::log(all) + 20)}, 1e-5);
 }
 
 // Float16 numbers from ±0.06 to ±1.
@@ -234,15 +237,41 @@ static std::vector<uint16_t> halves(size_t count) {
   return all;
 }
 
+static double value_of(int half) {
+  return std::ldexp(1024 + (half & 1023), (half >> 10 & 31) - 25) * (half >> 15 ? -1 : 1);
+}
+
+static void check_adapter() {
+  const int inputs = between(1, 200), outputs = between(1, 150), rows = between(1, 140);
+  const int rank = between(1, 9), size = whole_blocks(inputs);
+  Matrix matrix(inputs, outputs);
+  const auto down = halves(rank * size), up = halves(panels(matrix.view) * rank * kPanel);
+  const Floats x = noise(size_t(rows) * inputs);
+  Floats naive = matrix.times(*tested, x.data(), rows), y(naive.size()), alone(outputs);
+  for (int r = 0; r < rows; ++r) {
+    for (int k = 0; k < rank; ++k) {
+      double low = 0;
+      for (int i = 0; i < inputs; ++i) low += value_of(down[k * size + i]) * x[r * inputs + i];
+      for (int n = 0; n < outputs; ++n) {
+        naive[r * outputs + n] += low / 2 * value_of(up[(n / kPanel * rank + k) * kPanel + n % kPanel]);
+      }
+    }
+  }
+  matrix.view.adapter = {down.data(), up.data(), rank, 0.5f};
+  Products products(*tested, between(1, 3), blocks(matrix.view), rows, 0, rank);
+  products.project({x.data(), rows}, {{matrix.view, y.data()}});
+  expect("adapter", y, naive, 1e-4);
+  products.project({&x[(rows - 1) * inputs], 1}, {{matrix.view, alone.data()}});
+  expect("adapter of a row alone", alone, Floats(y.end() - outputs, y.end()), 0);
+}
+
 static void check_router() {
   const int count = between(1, 11), size = kBlock * between(1, 4);
   const std::vector<uint16_t> weights = halves(count * size);
   const Floats x = noise(size);
   Floats got(count), naive(count);
   for (int i = 0; i < count * size; ++i) {
-    const int half = weights[i];
-    const double value = std::ldexp(1024 + (half & 1023), (half >> 10 & 31) - 25);
-    naive[i / size] += (half >> 15 ? -value : value) * x[i % size];
+    naive[i / size] += value_of(weights[i]) * x[i % size];
   }
   tested->multiply_halves(weights.data(), count, size, x.data(), got.data());
   expect("router", got, naive, 1e-4);
@@ -469,8 +498,8 @@ static void check_forward() {
 
 int main(int, char** arguments) {
   std::vector<const Kernels*> sets;
-#ifdef EMULATED_AVX512
-  sets.push_back(&kAvx512Kernels);
+#ifdef EMULATED
+  sets.push_back(&EMULATED);
 #else
   while (const Kernels* kernels = usable_kernels(sets.size())) sets.push_back(kernels);
 #endif
@@ -486,6 +515,7 @@ int main(int, char** arguments) {
       check_attention();
       if (seed % 4 == 0) check_forward();
       if (seed % 8 == 1) check_multiplier();
+      if (seed % 8 == 3) check_adapter();
       if (seed % 8 == 2) check_full_attention();
     }
     printf("%s passed\n", kernels->name);

@@ -40,10 +40,12 @@ def test_the_thread_pool_has_no_data_race(tmp_path):
 
 @on_x86
 @pytest.mark.skipif(not shutil.which("qemu-aarch64"), reason="needs qemu-user")
-def test_neon_under_qemu(tmp_path, compiler_cache):
+def test_arms_sets_under_qemu(tmp_path, compiler_cache):
     compiler = [*compiler_cache, "aarch64-linux-gnu-g++"]
     passed = check(tmp_path, compiler, ["-static"], 80, ["qemu-aarch64", "-cpu", "max"])
-    assert passed == ["neon", "plain"]
+    assert passed == ["i8mm", "neon", "plain"]
+    older = ["qemu-aarch64", "-cpu", "neoverse-n1", tmp_path / "check", "1"]
+    assert subprocess.check_output(older, text=True).split()[::2] == ["neon", "plain"]
 
 
 @pytest.mark.full
@@ -61,5 +63,16 @@ def test_avx512_through_simde(tmp_path):
     if "avx512" in abi.usable_kernels():
         pytest.skip("this machine runs the real thing")
     emulated = {build.SOURCES / "set_avx512.cpp": [f"-I{HERE / 'emulated'}", "-Wno-psabi"]}
-    flags = ["-O1", "-DEMULATED_AVX512"]
+    flags = ["-O1", "-DEMULATED=kAvx512Kernels"]
     assert check(tmp_path, build.default_compiler(), flags, 150, own_flags=emulated) == ["avx512"]
+
+
+@on_x86
+@pytest.mark.full
+def test_avxvnni_with_its_two_instructions_emulated(tmp_path):
+    if "avxvnni" in abi.usable_kernels():
+        pytest.skip("this machine runs the real thing")
+    own = [*build.AVX2_FLAGS, "-include", HERE / "emulated" / "avxvnni.h"]
+    emulated = {build.SOURCES / "set_avxvnni.cpp": own}
+    flags = ["-O1", "-DEMULATED=kAvxVnniKernels"]
+    assert check(tmp_path, build.default_compiler(), flags, 150, own_flags=emulated) == ["avxvnni"]

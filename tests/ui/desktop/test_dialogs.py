@@ -4,13 +4,16 @@ import threading
 import weakref
 
 import pytest
+from PySide6.QtCore import Qt
 from shiboken6 import isValid
 
-from taleloom.app.models import starters
+from taleloom.app.models import places, starters
+from taleloom.app.models.adapters import AdapterChoice
 from taleloom.backends.system.errors import TaleloomError
 from taleloom.ui.desktop.dialogs import gpu_offer, open_model
 from taleloom.ui.desktop.dialogs.quantize import QuantizeDialog
 from taleloom.ui.desktop.dialogs.revise import ReviseDialog
+from tests.support import adapters, tiny
 from tests.ui.desktop.conftest import PATIENCE
 
 
@@ -121,3 +124,25 @@ def test_a_revision_needs_an_instruction(studio):
     dialog.instruction.setEditText("Make it a cat")
     assert dialog.go.isEnabled()
     dialog.reject()
+
+
+def test_a_story_keeps_the_adapter_that_was_chosen_for_it(page, tmp_path):
+    model = tiny.plain(tmp_path / "models" / "weir")
+    adapters.trained(model, lora := tmp_path / "models" / "lora")
+    places.set_folders([tmp_path / "models"])
+    window = page.window
+    first = page.story.path
+    page.story.type(0, 0, "Rain.")
+    window.models.choose()
+    dialog = window.dialog
+    dialog.table.choose(str(model.folder))
+    page.until(lambda: dialog.adapter.adapters.count() == 2)
+    page.qtbot.keyClick(dialog.adapter.adapters, Qt.Key.Key_Down)
+    dialog.adapter.strength.setValue(0.5)
+    dialog.open_button.click()
+    page.wait()
+    assert "weir with lora is ready" in window.banner.label.text()
+    for path, wanted in [(tmp_path / "other.tale", ("", 1)), (first, (str(lora), 0.5))]:
+        window.opened.open(path)
+        page.wait()
+        assert AdapterChoice.of(window.worker.model.plan) == wanted

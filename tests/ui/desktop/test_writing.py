@@ -34,7 +34,9 @@ def test_a_first_run_from_the_starters_to_a_passage(empty_studio, llama, tmp_pat
 
     monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: str(llama))
     monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_: ("/shelf/nemo.gguf", ""))
-    for action, name in zip(dialog.browse_menu.actions(), ["/shelf/nemo.gguf", llama], strict=True):
+    for action, name in zip(
+        dialog.browse_menu.actions()[:2], ["/shelf/nemo.gguf", llama], strict=True
+    ):
         action.trigger()
         assert dialog.name.text() == str(name)
     dialog.open_button.click()

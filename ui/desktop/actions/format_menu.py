@@ -95,6 +95,8 @@ class FormatMenu(QObject):
         with self._banner.catching():
             if look == "break":
                 self._arranger.split("scene")
+            elif look == "epigraph" and formatting.look_at(story, start) in ("part", "chapter"):
+                self._editor.put_cursor(formatting.add_epigraph(story, start))
             else:
                 is_already = formatting.look_at(story, start) == look and not self.looks.hasFocus()
                 formatting.set_look(story, start, end, "body" if is_already else look)

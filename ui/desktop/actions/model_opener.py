@@ -3,6 +3,7 @@
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QWidget
 
+from taleloom.app.models.adapters import adapter_of
 from taleloom.app.settings import preferences
 from taleloom.app.settings.groups import LoadSettings
 from taleloom.ui.desktop.dialogs.destination import ask_to_send
@@ -19,7 +20,10 @@ class ModelOpener(QObject):
         self._worker = workspace.worker
         self._banner = workspace.banner
         self._loading = loading
+        self._opened = workspace.opened
         self._failure = ""
+        self._worker.story_adapter = lambda: adapter_of(workspace.opened.story)
+        workspace.opened.switched.connect(self.follow_story)
         self.dialog: ModelDialog | None = None
         self._worker.loaded.connect(self._greet)
         self._worker.needs_consent.connect(self._ask_to_send)
@@ -37,10 +41,19 @@ class ModelOpener(QObject):
     def choose(self) -> None:
         """Shows the Open Model dialog."""
         self.dialog = ModelDialog(
-            self._window, self._worker, self._loading, window_banner=self._banner
+            self._window, self._worker, self._loading, self._banner, self._opened.story
         )
         self.dialog.finished.connect(self._forget_dialog)
         self.dialog.open()
+
+    def follow_story(self) -> None:
+        """Opens the model again if the story wants another adapter than it was opened for."""
+        shared = self._worker.shared
+        if not shared.model or shared.model.server or self._loading.adapter or self.dialog:
+            return
+        is_free = not any(worker.busy for worker in shared.workers)
+        if is_free and self._worker.story_adapter() != shared.asked_adapter:
+            self._worker.load(shared.model.name, self._loading)
 
     def _forget_dialog(self) -> None:
         """Notes that the dialog has closed."""

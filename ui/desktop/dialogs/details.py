@@ -39,6 +39,7 @@ SIZE = (720, 540)
 COVER_SIZE = (170, 255)
 THUMBNAIL_SIZE = (72, 72)
 LINES = {  # each with its label and its hint
+    "title": ("&Title", ""),
     "subtitle": ("Su&btitle", ""),
     "author": ("&Author", ""),
     "series": ("&Series", ""),
@@ -62,11 +63,11 @@ class DetailsDialog(Dialog):
         self._story = story
         details = details_of(story)
         self._cover = story.picture(details.cover) if details.cover else None
-        self.title = QLineEdit(library.title_of(story))
         self.lines = {
             name: QLineEdit(getattr(details, name), placeholderText=hint)
             for name, (_, hint) in LINES.items()
         }
+        self.lines["title"].setPlaceholderText(library.title_of(story))
         self.description = QPlainTextEdit(details.description, tabChangesFocus=True)
         self.description.setPlaceholderText("The blurb, for the shops")
         self.pictures = {
@@ -96,8 +97,6 @@ class DetailsDialog(Dialog):
             set_details(
                 story, replace(new, cover=story.add_picture(self._cover) if self._cover else "")
             )
-            if (title := " ".join(self.title.text().split())) != library.title_of(story):
-                library.set_title(story, title, story.path)
             self.accept()
 
     def take_cover(self, path: Path) -> None:
@@ -109,7 +108,6 @@ class DetailsDialog(Dialog):
         """Lays the form out beside the cover."""
         fields = QWidget()
         form = QFormLayout(fields)
-        form.addRow("&Title", self.title)
         for name, (label, _) in LINES.items():
             form.addRow(label, self.lines[name])
         form.addRow("&Description", self.description)

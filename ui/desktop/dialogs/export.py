@@ -27,10 +27,9 @@ from taleloom.app.formats.write.options import ExportOptions, Paper
 from taleloom.app.saving.keys import EXPORT_CHOICES
 from taleloom.app.settings import preferences
 from taleloom.app.story.drafts.snapshots import Snapshot, keep_snapshot, snapshot_for_editor
-from taleloom.app.story.files.library import title_of
 from taleloom.app.story.files.picture_files import read_picture_file
 from taleloom.app.story.notes.comments import comments_of
-from taleloom.app.story.notes.details import LONGEST_NAME, details_of, set_details
+from taleloom.app.story.notes.details import LONGEST_NAME, book_title, details_of, set_details
 from taleloom.app.story.story import Story
 from taleloom.app.story.suggestions.listing import suggestions_of
 from taleloom.app.text.prose import counted
@@ -183,7 +182,7 @@ class ExportDialog(Dialog):
         format_names = {kind: FORMATS[kind][0] for kind in self._formats}
         self.format = _choice(format_names, last.get("format"))
         self.paper = _choice(PAPERS, last.get("paper"))
-        self.title = line("title", title_of(self._story))
+        self.title = line("title", book_title(self._story))
         self.author = line("author", "", maxLength=LONGEST_NAME)
         self.language = line("language", "The story’s, or a code such as en-GB")
         designs = {name: design.title for name, design in DESIGNS.items()}
@@ -269,7 +268,7 @@ class ExportDialog(Dialog):
         if not self._laid_out or self._laid_out[0] != concerning:
             self._laid_out = (concerning, Manuscript.of(self._story, "", options))
         language = options.language or self._story.language
-        title = self.title.text().strip() or title_of(self._story)
+        title = self.title.text().strip() or book_title(self._story)
         return self._laid_out[1].with_options(title, replace(options, language=language))
 
     def _edit_details(self) -> None:
@@ -278,7 +277,7 @@ class ExportDialog(Dialog):
         def follow() -> None:
             """Shows the new details."""
             self.author.setText(details_of(self._story).author)
-            self.title.setPlaceholderText(title_of(self._story))
+            self.title.setPlaceholderText(book_title(self._story))
             self._laid_out = None
             self._follow_choices()
 

@@ -23,17 +23,22 @@ from shiboken6 import isValid
 
 from taleloom.app.models import library as model_library
 from taleloom.app.models import places, starters
+from taleloom.app.models.adapters import adapter_of, remember_adapter
 from taleloom.app.models.loading import model_name
 from taleloom.app.settings import preferences
 from taleloom.app.settings.groups import LoadSettings
+from taleloom.app.story.story import Story
 from taleloom.app.tools.quantize import quantize_model
 from taleloom.app.turn.turn import Turn
+from taleloom.backends.checkpoint.adapters import CONFIG as ADAPTER_CONFIG
+from taleloom.backends.checkpoint.adapters import read_adapter
 from taleloom.backends.hub.lookup import branches, find_checkpoint
 from taleloom.backends.hub.names import hub_name
 from taleloom.backends.remote.address import HOST_AND_PORT, KEY_VARIABLE, is_address, keep_key
 from taleloom.backends.system.folders import models_folder
 from taleloom.backends.system.memory import release_memory
 from taleloom.backends.system.progress import Progress, size_in_words
+from taleloom.ui.desktop.dialogs.adapter_line import AdapterLine
 from taleloom.ui.desktop.dialogs.context_choice import ContextChoice
 from taleloom.ui.desktop.dialogs.gpu_offer import GpuOffer
 from taleloom.ui.desktop.dialogs.model_table import ModelTable
@@ -73,13 +78,20 @@ class ModelDialog(Dialog):
     """
 
     def __init__(
-        self, parent: QWidget, worker: Worker, loading: LoadSettings, window_banner: Banner
+        self,
+        parent: QWidget,
+        worker: Worker,
+        loading: LoadSettings,
+        window_banner: Banner,
+        story: Story,
     ) -> None:
         super().__init__(parent, "Open Model", SIZE)
         self._worker = worker
         self._loading = loading
         self._window_banner = window_banner
+        self._story = story
         self.table = ModelTable(loading)
+        self.adapter = AdapterLine(adapter_of(story))
         self.about = plain_label(wrap=True)
         self.name = QLineEdit(placeholderText="A file, a folder, a Hugging Face name or a server")
         self.branch = named("Branch", QComboBox(editable=True))
@@ -122,6 +134,7 @@ class ModelDialog(Dialog):
             self.table,
             self.about,
             self.context,
+            self.adapter,
             self.gpu,
             plain_label("Or another:"),
             self._name_row(),
@@ -156,6 +169,7 @@ class ModelDialog(Dialog):
             branch_line.setPlaceholderText("Branch: main")
         self.browse_menu.addAction("A GGUF File…", self._choose_file)
         self.browse_menu.addAction("A Model's Folder…", self._choose_folder)
+        self.browse_menu.addAction("An Adapter for This Story…", self._choose_adapter)
         browse = QPushButton("Browse", autoDefault=False)
         browse.setMenu(self.browse_menu)
         return row(self.name, browse, self.branch, self.branches_button, self.key_button)
@@ -185,6 +199,7 @@ class ModelDialog(Dialog):
         with self.banner.catching():
             name = model_library.typed_name(self._chosen_name, self.branch.currentText())
             self.context.keep()
+            remember_adapter(self._story, self.adapter.choice)
             self._worker.load(name, self._loading)
 
     def _show_failure(self, message: str) -> None:
@@ -216,6 +231,15 @@ class ModelDialog(Dialog):
         """Asks for a model's folder, and puts its path in the line for a name."""
         if folder := QFileDialog.getExistingDirectory(self, "Choose a model folder"):
             self.name.setText(folder)
+
+    def _choose_adapter(self) -> None:
+        """Asks for an adapter's GGUF file, or for the config in its folder."""
+        kinds = f"Adapters (*.gguf *.GGUF {ADAPTER_CONFIG});;All files (*)"
+        folder = platformdirs.user_downloads_dir()
+        file, _ = QFileDialog.getOpenFileName(self, "Choose an adapter", folder, kinds)
+        if file:
+            with self.banner.catching():
+                self.adapter.choose(read_adapter(Path(file)).path)
 
     def _list_folders(self) -> None:
         """Fills the Folders menu with ways to add a folder of models, or to forget one."""
@@ -314,6 +338,7 @@ class ModelDialog(Dialog):
         self.about.setText(_description(entry) if entry else "")
         self.drafter_button.setVisible(bool(entry and entry.drafter))
         self.context.show_model(entry)
+        self.adapter.show_model(entry)
         self.key_button.setVisible(
             is_address(self._chosen_name) and not hub_name(self._chosen_name)
         )

@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 
 from PySide6.QtCore import QRectF, Qt, QTimer, Signal
 from PySide6.QtGui import QImage, QPainter, QPaintEvent
@@ -83,7 +84,7 @@ class Spreads(QWidget):
         self._book = book
         self._dropped = threading.Event()
         self.is_whole = False
-        self._start(self._threads[0], lambda: (pdf.sample(book, book.cover), SETTING))
+        self._start(self._threads[0], partial(_first_pages, book))
 
     def drop(self) -> None:
         """Gives up any setting that has not begun, and the result of any that has."""
@@ -147,3 +148,9 @@ class Spreads(QWidget):
             pair.reverse()
         self.sheets.indexes = [index if 0 <= index < self.pages else None for index in pair]
         self.sheets.update()
+
+
+def _first_pages(book: Manuscript) -> tuple[bytes, str]:
+    """Gives the PDF of a book's first pages. What there is to tell waits for the whole."""
+    with showing_notices(lambda notice: None):
+        return pdf.sample(book, book.cover), SETTING

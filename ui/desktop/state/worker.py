@@ -8,6 +8,7 @@ from typing import TypeVar
 from PySide6.QtCore import QObject, Signal
 
 from taleloom.app.generation.stoppers import StopButton
+from taleloom.app.models.adapters import AdapterChoice, with_adapter
 from taleloom.app.models.contexts import with_chosen_context
 from taleloom.app.models.library import greeting
 from taleloom.app.models.loading import LoadedModel, load_model, model_name, plan_model
@@ -19,6 +20,7 @@ from taleloom.app.turn.turn import Turn
 from taleloom.backends.interface.plan import Plan
 from taleloom.backends.system.errors import Cancelled, TaleloomError
 from taleloom.backends.system.memory import release_memory
+from taleloom.backends.system.notices import showing_notices
 from taleloom.backends.system.progress import Progress, ignore_progress
 from taleloom.ui.desktop.state.task_thread import UNKNOWN_SHARE, TaskThread
 
@@ -48,6 +50,7 @@ class SharedModel(QObject):
         self.model: LoadedModel | None = None
         self.greeting = ""
         self.is_loading = False
+        self.asked_adapter = AdapterChoice()  # of the story for which it was last opened
         self.workers: weakref.WeakSet[Worker] = weakref.WeakSet()
 
 
@@ -62,6 +65,7 @@ class Worker(TaskThread):
         super().__init__()
         self.shared = shared or SharedModel()
         self.idle_work = IdleWork()  # what has been read and written ahead; only jobs may use it
+        self.story_adapter: Callable[[], AdapterChoice] = AdapterChoice
         self.shared.workers.add(self)
         self.shared.loaded.connect(self.loaded)
 
@@ -130,7 +134,7 @@ class Worker(TaskThread):
         return button
 
     def load(self, given: str, loading: LoadSettings) -> None:
-        """Opens a model for all windows.
+        """Opens a model for all windows, with the adapter of this window's story if that fits.
 
         The old model goes first, since two may not fit. It comes back if the new one fails.
         """
@@ -142,12 +146,16 @@ class Worker(TaskThread):
             return
         shared.is_loading = True
         replaced: tuple[str, Plan] | None = None
+        adapter = shared.asked_adapter = self.story_adapter()
 
         def open_new() -> None:
             """Plans the new model, asks for consent if it needs that, and loads it."""
             nonlocal replaced
             name = model_name(given)
             plan = with_chosen_context(name, plan_model(name, loading, self._report), loading)
+            told: list[str] = []
+            with showing_notices(told.append):
+                plan = with_adapter(plan, loading, adapter)
             if destination := untold_destination(plan):
                 self.needs_consent.emit(name, destination)
                 return
@@ -156,7 +164,9 @@ class Worker(TaskThread):
             is_new = replaced is not None or name != preferences.LAST_MODEL.get()
             loaded = load_model(name, plan, self._report)
             _ = loaded.model.tokenizer.pieces  # made here, and not when Write is first pressed
-            shared.greeting = greeting(name, loaded.plan, loading, is_new)
+            shared.greeting = " ".join(
+                [greeting(name, loaded.plan, loading, is_new), *told]
+            ).strip()
             shared.model = loaded
             shared.loaded.emit(loaded)
 

@@ -143,11 +143,12 @@ class Window(QMainWindow):
             self.editor.setFocus()
 
     def changeEvent(self, event: QEvent) -> None:
-        """Notes which story was last in front, since the next launch opens that one."""
+        """Notes which story was last in front, for the next launch, and gives it its adapter."""
         super().changeEvent(event)
         is_raised = event.type() == QEvent.Type.ActivationChange and self.isActiveWindow()
         if is_raised and not self.opened.closed:
             note_opened(self.opened.story.path)
+            self.models.follow_story()
 
     def closeEvent(self, event: QCloseEvent) -> None:
         """Closes the story, unless some of it is unsaved and the writer chooses to stay."""

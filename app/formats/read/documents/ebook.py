@@ -3,8 +3,9 @@
 import posixpath
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from urllib.parse import unquote
 from xml.etree.ElementTree import Element
 
@@ -75,6 +76,10 @@ def read(archive: Archive, imported: Imported) -> None:
     if not book.pages:
         raise TaleloomError("it is an EPUB without pages, and so is damaged.")
     _take_metadata(package, imported)
+    _take_details(package, imported)
+    for cover in [item for item in items.values() if "cover-image" in item.properties][:1]:
+        mark = imported.add_picture(archive.read(cover.name), posixpath.basename(cover.name))
+        imported.details = replace(imported.details, cover=mark)
     listed = set(spine)
     for item in items.values():
         is_page = item.media_type == "application/xhtml+xml"
@@ -129,6 +134,33 @@ def _take_metadata(package: Element, imported: Imported) -> None:
     creators = [each.text for each in package.iterfind("metadata//creator") if each.text]
     take_author(creators[:1], imported)
     imported.keep("other authors", creators[1:])
+
+
+def _take_details(package: Element, imported: Imported) -> None:
+    """Takes the book's details. One that a story would refuse is kept in the report."""
+    said = {each.get("property"): each.text for each in reversed(package.findall("metadata//meta"))}
+    kinds = package.iterfind("metadata//meta[@property='title-type']")
+    of_subtitles = {each.get("refines") for each in kinds if each.text == "subtitle"}
+    titles = package.iterfind("metadata//title")
+    identifiers = (each.text or "" for each in package.iterfind("metadata//identifier"))
+    found = {
+        "subtitle": next(
+            (each.text for each in titles if f"#{each.get('id')}" in of_subtitles), ""
+        ),
+        "series": said.get("belongs-to-collection"),
+        "number": said.get("group-position"),
+        "ebook_isbn": next((each[9:] for each in identifiers if each.startswith("urn:isbn:")), ""),
+        **{
+            name: package.findtext(f"metadata//{name}")
+            for name in ["publisher", "rights", "description"]
+        },
+    }
+    for name, words in found.items():
+        own: dict[str, Any] = {name: (words or "").strip()}
+        try:
+            imported.details = replace(imported.details, **own)
+        except TaleloomError:
+            imported.keep(name, words)
 
 
 def _file_at(source: str, address: str) -> str:

@@ -154,7 +154,9 @@ class Reader:
         elif tag in ("img", "image"):
             address = element.get("src") or element.get("xlink:href") or element.get("href", "")
             page.asides.description(element.get("alt"))
-            document.add(page.picture(address))
+            mark = page.picture(address)
+            document.imported.describe_picture(mark, element.get("alt", ""))
+            document.add(mark)
         elif tag == "rt":
             page.asides.readings.append("".join(element.itertext()))
         elif tag == "a" and (note := page.note(element)) is not None:

@@ -11,8 +11,8 @@ namespace taleloom {
 namespace {
 
 constexpr Kernels kernels_named(const char* name) {
-  return {name,     normalise, rotate,   quantise,   multiply,    multiply_halves,
-          activate, cap,       convolve, delta_step, store_token, attend};
+  return {name,    normalise, rotate, quantise, multiply,   multiply_halves, add_low_rank,
+          log_sum, activate,  cap,    convolve, delta_step, store_token,     attend};
 }
 
 }  // namespace

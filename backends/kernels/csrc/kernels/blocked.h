@@ -5,14 +5,7 @@
 #pragma once
 
 #include "common.h"
-
-#define TL_KEEP_LOOP _Pragma("GCC unroll 1")
-// Unrolled for each type, the plain set or a sanitised build would take minutes to compile.
-#if defined(TL_PLAIN) || defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-#define TL_UNROLL_TUNED TL_KEEP_LOOP
-#else
-#define TL_UNROLL_TUNED TL_UNROLL
-#endif
+#include "quads.h"
 
 namespace taleloom {
 namespace {
@@ -145,23 +138,8 @@ TL_INLINE void multiply_group(const Source& source, int block, int group, const 
   TL_UNROLL_TUNED
   for (int first = group * Kind::kQuads; first < (group + 1) * Kind::kQuads; first += kSteps) {
     I partials[Rows][Vectors] = {};
-    auto& sums = kNarrow ? partials : dots;
-    TL_UNROLL_TUNED
-    for (int quad = first; quad < first + kSteps; ++quad) {
-      fetch(quad);
-      I weights[Vectors];
-      TL_UNROLL_TUNED
-      for (int v = 0; v < Vectors; ++v) weights[v] = source.codes(block, quad, v);
-      TL_UNROLL_TUNED
-      for (int r = 0; r < Rows; ++r) {
-        const I inputs = splat_lane(x[r].codes + quad * kQuad);
-        TL_UNROLL_TUNED
-        for (int v = 0; v < Vectors; ++v) {
-          sums[r][v] = Kind::kBits == 8 ? dot_bytes(sums[r][v], weights[v], inputs)
-                                        : dot_nibbles(sums[r][v], weights[v], inputs);
-        }
-      }
-    }
+    const auto get = [&](int quad, int v) TL_INLINE_LAMBDA { return source.codes(block, quad, v); };
+    dot_quads<kSteps, Kind::kBits == 8>(kNarrow ? partials : dots, x, first, get, fetch);
     TL_UNROLL_TUNED
     for (int i = 0; i < Rows * Vectors * kNarrow; ++i) {
       dots[i / Vectors][i % Vectors] =

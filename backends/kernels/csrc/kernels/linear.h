@@ -48,11 +48,11 @@ void quantise(const tl_matrix& matrix, const float* x, int rows, Block* out) {
 // The three forms in which a tile meets its weights. `get` gives one quad of one block.
 struct Nibbles {
   static constexpr int kBlockBytes = kBlockQuads / 2 * kStepBytes, kBias = 0;
+  static constexpr bool kAreBytes = false;
   static TL_INLINE I get(const uint8_t* block, int quad) {
     const I both = load_lanes(block + quad / 2 * kStepBytes);
     return quad % 2 ? high_nibbles(both) : low_nibbles(both);
   }
-  static TL_INLINE I dot(I sum, I weights, I x) { return dot_nibbles(sum, weights, x); }
   static TL_INLINE I finish(I sum) { return widen(sum); }
 };
 
@@ -66,10 +66,10 @@ struct UnpackedNibbles : Nibbles {
 
 struct Bytes {
   static constexpr int kBlockBytes = kBlockQuads * kStepBytes, kBias = kByteBias;
+  static constexpr bool kAreBytes = true;
   static TL_INLINE I get(const uint8_t* block, int quad) {
     return load_lanes(block + quad * kStepBytes);
   }
-  static TL_INLINE I dot(I sum, I weights, I x) { return dot_bytes(sum, weights, x); }
   static TL_INLINE I finish(I sum) { return sum; }
 };
 
@@ -90,19 +90,10 @@ TL_INLINE void multiply_tile(const Strip<Vectors>& strip, const Block* x, int ro
   const uint8_t* codes = strip.codes;
   for (int block = 0; block < strip.blocks; ++block, codes += Form::kBlockBytes, x += rows) {
     I dots[Rows][Vectors] = {};
-    TL_UNROLL
-    for (int quad = 0; quad < kBlockQuads; ++quad) {
-      fetch(quad);
-      I weights[Vectors];
-      TL_UNROLL
-      for (int v = 0; v < Vectors; ++v) weights[v] = Form::get(codes + v * kVectorBytes, quad);
-      TL_UNROLL
-      for (int r = 0; r < Rows; ++r) {
-        const I inputs = splat_lane(x[r].codes + quad * kQuad);
-        TL_UNROLL
-        for (int v = 0; v < Vectors; ++v) dots[r][v] = Form::dot(dots[r][v], weights[v], inputs);
-      }
-    }
+    const auto get = [&](int quad, int v) TL_INLINE_LAMBDA {
+      return Form::get(codes + v * kVectorBytes, quad);
+    };
+    dot_quads<kBlockQuads, Form::kAreBytes>(dots, x, 0, get, fetch);
     TL_UNROLL
     for (int r = 0; r < Rows; ++r) {
       TL_UNROLL

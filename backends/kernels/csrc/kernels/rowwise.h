@@ -75,5 +75,36 @@ void multiply_halves(const uint16_t* weights, int count, int size, const float* 
   });
 }
 
+void add_low_rank(const uint16_t* weights, int rank, const float* x, int rows, float* out) {
+  for (int row = 0; row < rows; ++row, x += rank, out += kPanel) {
+    for (int column = 0; column < kPanel; column += kWideVectors * kLanes) {
+      F sums[kWideVectors] = {};
+      for (int i = 0; i < rank; ++i) {
+        TL_UNROLL
+        for (int v = 0; v < kWideVectors; ++v) {
+          const F own = load_halves(weights + i * kPanel + column + v * kLanes);
+          sums[v] = mul_add(own, splat(x[i]), sums[v]);
+        }
+      }
+      TL_UNROLL
+      for (int v = 0; v < kWideVectors; ++v) {
+        store(out + column + v * kLanes, load(out + column + v * kLanes) + sums[v]);
+      }
+    }
+  }
+}
+
+float log_sum(const float* x, int size) {
+  const int whole = size - size % kLanes;
+  F peaks = splat(x[0]), sums = splat(0);
+  for (int i = 0; i < whole; i += kLanes) peaks = max(load(x + i), peaks);
+  float peak = largest(peaks);
+  for (int i = whole; i < size; ++i) peak = x[i] > peak ? x[i] : peak;
+  for (int i = 0; i < whole; i += kLanes) sums += exponential(load(x + i) - splat(peak));
+  float sum = total(sums);
+  for (int i = whole; i < size; ++i) sum += expf(x[i] - peak);
+  return peak + logf(sum);
+}
+
 }  // namespace
 }  // namespace taleloom
