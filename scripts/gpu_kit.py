@@ -90,17 +90,20 @@ def build(seconds: int) -> int:
         "abi.LIBRARY.exists() or build.build_library(abi.LIBRARY)\n"
         "import exllamav2"
     )
-    with subprocess.Popen([sys.executable, "-c", code], env=variables, process_group=0) as child:
+    command = [sys.executable, "-c", code]
+    with subprocess.Popen(command, env=variables, process_group=0, stderr=subprocess.PIPE) as child:
         try:
-            status = child.wait(seconds)
+            _, errors = child.communicate(timeout=seconds)
         except subprocess.TimeoutExpired:
             os.killpg(child.pid, signal.SIGINT)  # so that ninja notes what it has finished
+            child.communicate()
             print(f"{len(list(EXTENSION.glob('*.o')))} files are compiled. Run `build` again.")
             return UNFINISHED
-    if status == 0:
-        (EXTENSION / "done").touch()
-        print("The extension is built.")
-    return status
+    if child.returncode:
+        sys.exit(errors.decode(errors="replace"))
+    (EXTENSION / "done").touch()
+    print("The extension is built.")
+    return 0
 
 
 def run(arguments: list[str], stand_in: bool) -> int:

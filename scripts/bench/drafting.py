@@ -53,7 +53,7 @@ class Bench:
         """What one kind of work has taught about guesses would mislead the next."""
         self.guesses = []
         if speculator := self.loaded.speculator:
-            speculator.costs, speculator.rates = Costs(), HitRates()
+            speculator.costs, speculator.rates, speculator.rested = Costs(), HitRates(), 0
 
     def writing(self, number: int) -> Contenders:
         prompt = self._prompt(number, PROMPT_TOKENS)

@@ -32,14 +32,12 @@ class Costs:
         """Gives the cost of checking one more guess, after so many."""
         return self._of_pass(number + 1) - self._of_pass(number)
 
-    def begin_passage(self) -> None:
-        """Moves high costs a little back towards the first beliefs.
-
-        Once nothing is guessed, nothing is measured, so guessing is tried again in time.
-        """
+    def begin_passage(self, afresh: bool) -> None:
+        """Moves high costs back towards the first beliefs: a little, or all the way."""
+        share = 1 if afresh else FADING
         self._last = None
-        self.draft += FADING * min(0, FIRST_DRAFT_COST - self.draft)
-        self._growth = [each + FADING * min(0, FIRST_ROW_COST - each) for each in self._growth]
+        self.draft += share * min(0, FIRST_DRAFT_COST - self.draft)
+        self._growth = [each + share * min(0, FIRST_ROW_COST - each) for each in self._growth]
 
     def note_pass(self, guesses: int, seconds: float, expected_tokens: float, drafts: int) -> None:
         """Learns from the time that a pass with so many guesses took.

@@ -49,8 +49,12 @@ class HitRates:
         if kind.source in ("drafted", "agreed"):
             self.of_drafter += (1 - MEMORY) * 2 * (is_hit - self.of_drafter)
 
-    def begin_passage(self) -> None:
-        """Lets what was learnt from earlier passages count for less."""
+    def begin_passage(self, afresh: bool) -> None:
+        """Lets what was learnt from earlier passages count for less, or for nothing."""
+        if afresh:
+            self.of_drafter = FIRST_DRAFTER_RATE
+            self._counts = {}
+            return
         self.of_drafter += (1 - FADING) / 2 * (FIRST_DRAFTER_RATE - self.of_drafter)
         self._counts = {
             kind: (FADING * hits, FADING * trials) for kind, (hits, trials) in self._counts.items()

@@ -18,6 +18,7 @@ from taleloom.backends.interface.model import Drafter
 
 READING_SHARE = 0.25  # of the time of a guess, that a drafter takes to read a token
 LEAST_GAIN = 0.08  # of a pass; less would be lost in the noise of the measurements
+RESTING_PASSAGES = 2  # after which a drafter that did not pay is tried again
 
 
 @dataclass
@@ -30,6 +31,19 @@ class Speculator:
     drafter: Drafter | None = None
     costs: Costs = field(default_factory=Costs)
     rates: HitRates = field(default_factory=HitRates)
+    rested: int = 0  # passages since the drafter last paid
+
+    def begin_passage(self) -> None:
+        """Lets what was learnt fade. A drafter that has rested starts afresh.
+
+        While it rests nothing is measured, so only a new try can show that it would pay again.
+        """
+        cost = self.costs.of_guess(0) + self.costs.draft
+        pays = _with_further(self.rates.of_drafter) - cost > LEAST_GAIN
+        afresh = self.rested == RESTING_PASSAGES and not pays
+        self.rested = 0 if pays or afresh or not self.drafter else self.rested + 1
+        self.costs.begin_passage(afresh)
+        self.rates.begin_passage(afresh)
 
 
 class _Guess(NamedTuple):
@@ -55,8 +69,7 @@ class Speculation:
         self._drafts = 0  # the drafter's steps for it
         self._copied_at = 0
         self._has_read = False  # the drafter
-        self._costs.begin_passage()
-        self._rates.begin_passage()
+        speculator.begin_passage()
 
     def guesses(self, row: Alternative, prompt: History, sampler: TokenSampler) -> list[int]:
         """Lists the tokens that may follow the row's newest, which the model has yet to read."""

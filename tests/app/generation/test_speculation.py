@@ -145,6 +145,23 @@ def test_a_drafter_that_is_always_wrong_is_soon_left_alone(llama, tmp_path):
     assert model.passes[-100:].count(1) > 85
 
 
+@pytest.mark.parametrize("cause", ["wrong guesses", "a busy computer"])
+def test_a_drafter_that_was_left_alone_is_back_by_the_third_passage(llama, cause):
+    class Fixed(Free):
+        def note_pass(self, *_):
+            pass
+
+    model = opened(llama)
+    speculator = replace(its_own_drafter(model), costs=Fixed())
+    if cause == "wrong guesses":
+        speculator.rates.of_drafter = 0
+    else:
+        speculator.costs.draft = 2
+    passages = [told(model, speculator, request(tokens=150, seed=seed)) for seed in range(4)]
+    accepted = [guesses[1] for _, guesses in passages]
+    assert accepted[0] < 15 < min(accepted[2:])
+
+
 def test_costs_are_learnt_from_noisy_passes_that_grow_slower():
     costs, chance, shares = Costs(), random.Random(1), [1, 1.04, 1.1, 1.6]
     for step in range(600):
