@@ -58,14 +58,13 @@ class Found:
     is_alike: bool = False  # in meaning
     score: float = field(default=0, compare=False)
     books_back: int = 0  # in a series; `start` and `chapter` are of that book
+    is_pinned: bool = False
 
     @property
     def described(self) -> dict[str, str | int]:
         """The passage as JSON."""
         where = {"books_back": self.books_back} if self.books_back else {}
         return {"text": self.text, "chapter": self.chapter, "start": self.start, **where}
-
-    is_pinned: bool = False
 
 
 def recalled(

@@ -102,7 +102,6 @@ class Judge:
     """Weighs changes by what one book has elsewhere."""
 
     def __init__(self, prose: Prose) -> None:
-        self._prose = prose
         self._pairs = Counter(chain.from_iterable(map(pairwise, prose.words)))
         self._commonest = {word for word, _ in prose.counts.most_common(COMMON_WORDS)}
         self._whole = set(prose.paragraphs)

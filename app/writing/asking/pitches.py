@@ -57,9 +57,9 @@ class Pitch:
         self._title = book_title(story)
         in_book = [entry for entry in all_of(story.entries()) if not entry.is_aside]
         self._words = sum(entry.words for entry in in_book if not entry.children)
-        self.end = story.length if kind == "synopsis" else _end_of_beginning(story)
-        self._entries = list(_chapters_until(story.entries(), self.end))
         is_whole = kind == "synopsis"
+        self.end = story.length if is_whole else _end_of_beginning(story)
+        self._entries = list(_chapters_until(story.entries(), self.end))
         self._notes = Notes(premise=story.notes.premise)
         lore = final_lore(story) if is_whole else lore_at(story, self.end, withheld(story))
         self._lore = tuple(lore.values())

@@ -28,7 +28,6 @@ class CheckMenu(QObject):
         super().__init__(corrector)
         self._workspace = workspace
         self._checker = workspace.checker
-        self._corrector = corrector
         self._marks = marks
         self._panel = sidebar.findings
         marks.findings = self._underlined
