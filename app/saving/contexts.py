@@ -1,13 +1,14 @@
 """The folders that hold what models have read of each story. They may be deleted at any time."""
 
 import hashlib
+import json
 import os
 import shutil
 from contextlib import suppress
 from pathlib import Path
 
 from taleloom.app.saving.working_copy import key_of
-from taleloom.backends.system.folders import PRIVATE_FOLDER, cache_folder
+from taleloom.backends.system.folders import PRIVATE_FOLDER, cache_folder, replacing
 from taleloom.backends.system.pruning import keep_newest
 
 OWNER = "story"  # a file that holds the story's path
@@ -24,6 +25,14 @@ def make_contexts_folder(story: Path) -> None:
     folder.parent.mkdir(parents=True, exist_ok=True)
     folder.mkdir(mode=PRIVATE_FOLDER, exist_ok=True)
     (folder / OWNER).write_bytes(os.fsencode(story.resolve()))
+
+
+def keep_json(story: Path, name: str, value: object) -> None:
+    """Writes a value to a file in a story's folder, if the disk takes it."""
+    with suppress(OSError):
+        make_contexts_folder(story)
+        with replacing(contexts_folder(story) / name) as temporary:
+            temporary.write_text(json.dumps(value), "utf-8")
 
 
 def forget_contexts(story: Path) -> None:

@@ -8,10 +8,9 @@ from taleloom.app.checking.clashes.statements import Statement
 from taleloom.app.generation.request import Request
 from taleloom.app.language import prompts
 from taleloom.app.models.loading import LoadedModel
-from taleloom.app.saving.contexts import contexts_folder, make_contexts_folder
+from taleloom.app.saving.contexts import contexts_folder, keep_json
 from taleloom.app.story.content.ids import id_from
 from taleloom.app.writing.asking.answers import escaped, instruction_request
-from taleloom.backends.system.folders import replacing
 
 FILE = "clashes-1.json"
 TOKENS = 16  # of an answer
@@ -55,10 +54,7 @@ class Answers:
     def save(self) -> None:
         """Writes the file, if the disk takes it."""
         if self._story:
-            with suppress(OSError):
-                make_contexts_folder(self._story)
-                with replacing(contexts_folder(self._story) / FILE) as temporary:
-                    temporary.write_text(json.dumps(self._known), "utf-8")
+            keep_json(self._story, FILE, self._known)
 
 
 def request_about(loaded: LoadedModel, statement: Statement) -> Request:

@@ -7,8 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from taleloom.app.checking.proofreading.changes import OF_MARKS, Change
-from taleloom.app.saving.contexts import contexts_folder, make_contexts_folder
-from taleloom.backends.system.folders import replacing
+from taleloom.app.saving.contexts import contexts_folder, keep_json
 
 FILE = "proofread-1.json"  # whose number changes with the way of reading
 LEAST_KEPT_GAIN = -2
@@ -66,10 +65,7 @@ class Memory:
     def save(self) -> None:
         """Writes the file, if the disk takes it."""
         if self._story:
-            with suppress(OSError):
-                make_contexts_folder(self._story)
-                with replacing(contexts_folder(self._story) / FILE) as temporary:
-                    temporary.write_text(json.dumps(self._known), "utf-8")
+            keep_json(self._story, FILE, self._known)
 
 
 def _digest(text: str) -> str:
