@@ -17,6 +17,7 @@ _OPTIONAL = re.compile(
 )
 _MAY_HAVE_OPTIONAL = re.compile("[\u0370-\u06ff\u1f00-\u1fff\ufb1d-\ufdff]")
 _ACCENT = re.compile(f"(?!(?<=[иу])\u0306|(?<=і)\u0308)[{_ACCENTS}]")  # й, ў and ї are letters
+_ANY_ACCENT = re.compile(f"[{_ACCENTS}]")
 _UNSEEN = re.compile("[\u00ad\u200c-\u200f\u2060\ufe00-\ufe0f\U000e0100-\U000e01ef]")
 _FIGURE = re.compile(r"(?![0-9])\d")
 _SAME_LETTERS = str.maketrans({"ٱ": "ا", "ی": "ي", "ک": "ك"})
@@ -29,6 +30,11 @@ _LIKE_LETTERS = str.maketrans({
 def caseless(text: str) -> str:
     """Gives a text without capitals. ß is ss, and the Turkish İ and ı are both i."""
     return text.casefold().replace("i\u0307", "i").replace("ı", "i")
+
+
+def without_accents(text: str) -> str:
+    """Gives a text decomposed, and without the accents on its letters."""
+    return _ANY_ACCENT.sub("", unicodedata.normalize("NFD", text))
 
 
 def without_optional_marks(text: str) -> str:

@@ -1,7 +1,6 @@
 """Finds a word or a name that the book spells in two ways, and marks the rarer."""
 
 import re
-import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 
@@ -12,6 +11,7 @@ from taleloom.app.checking.finding import Finding
 from taleloom.app.checking.prose import Prose, folded, spelled_like
 from taleloom.app.language.english.british import american_for
 from taleloom.app.language.english.rates import english_rate
+from taleloom.app.language.folding import without_accents
 from taleloom.app.text.prose import counted
 
 SHORTEST_NAME = 4  # letters
@@ -20,7 +20,6 @@ RARER_NAME = 4  # times, for one of two names that look alike to be a slip
 MOST_NAMES = 2000  # of the commonest, that others are compared with
 ORDINARY_WORD = 2e-6  # a rate in English, above which a capital does not make a name
 _WORD = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)*")
-_ACCENT = re.compile("[\u0300-\u036f]")
 # Words that differ from another by a hyphen or an accent, and mean something else.
 _DISTINCT = re.compile(r"re-.*|.*-(?:up|out|in|on|off|over|down|away|by)|(?:ros|expos|lam|pât)é")
 
@@ -64,7 +63,7 @@ def _english_key(word: str) -> str:
         return american_for(word)
     if _DISTINCT.fullmatch(word):
         return word
-    return american_for(_without_hyphens(_ACCENT.sub("", unicodedata.normalize("NFD", word))))
+    return american_for(_without_hyphens(without_accents(word)))
 
 
 def _without_hyphens(word: str) -> str:

@@ -2,7 +2,6 @@
 
 import re
 import sys
-import unicodedata
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -15,6 +14,7 @@ from rapidfuzz.distance import OSA
 from taleloom.app.language.english.british import american_for
 from taleloom.app.language.english.confusions import CONFUSED, IRREGULAR_FORMS, sounds_of
 from taleloom.app.language.english.word_forms import IRREGULAR_PASTS
+from taleloom.app.language.folding import without_accents
 from taleloom.app.language.guessing import base_of
 from taleloom.backends.tokenizer.base import Tokenizer
 
@@ -29,7 +29,6 @@ _KEYS = {
     key: (row, at + row / 2) for row, keys in enumerate(KEY_ROWS) for at, key in enumerate(keys)
 }
 _WHOLE_WORD = re.compile(r" [^\W\d_]+")
-_ACCENT = re.compile("[\u0300-\u036f]")
 _ENGLISH_ENDING = re.compile(r"(?:|e|y|e?s|ie[sd]|.?ed|d|.?ing|ly|'s|n|en)")
 
 
@@ -71,7 +70,7 @@ class Lookalikes:
         """Respells words by their sound. Outside English, only accents and doubles are dropped."""
         if self._is_english:
             return sounds_of(words)
-        plain = _ACCENT.sub("", unicodedata.normalize("NFD", "\n".join(words)))
+        plain = without_accents("\n".join(words))
         return re.sub(r"(.)\1", r"\1", plain).split("\n") if words else []
 
     def _one_letter_away(self, word: str) -> Iterator[tuple[str, Likeness]]:

@@ -1,9 +1,10 @@
 """British spellings beside American ones. Most pairs are those of the package breame."""
 
 import re
-import unicodedata
 
 from breame.data.spelling_constants import BRITISH_ENGLISH_SPELLINGS
+
+from taleloom.app.language.folding import without_accents
 
 _FURTHER_PAIRS = dict(
     pair.split(":")
@@ -22,7 +23,6 @@ _RULES = [
     (re.compile("(?<=..)our(?!$)"), "or"),
     (re.compile("(?<=...[iy])s(?=e|ing|ation)"), "z"),
 ]
-_ACCENT = re.compile("[\u0300-\u036f]")
 # Words that the dictionaries lack, each with one that they have.
 _RECENT = {"wifi": "WiFi", "livestream": "stream", "smartwatch": "watch"}
 
@@ -32,7 +32,7 @@ def plain_spellings(word: str) -> list[str]:
     if word.endswith("'s"):  # which the dictionaries have only for nouns
         return [word.removesuffix("'s")]
     if not word.isascii():
-        return [_ACCENT.sub("", unicodedata.normalize("NFD", word))]
+        return [without_accents(word)]
     return [_RECENT[word.lower()]] if word.lower() in _RECENT else []
 
 

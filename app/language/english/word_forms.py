@@ -1,8 +1,9 @@
 """The forms of an English word: its stem, its past tense, and what stands before a noun."""
 
 import re
-import unicodedata
 from functools import lru_cache
+
+from taleloom.app.language.folding import without_accents
 
 DETERMINERS = ("a", "an", "the", "his", "her", "my", "its", "their", "our", "your", "some")
 SHORTEST_STEMMED = 3  # letters
@@ -40,7 +41,6 @@ _PRESENTS = {past: present for present, past in IRREGULAR_PASTS.items()} | {
     "did": "do",
     "does": "do",
 }
-_ACCENT = re.compile("[\u0300-\u036f]")
 
 
 @lru_cache(maxsize=2**14)
@@ -48,7 +48,7 @@ def stem_of(word: str) -> str:
     """Gives a word's stem as the index has it: by Porter's rules, with no capital or accent."""
     import snowballstemmer  # it loads the rules of every language, so it waits for a search
 
-    plain = _ACCENT.sub("", unicodedata.normalize("NFD", word.casefold()))
+    plain = without_accents(word.casefold())
     if len(plain) < SHORTEST_STEMMED:
         return plain
     stemmer = snowballstemmer.stemmer("porter")
