@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator
 
 from taleloom.app.story.content.pictures import marks_in
 from taleloom.app.story.derived.withholding import readable_parts
-from taleloom.app.story.outline.entries import Entry, numbered
+from taleloom.app.story.outline.entries import Entry, numbered, outwards
 from taleloom.app.story.story import Story
 from taleloom.app.text.styled import Span, Styled, cut, cut_at, joined
 from taleloom.backends.system.errors import TaleloomError
@@ -106,24 +106,17 @@ def _unchosen(entries: list[Entry], chapters: Collection[int]) -> set[int]:
             f"The outline has no entry {min(wrong)}. It has {len(entries):,}, counted from 1."
         )
     chosen = {id(entries[number - 1]) for number in chapters}
-    around = {id(outer) for number in chapters for outer in _outwards(entries[number - 1])}
+    around = {id(outer) for number in chapters for outer in outwards(entries[number - 1])}
     return {
         id(entry)
         for entry in entries
-        if id(entry) not in around and chosen.isdisjoint(map(id, _outwards(entry)))
+        if id(entry) not in around and chosen.isdisjoint(map(id, outwards(entry)))
     }
 
 
 def _matter(entries: list[Entry]) -> set[int]:
     """Gives the `id()` of each entry of front or back matter."""
     return {id(entry) for entry in entries if entry.card.matter}
-
-
-def _outwards(entry: Entry | None) -> Iterator[Entry]:
-    """Yields an entry, and then each entry that it lies within."""
-    while entry:
-        yield entry
-        entry = entry.parent
 
 
 def _dropped(entries: list[Entry], unchosen: set[int], text: str) -> Iterator[tuple[int, int]]:

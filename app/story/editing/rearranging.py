@@ -3,7 +3,7 @@
 None of them carries text into the book or out of it, but for `set_card`.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -18,7 +18,7 @@ from taleloom.app.story.history.steps import Edit, Kind
 from taleloom.app.story.notes.noting import is_keystroke
 from taleloom.app.story.outline.card_lines import ID_STYLES, card_place, with_card, with_value
 from taleloom.app.story.outline.cards import LONGEST_TITLE, Card
-from taleloom.app.story.outline.entries import Entry, all_of, entry_at
+from taleloom.app.story.outline.entries import Entry, all_of, entry_at, outwards
 from taleloom.app.story.outline.left_out_guard import Moved, guarded
 from taleloom.app.story.outline.lines import BREAK, ROLES, Role, hashes_of
 from taleloom.app.story.story import Story
@@ -48,7 +48,7 @@ def set_card(story: Story, entry: Entry, card: Card) -> None:
     old = entry.card
     cards = {entry: card}
     if card.left_out and not old.left_out:
-        cards |= _without_summaries(_outwards(entry.parent))
+        cards |= _without_summaries(outwards(entry.parent))
     plan = _cards_plan(story, cards)
     if not plan.edits and not plan.changes:
         return
@@ -139,7 +139,7 @@ def split(story: Story, role: Role, at: int, title: str = "") -> int:
     start = at - len(before) + len(before.rstrip())
     end = at + len(after) - len(following)
     text = joined([gap if start else "", line, gap])
-    holders = _outwards(entry_at(story.entries(), at))
+    holders = outwards(entry_at(story.entries(), at))
     parted = (entry for entry in holders if ROLES.index(entry.role) >= ROLES.index(role))
     plan = _cards_plan(story, _without_summaries(parted))
     _carry_out(story, "split", plan + Plan([_edit(story, start, end, text)], []))
@@ -349,13 +349,6 @@ def _with_point_of_view(entries: list[Entry], holder: Entry) -> dict[Entry, Card
         for entry in entries
         if not entry.card.point_of_view
     }
-
-
-def _outwards(entry: Entry | None) -> Iterator[Entry]:
-    """Yields the entry and those that hold it."""
-    while entry:
-        yield entry
-        entry = entry.parent
 
 
 # Taking out and putting in

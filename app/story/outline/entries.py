@@ -101,6 +101,13 @@ def all_of(entries: list[Entry]) -> Iterator[Entry]:
         yield from all_of(entry.children)
 
 
+def outwards(entry: Entry | None) -> Iterator[Entry]:
+    """Yields an entry, and then each entry that it lies within."""
+    while entry:
+        yield entry
+        entry = entry.parent
+
+
 def shown_in(entry: Entry) -> list[Entry]:
     """Gives the entries that are shown inside one. A lone scene is not shown."""
     if len(entry.children) == 1:
