@@ -4,7 +4,7 @@ from typing import Literal
 
 from taleloom.app.story.history.steps import Edit
 from taleloom.app.story.story import Story
-from taleloom.app.text.styled import Span, merged_spans, moved, same, spans_of, styled, without
+from taleloom.app.text.styled import Span, same, styled, without
 from taleloom.backends.system.errors import TaleloomError
 
 Mark = Literal["pinned", "barred"]
@@ -27,9 +27,4 @@ def mark_passage(story: Story, start: int, end: int, mark: Mark | None) -> None:
 
 def marked_passages(story: Story) -> list[Span]:
     """Lists the pinned and barred ranges in order. Each has its mark as its `value`."""
-    found: list[Span] = []
-    at = 0
-    for passage in story.passages.items:
-        found += moved([span for span in spans_of(passage.text) if span.style == "recall"], at)
-        at += len(passage.text)
-    return list(merged_spans(found, at))
+    return story.passages.spans(["recall"])

@@ -1,6 +1,5 @@
 """Writes CommonMark, with the footnotes that pandoc and GitHub read."""
 
-import base64
 import json
 import re
 from collections.abc import Iterator
@@ -9,7 +8,6 @@ from itertools import groupby
 from typing import TYPE_CHECKING, NamedTuple
 
 from taleloom.app.formats.write.manuscript import Manuscript, Paragraph, Run, paragraphs_of
-from taleloom.app.story.content.pictures import StoredPicture
 from taleloom.app.story.outline.lines import BREAK
 
 if TYPE_CHECKING:
@@ -41,7 +39,7 @@ def write(book: Manuscript) -> bytes:
             _line_text(each) for each in paragraphs_of(note.words) if each.words
         )
         blocks.append(f"[^{note.number}]: {words}")
-    pictures = {ord(mark): _embedded(picture) for mark, picture in book.pictures.items()}
+    pictures = {ord(mark): f"![]({each.data_url})" for mark, each in book.pictures.items()}
     text = "\n".join(block + "\n" for block in blocks)
     return (_front_matter(book) + (text.translate(pictures) if pictures else text)).encode()
 
@@ -170,8 +168,3 @@ def _parser() -> "MarkdownIt":
     from taleloom.app.formats.read.documents.markdown_asterisks import inner_asterisks_plugin
 
     return MarkdownIt().use(inner_asterisks_plugin)
-
-
-def _embedded(picture: StoredPicture) -> str:
-    """Gives a Markdown image that holds the picture as a data address."""
-    return f"![](data:{picture.media_type};base64,{base64.b64encode(picture.data).decode()})"

@@ -1,6 +1,5 @@
 """All that a story holds, but for its history, as JSON values."""
 
-import base64
 import json
 from bisect import bisect_right
 from collections.abc import Callable
@@ -64,8 +63,7 @@ def _formatting(story: Story, reports: list[Report], place: Callable[[int], int]
     holders = [text, lore, reports, details_of(story).cover]
     for mark in dict.fromkeys(marks_in(json.dumps(holders, ensure_ascii=False))):
         if picture := story.picture(mark):
-            encoded = base64.b64encode(picture.data).decode()
-            pictures[mark] = f"data:{picture.media_type};base64,{encoded}"
+            pictures[mark] = picture.data_url
     return {
         "length": place(story.length),
         "insertions": [

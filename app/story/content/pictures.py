@@ -3,6 +3,7 @@
 So a picture is cut, pasted and undone like a letter. Its bytes stay in the file for good.
 """
 
+import base64
 import hashlib
 import re
 from collections.abc import Iterator
@@ -19,6 +20,11 @@ class StoredPicture(NamedTuple):
 
     media_type: str  # image/png, image/jpeg or image/webp
     data: bytes
+
+    @property
+    def data_url(self) -> str:
+        """The picture as an address that holds its bytes."""
+        return f"data:{self.media_type};base64,{base64.b64encode(self.data).decode()}"
 
 
 def marks_for(picture: StoredPicture) -> Iterator[str]:
