@@ -9,6 +9,7 @@ from random import Random
 
 from taleloom.app.recall.marks import mark_passage
 from taleloom.app.story.editing import rearranging
+from taleloom.app.story.editing.plans import card_plan
 from taleloom.app.story.notes import comments, noting
 from taleloom.app.story.outline.cards import Card
 from taleloom.app.story.outline.entries import all_of
@@ -180,7 +181,7 @@ class Planted:
             if self._random.random() < 0.5:
                 rearranging.set_card(story, entry, card)
             else:  # as in a story of format 2, where the synopses around it are still there
-                story.add_step("card", *rearranging.card_plan(story, entry, card))
+                story.add_step("card", *card_plan(story, entry, card))
 
     def _entry(self, story, index):
         return list(all_of(story.entries()))[index]

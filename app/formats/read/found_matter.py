@@ -5,7 +5,8 @@ from dataclasses import replace
 from itertools import takewhile
 
 from taleloom.app.language.matter import Matter, kind_titled, usual_title
-from taleloom.app.story.editing import formatting, rearranging
+from taleloom.app.story.editing import formatting
+from taleloom.app.story.editing.plans import card_plan
 from taleloom.app.story.history.steps import Edit
 from taleloom.app.story.outline.card_lines import with_card
 from taleloom.app.story.outline.cards import Card
@@ -47,9 +48,7 @@ def mark_matter(story: Story) -> list[str]:
     edits = []
     for entry, kind in kinds.items():
         if not entry.is_aside:
-            edits += rearranging.card_plan(
-                story, entry, replace(entry.card, matter=kind or "")
-            ).edits
+            edits += card_plan(story, entry, replace(entry.card, matter=kind or "")).edits
     titles = [entry.title for entry in kinds if not entry.is_aside]
     opening = chapters[0] if chapters and not chapters[0].is_headed else None
     if opening and not opening.is_aside and any(entry not in kinds for entry in headed):

@@ -18,7 +18,7 @@ from taleloom.app.saving.keys import (
 )
 from taleloom.app.story.content.comment_values import comment_from
 from taleloom.app.story.content.pictures import marks_in
-from taleloom.app.story.editing.rearranging import card_plan
+from taleloom.app.story.editing.plans import card_plan
 from taleloom.app.story.files import library
 from taleloom.app.story.notes.details import details_of, set_details
 from taleloom.app.story.notes.lore_changes import renumbered

@@ -5,16 +5,15 @@ Comments, suggestions, and the cards of entries that are still there stay as the
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
 
-from taleloom.app.saving.keys import OPENING
 from taleloom.app.story.content.anchored_comments import anchored_comments
 from taleloom.app.story.content.comment_values import comment_from
 from taleloom.app.story.content.passages import Passages
 from taleloom.app.story.content.suggestion_values import anchored, insertions_in
 from taleloom.app.story.drafts.draft import Draft
 from taleloom.app.story.editing.formatting import paragraph_break
-from taleloom.app.story.editing.rearranging import insert_scene, opening_change
+from taleloom.app.story.editing.plans import add_guarded_step, opening_change
+from taleloom.app.story.editing.rearranging import insert_scene
 from taleloom.app.story.history.changes import FieldChange
 from taleloom.app.story.history.outlasting import outlasting
 from taleloom.app.story.history.steps import Edit
@@ -22,7 +21,6 @@ from taleloom.app.story.merging.three_way import carried_range
 from taleloom.app.story.outline.card_lines import card_place, with_card
 from taleloom.app.story.outline.cards import Card
 from taleloom.app.story.outline.entries import Entry, all_of, entry_at
-from taleloom.app.story.outline.left_out_guard import guarded
 from taleloom.app.story.story import Story
 from taleloom.app.text.aligning.alignment import Range, aligned
 from taleloom.app.text.aligning.words import Words
@@ -183,12 +181,7 @@ def _replace(story: Story, start: int, end: int, text: Styled, changes: list[Fie
     if same(old, text) and not changes:
         return
     edits = outlasting(story.passages, Edit(start, only(old, ["comment"]), text))
-    cards = story.stored(OPENING)
-    new_cards: dict[Any, str] = {
-        each.field: each.after for each in changes if each.key == OPENING.name
-    }
-    edits = guarded(story.passages, story.outline, cards, edits, new_opening=cards | new_cards)
-    story.add_step("restore", edits, changes)
+    add_guarded_step(story, "restore", edits, changes)
 
 
 def _carried(old: Styled, text: str) -> Iterator[Span]:

@@ -5,42 +5,36 @@ None of them carries text into the book or out of it, but for `set_card`.
 
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any, NamedTuple
 
 from taleloom.app.language.matter import FRONT
-from taleloom.app.saving.keys import OPENING, OPENING_IDS
 from taleloom.app.story.content.comment_values import is_lore_change
-from taleloom.app.story.content.ids import id_from
 from taleloom.app.story.editing import formatting
-from taleloom.app.story.history.changes import FieldChange
+from taleloom.app.story.editing.gaps import LONGEST_GAP, after_gap, before_gap, gap_of, missing_gap
+from taleloom.app.story.editing.plans import (
+    Plan,
+    card_plan,
+    cards_plan,
+    carry_out,
+    first_scene_plan,
+    unused_id,
+    values_plan,
+)
 from taleloom.app.story.history.outlasting import as_pasted
 from taleloom.app.story.history.steps import Edit, Kind
 from taleloom.app.story.notes.noting import is_keystroke
-from taleloom.app.story.outline.card_lines import ID_STYLES, card_place, with_card, with_value
+from taleloom.app.story.outline.card_lines import ID_STYLES, with_card, with_value
 from taleloom.app.story.outline.cards import LONGEST_TITLE, Card
 from taleloom.app.story.outline.entries import Entry, all_of, entry_at, outwards
-from taleloom.app.story.outline.left_out_guard import Moved, guarded
+from taleloom.app.story.outline.left_out_guard import Moved
 from taleloom.app.story.outline.lines import BREAK, ROLES, Role, hashes_of
 from taleloom.app.story.story import Story
-from taleloom.app.text.styled import OF_SUGGESTIONS, Style, Styled, joined, same, styled, without
+from taleloom.app.text.styled import OF_SUGGESTIONS, Styled, joined, styled, without
 from taleloom.backends.system.errors import TaleloomError
 
 OPENING_STAYS_FIRST = "The text before the first heading stays first. Give it a heading to move it."
 TYPED_FIELDS = ["synopsis", "point_of_view", "threads", "when"]  # of a card
 ONE_IS_LEFT_OUT = "“{}” is left out, and “{}” is not. Leave out both or neither to merge them."
 IS_MATTER = "“{}” is front or back matter. Make it a chapter of the story to merge it."
-LONGEST_GAP = 64  # line breaks
-
-
-class Plan(NamedTuple):
-    """Edits that do not overlap, all counted in the text as it stands."""
-
-    edits: list[Edit]
-    changes: list[FieldChange]
-
-    def __add__(self, other: "Plan") -> "Plan":  # type: ignore[override]
-        """Gives the plan that does both."""
-        return Plan(self.edits + other.edits, self.changes + other.changes)
 
 
 def set_card(story: Story, entry: Entry, card: Card) -> None:
@@ -49,7 +43,7 @@ def set_card(story: Story, entry: Entry, card: Card) -> None:
     cards = {entry: card}
     if card.left_out and not old.left_out:
         cards |= _without_summaries(outwards(entry.parent))
-    plan = _cards_plan(story, cards)
+    plan = cards_plan(story, cards)
     if not plan.edits and not plan.changes:
         return
     typed = {name: getattr(card, name) for name in TYPED_FIELDS}
@@ -57,11 +51,6 @@ def set_card(story: Story, entry: Entry, card: Card) -> None:
         is_keystroke(getattr(old, name), text) for name, text in typed.items()
     )
     story.add_metadata_step("card", plan.edits, plan.changes, is_keystroke=is_typed)
-
-
-def card_plan(story: Story, entry: Entry, card: Card) -> Plan:
-    """Plans another card for an entry."""
-    return _cards_plan(story, {entry: card})
 
 
 def retitle(story: Story, entry: Entry, title: str) -> None:
@@ -85,16 +74,16 @@ def retitle(story: Story, entry: Entry, title: str) -> None:
         line = with_card(line, "first_scene", entry.first_scene.card)
     gap = "" if entry.line else formatting.paragraph_break(story, 0)
     edit = Edit(entry.start, entry.line.rstrip("\n"), joined([line, gap]))
-    _carry_out(story, "retitle", Plan([edit], []))
+    carry_out(story, "retitle", Plan([edit], []))
 
 
 def add(story: Story, role: Role, at: int, title: str = "") -> int:
     """Adds an entry at the start or end of another, and gives where its text is to be typed."""
     gap = formatting.paragraph_break(story, at)
     line = _new_line(story, role, title)
-    lead = _missing_gap(story, at, gap)
+    lead = missing_gap(story, at, gap)
     closing = gap if at < story.length else ""
-    _carry_out(story, "add", Plan([Edit(at, "", joined([lead, line, gap, closing]))], []))
+    carry_out(story, "add", Plan([Edit(at, "", joined([lead, line, gap, closing]))], []))
     return at + len(lead + line + gap)
 
 
@@ -102,9 +91,9 @@ def add_chapter(story: Story, at: int, title: str, card: Card, text: str) -> int
     """Adds a chapter with a card and a text at the edge of another, and gives where that begins."""
     gap = formatting.paragraph_break(story, at)
     line = with_card(_new_line(story, "chapter", title), "card", card)
-    head = joined([_missing_gap(story, at, gap), line, gap])
+    head = joined([missing_gap(story, at, gap), line, gap])
     closing = gap if at < story.length else ""
-    _carry_out(story, "add", Plan([Edit(at, "", joined([head, text, closing]))], []))
+    carry_out(story, "add", Plan([Edit(at, "", joined([head, text, closing]))], []))
     return at + len(head)
 
 
@@ -115,7 +104,7 @@ def add_cards(story: Story, role: Role, cards: list[Card], within: Entry | None 
     """
     at = within.end if within else _end_of_book(story)
     gap = formatting.paragraph_break(story, at)
-    parts = [_missing_gap(story, at, gap)]
+    parts = [missing_gap(story, at, gap)]
     if role == "scene" and all(entry.is_aside for entry in story.entries()):
         parts += [formatting.heading(story, "Chapter 1", "chapter"), gap]
     for card in cards:
@@ -123,7 +112,7 @@ def add_cards(story: Story, role: Role, cards: list[Card], within: Entry | None 
         on_line = card if role == "scene" else replace(card, title="")
         parts += [with_card(line, "card", on_line), gap, gap]
     edits = [Edit(at, "", joined(parts))] if cards else []
-    _carry_out(story, "add", Plan(edits, []))
+    carry_out(story, "add", Plan(edits, []))
 
 
 def split(story: Story, role: Role, at: int, title: str = "") -> int:
@@ -141,8 +130,8 @@ def split(story: Story, role: Role, at: int, title: str = "") -> int:
     text = joined([gap if start else "", line, gap])
     holders = outwards(entry_at(story.entries(), at))
     parted = (entry for entry in holders if ROLES.index(entry.role) >= ROLES.index(role))
-    plan = _cards_plan(story, _without_summaries(parted))
-    _carry_out(story, "split", plan + Plan([_edit(story, start, end, text)], []))
+    plan = cards_plan(story, _without_summaries(parted))
+    carry_out(story, "split", plan + Plan([_edit(story, start, end, text)], []))
     return start + len(text)
 
 
@@ -161,7 +150,7 @@ def merge(story: Story, entry: Entry) -> None:
         plan = card_plan(story, target, replace(target.card, synopsis=synopsis))
     elif entry.is_left_out and first:  # its scenes stay left out, each by a card of its own
         first = replace(first, card=_card_as_scene(entry, first))
-        plan = _cards_plan(story, _with_point_of_view(entry.children[1:], entry))
+        plan = cards_plan(story, _with_point_of_view(entry.children[1:], entry))
     else:
         left_out, kept = (entry, target) if entry.is_left_out else (target, entry)
         raise TaleloomError(ONE_IS_LEFT_OUT.format(left_out.label, kept.label))
@@ -169,13 +158,13 @@ def merge(story: Story, entry: Entry) -> None:
     if first and (first.card.stored or follows_left_out):  # it needs a line of its own
         edit = Edit(entry.start, entry.line.rstrip("\n"), _break_for(first))
     else:
-        edit = _edit(story, entry.start, _after_gap(story, entry.start + len(entry.line)), "")
-    _carry_out(story, "merge", plan + Plan([edit], []))
+        edit = _edit(story, entry.start, after_gap(story, entry.start + len(entry.line)), "")
+    carry_out(story, "merge", plan + Plan([edit], []))
 
 
 def delete(story: Story, entry: Entry) -> None:
     """Deletes an entry, with all that is in it."""
-    _carry_out(story, "delete", _removal(story, entry))
+    carry_out(story, "delete", _removal(story, entry))
 
 
 def move(story: Story, entry: Entry, at: int) -> int:
@@ -192,39 +181,39 @@ def move(story: Story, entry: Entry, at: int) -> int:
     if is_opening or (entry.role != "scene" and goes_before_opening):
         raise TaleloomError(OPENING_STAYS_FIRST)
     start = text_start(story, entry)
-    text = story.passages.styled(start, _before_gap(story, entry.end, start))
+    text = story.passages.styled(start, before_gap(story, entry.end, start))
     if entry.role == "scene" and not entry.is_headed:
-        plan = _scene_insertion(story, entry, text, at, _gap_of(story, entry))
+        plan = _scene_insertion(story, entry, text, at, gap_of(story, entry))
     else:
-        plan = Plan([_insertion(story, at, text, _gap_of(story, entry))], [])
+        plan = Plan([_insertion(story, at, text, gap_of(story, entry))], [])
         first = _first_scene_at(story, at) if entry.role == "scene" else None
         if first:
             plan = _given_a_break(story, first) + plan
     removal = _removal(story, entry)
     arrival = _arrival_of(text, plan, removal)
-    _carry_out(story, "move", removal + plan, Moved(start, len(text), arrival))
+    carry_out(story, "move", removal + plan, Moved(start, len(text), arrival))
     return arrival
 
 
 def insert_scene(story: Story, scene: Entry, text: Styled, at: int, kind: Kind) -> int:
     """Puts in a scene without a heading at the edge of an entry, and gives where it begins."""
     plan = _scene_insertion(story, scene, text, at, formatting.paragraph_break(story, at))
-    _carry_out(story, kind, plan)
+    carry_out(story, kind, plan)
     return _arrival_of(text, plan, Plan([], []))
 
 
 def duplicate(story: Story, entry: Entry) -> int:
     """Puts a copy of an entry after it, without comments and suggestions. Gives where it begins."""
     start = text_start(story, entry)
-    text = story.passages.styled(start, _before_gap(story, entry.end, start))
+    text = story.passages.styled(start, before_gap(story, entry.end, start))
     changes = [span for span in text.spans if is_lore_change(span)]
     text = Styled(text, [*without(text, ["comment", *OF_SUGGESTIONS, *ID_STYLES]).spans, *changes])
     _, copied = as_pasted(story.passages, entry.end, entry.end, text, len(story.history.steps))
     if not entry.is_headed:
-        scene = replace(entry, id=_unused_id(story, entry, "id"))
+        scene = replace(entry, id=unused_id(story, entry, "id"))
         return insert_scene(story, scene, joined([copied]), entry.end, kind="add")
-    plan = Plan([_insertion(story, entry.end, joined([copied]), _gap_of(story, entry))], [])
-    _carry_out(story, "add", plan)
+    plan = Plan([_insertion(story, entry.end, joined([copied]), gap_of(story, entry))], [])
+    carry_out(story, "add", plan)
     return _arrival_of(copied, plan, Plan([], []))
 
 
@@ -234,7 +223,7 @@ def place_after(story: Story, edits: list[Edit]) -> int:
     at = main.start + len(main.inserted) - len(main.inserted.lstrip("\n"))
     for edit in edits[edits.index(main) + 1 :]:
         at = edit.shift(at)
-    return at if main.inserted else _before_gap(story, at, 0)
+    return at if main.inserted else before_gap(story, at, 0)
 
 
 def text_start(story: Story, entry: Entry) -> int:
@@ -245,60 +234,10 @@ def text_start(story: Story, entry: Entry) -> int:
     if entry.is_headed:
         return entry.start
     start = entry.start + len(entry.line)
-    after = _after_gap(story, start)
+    after = after_gap(story, start)
     if entry.line and entry.end <= after and entry.end < story.length:
         return max(start, entry.end - 2)
     return after
-
-
-# Cards and ids
-
-
-def _cards_plan(story: Story, cards: dict[Entry, Card]) -> Plan:
-    """Plans new cards for several entries. Two that share a line get one edit."""
-    values: dict[Entry, dict[Style, str]] = {}
-    for entry, card in cards.items():
-        owner, style = card_place(entry)
-        values.setdefault(owner, {})[style] = card.stored
-    plan = Plan([], [])
-    for owner, own_values in values.items():
-        plan += _values_plan(story, owner, own_values)
-    return plan
-
-
-def _first_scene_plan(story: Story, owner: Entry, scene: Entry | None) -> Plan:
-    """Plans for an entry to hold the card and the id of a new first scene, or of none."""
-    if scene is None:
-        id_ = _unused_id(story, owner, "first_scene_id")
-        return _values_plan(story, owner, {"first_scene": "", "first_scene_id": id_})
-    return _values_plan(
-        story, owner, {"first_scene": scene.card.stored, "first_scene_id": scene.id}
-    )
-
-
-def _values_plan(story: Story, owner: Entry, values: dict[Style, str]) -> Plan:
-    """Plans new cards and ids for an entry's line, or for the opening. An empty one is removed."""
-    if not owner.line:
-        changes = [opening_change(story, style, value) for style, value in values.items()]
-        return Plan([], [change for change in changes if change.before != change.after])
-    line = owner.line
-    for style, value in values.items():
-        line = with_value(line, style, value)
-    if same(line, owner.line):
-        return Plan([], [])
-    return Plan([Edit(owner.start, owner.line, line)], [])
-
-
-def opening_change(story: Story, style: Style, value: str) -> FieldChange:
-    """Describes a change to a card or an id of the opening."""
-    key = OPENING_IDS if style in ID_STYLES else OPENING
-    before = story.stored(key).get(style)
-    return FieldChange("stored", key.name, style, before, after=value or None)
-
-
-def _unused_id(story: Story, owner: Entry, style: Style) -> str:
-    """Gives the id for whatever will one day stand in the place of an entry that is taken out."""
-    return id_from("vacated", len(story.history.steps), owner.start, style)
 
 
 def _break_for(scene: Entry) -> Styled:
@@ -351,9 +290,6 @@ def _with_point_of_view(entries: list[Entry], holder: Entry) -> dict[Entry, Card
     }
 
 
-# Taking out and putting in
-
-
 def _scene_insertion(story: Story, scene: Entry, text: Styled, at: int, gap: str) -> Plan:
     """Plans to put in a scene without a heading, which gets a break unless it comes first."""
     holder = entry_at(story.entries(), max(0, at - 1))
@@ -362,10 +298,10 @@ def _scene_insertion(story: Story, scene: Entry, text: Styled, at: int, gap: str
     if first := _first_scene_at(story, at):
         assert first.parent
         edit = Edit(text_start(story, first), "", joined([text, gap, _break_for(first), gap]))
-        return Plan([edit], []) + _first_scene_plan(story, first.parent, scene)
+        return Plan([edit], []) + first_scene_plan(story, first.parent, scene)
     if holder and holder.role != "scene" and at:  # a chapter that has no text there
         edit = _insertion(story, at, text, gap)
-        return Plan([edit], []) + _first_scene_plan(story, holder, scene)
+        return Plan([edit], []) + first_scene_plan(story, holder, scene)
     line = _break_for(scene)
     whole = joined([line, gap, text]) if text else line
     return Plan([_insertion(story, at, whole, gap)], [])
@@ -380,8 +316,8 @@ def _first_scene_at(story: Story, at: int) -> Entry | None:
 def _given_a_break(story: Story, first: Entry) -> Plan:
     """Plans a break for a first scene, so that another can come before it."""
     assert first.parent
-    edit = Edit(text_start(story, first), "", joined([_break_for(first), _gap_of(story, first)]))
-    return Plan([edit], []) + _first_scene_plan(story, first.parent, scene=None)
+    edit = Edit(text_start(story, first), "", joined([_break_for(first), gap_of(story, first)]))
+    return Plan([edit], []) + first_scene_plan(story, first.parent, scene=None)
 
 
 def _removal(story: Story, entry: Entry) -> Plan:
@@ -396,21 +332,21 @@ def _removal(story: Story, entry: Entry) -> Plan:
             if not following.is_headed:  # it becomes the first scene
                 end = text_start(story, following)
                 successor = following
-        plan = _first_scene_plan(story, entry.parent, successor)
+        plan = first_scene_plan(story, entry.parent, successor)
     elif not entry.line:
-        plan = _values_plan(story, entry, {"card": "", "id": _unused_id(story, entry, "id")})
-        plan += _first_scene_plan(story, entry, scene=None)
+        plan = values_plan(story, entry, {"card": "", "id": unused_id(story, entry, "id")})
+        plan += first_scene_plan(story, entry, scene=None)
     if end == story.length:
-        end = _before_gap(story, end, start)
-        start = _before_gap(story, start, 0)
+        end = before_gap(story, end, start)
+        start = before_gap(story, start, 0)
     return plan + Plan([_edit(story, start, end, "")], [])
 
 
 def _insertion(story: Story, at: int, text: Styled, gap: str) -> Edit:
     """Gives the edit that puts in a text at the edge of an entry, with a gap to part them."""
     if at < story.length:
-        return Edit(_after_gap(story, at), "", joined([text, gap]))
-    return Edit(_before_gap(story, at, 0), "", joined([gap, text]))
+        return Edit(after_gap(story, at), "", joined([text, gap]))
+    return Edit(before_gap(story, at, 0), "", joined([gap, text]))
 
 
 def _arrival_of(text: str, plan: Plan, removal: Plan) -> int:
@@ -428,29 +364,6 @@ def _edit(story: Story, start: int, end: int, text: str) -> Edit:
     return Edit(start, story.passages.styled(start, end), joined([text]))
 
 
-def _carry_out(story: Story, kind: Kind, plan: Plan, moved: Moved | None = None) -> None:
-    """Makes a plan one step: styles first, then text from the end back, so that none moves."""
-    restyled = [edit for edit in plan.edits if edit.only_styles and edit.removed]
-    others = [edit for edit in plan.edits if not edit.only_styles]
-    others.sort(key=lambda edit: (-edit.start, not edit.removed))
-    opening = story.stored(OPENING)
-    new_cards: dict[Any, str] = {
-        change.field: change.after for change in plan.changes if change.key == OPENING.name
-    }
-    edits = guarded(
-        story.passages,
-        story.outline,
-        opening,
-        restyled + others,
-        new_opening=opening | new_cards,
-        moved=moved,
-    )
-    story.add_step(kind, edits, plan.changes)
-
-
-# The line breaks between entries
-
-
 def _end_of_book(story: Story) -> int:
     """Gives the place before any back matter, and left-out parts and chapters, at the end."""
     at = story.length
@@ -459,30 +372,3 @@ def _end_of_book(story: Story) -> int:
         if is_past_the_end and entry.role != "scene" and entry.start < at <= entry.end:
             at = entry.start
     return at or story.length
-
-
-def _gap_of(story: Story, entry: Entry) -> str:
-    """Gives the line breaks that part an entry from its neighbours."""
-    edge = entry.end if entry.end < story.length else _after_gap(story, entry.start)
-    gap = story.passages.styled(_before_gap(story, edge, 0), edge)
-    if not gap:
-        return formatting.paragraph_break(story, edge)
-    return gap if edge == entry.end else str(gap)
-
-
-def _missing_gap(story: Story, at: int, gap: str) -> str:
-    """Gives the line breaks of a gap that the text before a place does not yet end with."""
-    before = story.passages.slice(max(0, at - len(gap)), at)
-    return gap[len(before) - len(before.rstrip("\n")) :] if at else ""
-
-
-def _after_gap(story: Story, at: int) -> int:
-    """Gives the place after the line breaks that follow a place."""
-    text = story.passages.slice(at, min(at + LONGEST_GAP, story.length))
-    return at + len(text) - len(text.lstrip("\n"))
-
-
-def _before_gap(story: Story, at: int, least: int) -> int:
-    """Gives the place before the line breaks that precede a place, but none before `least`."""
-    text = story.passages.slice(max(least, at - LONGEST_GAP), at)
-    return at - len(text) + len(text.rstrip("\n"))

@@ -10,7 +10,7 @@ from taleloom.app.models.allowance import allowance_of
 from taleloom.app.models.loading import LoadedModel
 from taleloom.app.story.content.pictures import without_marks
 from taleloom.app.story.derived.fingerprints import ReadableBook
-from taleloom.app.story.editing import rearranging
+from taleloom.app.story.editing.plans import card_plan
 from taleloom.app.story.outline.entries import Entry, all_of
 from taleloom.app.story.story import Story
 from taleloom.app.writing.asking.answers import LETTER, instruction_request, room_beside, stretches
@@ -165,6 +165,6 @@ def keep_synopsis(story: Story, synopsis: Synopsis) -> bool:
     for entry in alike[:NEAREST]:
         if book.fits(entry, synopsis.fingerprint):
             card = replace(entry.card, summary=synopsis.text, summary_of=synopsis.fingerprint)
-            story.restyle_unrecorded(*rearranging.card_plan(story, entry, card))
+            story.restyle_unrecorded(*card_plan(story, entry, card))
             return True
     return False
