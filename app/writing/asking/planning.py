@@ -53,7 +53,7 @@ class Level:
         return "The next scenes" if self.role == "scene" else f"The book's {self.role}s"
 
 
-def book_words(story: Story) -> int:
+def planned_words(story: Story) -> int:
     """Gives the length that the book is planned for."""
     return goals_of(story).book or USUAL_BOOK_WORDS
 
@@ -71,7 +71,7 @@ def next_level(story: Story, position: int) -> Level:
     """Gives what a writer at a place is likeliest to plan: the first card that is not filled in."""
     entries = _in_book(story)
     if not any(entry.is_headed for entry in entries):
-        is_long = book_words(story) > MOST_CHAPTERS_WITHOUT_PARTS * WORDS_OF["chapter"]
+        is_long = planned_words(story) > MOST_CHAPTERS_WITHOUT_PARTS * WORDS_OF["chapter"]
         return Level("part" if is_long else "chapter")
     here = entry_at(story.entries(), position)
     unfilled = [
@@ -88,14 +88,14 @@ def usual_count(story: Story, level: Level) -> int:
     entries = _in_book(story)
     if level.within:
         alike = [entry for entry in entries if entry.role == level.within.role]
-        words = book_words(story) / max(len(alike), 1)
+        words = planned_words(story) / max(len(alike), 1)
         if level.role == "scene":  # other parts may yet get their chapters
             words = min(words, WORDS_OF["chapter"])
         count = round(words / WORDS_OF[level.role]) - len(level.within.children)
     elif level.role == "scene":
         return USUAL_NEXT_SCENES
     else:
-        count = round(book_words(story) / WORDS_OF[level.role])
+        count = round(planned_words(story) / WORDS_OF[level.role])
         if level.role == "part":
             count = min(max(count, LEAST_PARTS), MOST_PARTS)
         count -= sum(entry.role == level.role for entry in entries)
@@ -111,8 +111,8 @@ def plan_of(story: Story, level: Level, count: int | None = None) -> Proposal:
         count=count,
         items=prompts.PLURALS[level.role],
         whole=level.within.role if level.within else "",
-        words=book_words(story),
-        total=max(book_words(story) // WORDS_OF["scene"], scenes + count),
+        words=planned_words(story),
+        total=max(planned_words(story) // WORDS_OF["scene"], scenes + count),
         first=scenes + 1,
     )
     return Proposal(

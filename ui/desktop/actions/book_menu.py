@@ -55,7 +55,7 @@ class BookMenu(QObject):
         self._indexer = workspace.indexer
         self._editor = editor
         self._arranger = arranger
-        workspace.series.going_to.connect(self._go_to)
+        workspace.drafting.going_to.connect(self._go_to)
         editor.moved.connect(workspace.synopses.postpone)
         arranger.draft_asked.connect(self.draft)
 
@@ -142,7 +142,7 @@ class BookMenu(QObject):
             now = partial(self._arranger.now, entry)
             asker = self._workspace.new_asker()
             dialog = DraftDialog(
-                self._editor, story, entry=now, asker=asker, start=self._workspace.series.start
+                self._editor, story, entry=now, asker=asker, start=self._workspace.drafting.start
             )
             dialog.source.typed.connect(
                 lambda text: self._arranger.change_card(entry, synopsis=text)

@@ -115,7 +115,7 @@ class CardsDialog(_PlanningDialog):
             QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
         )
         asker.busy_changed.connect(self.choice.setDisabled)
-        self.length = faint_label(f"for a book of {planning.book_words(story):,} words")
+        self.length = faint_label(f"for a book of {planning.planned_words(story):,} words")
         self.length.setWordWrap(False)
         self.length.setToolTip("Plan → Goals sets the book's length.")
         self.rows.insertWidget(1, self.choice)

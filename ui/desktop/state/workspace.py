@@ -6,11 +6,11 @@ from PySide6.QtWidgets import QWidget
 
 from taleloom.ui.desktop.state.asker import Asker
 from taleloom.ui.desktop.state.checker import Checker
+from taleloom.ui.desktop.state.drafting import DraftingController
 from taleloom.ui.desktop.state.indexer import Indexer
 from taleloom.ui.desktop.state.open_story import OpenStory
 from taleloom.ui.desktop.state.revising import RevisingController
 from taleloom.ui.desktop.state.scripts import Scripts
-from taleloom.ui.desktop.state.series import SeriesController
 from taleloom.ui.desktop.state.synopses import Synopses
 from taleloom.ui.desktop.state.voice import VoiceLearner
 from taleloom.ui.desktop.state.worker import SharedModel, Worker
@@ -32,7 +32,7 @@ class Workspace:
         self.indexer = Indexer(self.opened, self.worker)
         self.synopses = Synopses(self.opened, self.worker, self.writing)
         self.voice = VoiceLearner(self.opened, self.worker)
-        self.series = SeriesController(self.worker, self.writing)
+        self.drafting = DraftingController(self.worker, self.writing)
         self.revising = RevisingController(self.worker, self.opened, self.writing)
         self.checker = Checker(self.opened, self.worker, self.scripts.host)
         self.indexer.indexed.connect(self.writing.invalidate_context)

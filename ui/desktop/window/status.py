@@ -48,8 +48,8 @@ class Status(QStatusBar):
         worker.loaded.connect(self._show_model)
         worker.busy_changed.connect(self._show_any_loss)
         workspace.writing.wrote.connect(self._show_speed)
-        workspace.series.stepped.connect(self.step.setText)
-        workspace.series.said.connect(self.say)
+        workspace.drafting.stepped.connect(self.step.setText)
+        workspace.drafting.said.connect(self.say)
         workspace.voice.progressed.connect(self.step.setText)
         workspace.synopses.said.connect(self.say)
         if worker.model:
