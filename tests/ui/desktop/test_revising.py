@@ -1,11 +1,14 @@
 import pytest
 from PySide6.QtCore import QPoint, Qt, QUrl
+from PySide6.QtGui import QShortcut
 from PySide6.QtWidgets import QApplication, QFileDialog, QInputDialog
 
 from taleloom.app.story.derived.pointing import find_span
 from taleloom.app.story.drafts.snapshots import save_snapshot
+from taleloom.app.story.editing.rearranging import set_card
 from taleloom.app.story.notes import comments, noting
 from taleloom.app.story.notes.comments import add_comment, comments_of
+from taleloom.app.story.outline.cards import Card
 from taleloom.app.story.suggestions.deciding import all_accepted
 from taleloom.app.story.suggestions.listing import suggestions_of
 from taleloom.app.story.suggestions.proposing import Proposed, propose
@@ -340,3 +343,17 @@ def test_next_comment_goes_round_those_that_are_open(page):
         seen.append(page.window.sidebar.comments.list.current)
     ids = [each.id for each in comments_of(page.story)]
     assert seen == [*ids, ids[0]]
+
+
+def test_undo_in_the_comparison_takes_back_no_step_of_the_writers(book):
+    save_snapshot(book.story, "Draft 1")
+    set_card(book.story, book.story.entries()[1], Card(left_out=True))
+    book.story.type(*find_span(book.story, "sat"), "slept")
+    book.window.commands["Compare Drafts"].trigger()
+    dialog = QApplication.activeModalWidget()
+    dialog.list.setCurrentItem(dialog.list.topLevelItem(1))
+    dialog.restore.click()
+    told = dialog.banner.label.text()
+    dialog.findChild(QShortcut).activated.emit()
+    dialog.accept()
+    assert ("slept" in book.story.text, "Undo" in told) == (True, False)

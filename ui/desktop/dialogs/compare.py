@@ -33,6 +33,7 @@ TODAY = "Today"
 COLUMNS = ["Chapter or scene", "Change", "Words"]
 CHANGES = {"same": "", "edited": "Edited", "moved": "Moved", "added": "Added", "removed": "Cut"}
 RESTORED = "{what} is as it was in “{name}”. Undo takes that back."
+NOTHING_TO_RESTORE = "{what} has the same words in both drafts, so nothing has changed."
 
 
 class CompareDialog(Dialog):
@@ -174,7 +175,11 @@ class CompareDialog(Dialog):
         """Restores something of the older draft, takes the cursor there, and compares anew."""
         self.list.setFocus()  # or it would pass from a disabled button to Restore All
         with self.banner.catching():
+            before = self._story.history.current
             self._editor.put_cursor(restore(self._drafts[0]))
+            if self._story.history.current == before:
+                self.banner.show_note(NOTHING_TO_RESTORE.format(what=what))
+                return
             self.banner.show_note(RESTORED.format(what=what, name=self.older.currentText()))
             self._restored.append(self._story.history.current)
             self._compare()
