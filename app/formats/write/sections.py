@@ -17,6 +17,7 @@ from taleloom.app.language.matter import (
     usual_title,
 )
 from taleloom.app.story.notes.details import digits_of
+from taleloom.app.text.search import find_all
 from taleloom.app.text.styled import cut
 from taleloom.backends.system.notices import notify
 
@@ -164,4 +165,6 @@ def _imprint(book: Manuscript, isbn: str) -> list[str]:
 
 def _is_in(line: str, said: str) -> bool:
     """Tells whether the writer's own copyright page has a line already."""
-    return digits_of(line.removeprefix("ISBN ")).casefold() in digits_of(said).casefold()
+    if line.startswith("ISBN "):
+        return digits_of(line.removeprefix("ISBN ")) in digits_of(said)
+    return any(find_all(said, line, whole_words=True))

@@ -14,7 +14,9 @@ from lxml import etree
 from taleloom.app.context.reading import book_end
 from taleloom.app.formats.exporting import exported
 from taleloom.app.formats.write.designs import DESIGNS
+from taleloom.app.formats.write.manuscript import Manuscript
 from taleloom.app.formats.write.options import ExportOptions
+from taleloom.app.formats.write.sections import sections_of
 from taleloom.app.language.matter import KINDS
 from taleloom.app.saving.keys import EXPORT_CHOICES
 from taleloom.app.story.derived.counting import book_words
@@ -241,3 +243,13 @@ def test_a_new_copyright_page_and_the_title_follow_the_details(home, story, tmp_
         ).decode()
     assert text.casefold().startswith("salt")
     assert (text.count("Ann Orme"), text.count("CC BY"), "reserved" in text) == (2, 1, False)
+
+
+@pytest.mark.parametrize(("publisher", "is_added"), [("Tor", True), ("Weir Books", False)])
+def test_the_publisher_joins_a_copyright_page_that_does_not_name_it(story, publisher, is_added):
+    story.type(0, 0, BOOK)
+    add_matter(story, "copyright", "© Victoria Orme, for WEIR BOOKS. ISBN 9780306406157")
+    set_details(story, Details(publisher=publisher))
+    sections = sections_of(Manuscript.of(story, "Salt"), "978-0-306-40615-7")
+    (page,) = (each for each in sections if each.kind == "copyright")
+    assert [each.text for each in page.paragraphs[1:]] == [publisher] * is_added
