@@ -5,7 +5,7 @@ import threading
 from collections.abc import Iterable, Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import lru_cache
 from pathlib import Path
 
 from taleloom.app.recall.finding import Found
@@ -173,14 +173,14 @@ def _linked(later: Path, link: Table) -> EarlierBook:
             return book
     for path in sorted(places[0].parent.glob(f"*{SUFFIX}")):  # it may have been renamed
         with suppress(TaleloomError, OSError):
-            if path != later.resolve() and _id_at(path) == link["id"]:
+            if path != later.resolve() and _id_at(path, _stamp(path)) == link["id"]:
                 return _read(path)
     raise TaleloomError(f"It is no longer at {places[0]}. Choose it again.")
 
 
-@cache
-def _id_at(path: Path) -> str:
-    """Gives the id of the story in a file."""
+@lru_cache(maxsize=1024)
+def _id_at(path: Path, stamp: Stamp) -> str:
+    """Gives the id of the story in a file, which is read once for each `stamp`."""
     with closing(Story(path, read_only=True)) as story:
         return story.stored(STORY_ID)
 

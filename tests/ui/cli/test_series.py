@@ -135,3 +135,12 @@ def test_the_cast_has_the_people_of_the_book_before(home, cli, tmp_path):
     first = written(tmp_path / "a.tale", "He saw Odile, and said to Odile that Odile was late.")
     cli.run("series", tmp_path / "b.tale", "--after", first)
     assert [each["name"] for each in cli.json("cast", tmp_path / "b.tale")["names"]] == ["Odile"]
+
+
+def test_another_story_under_the_name_of_a_renamed_book_is_not_taken_for_it(books, cli):
+    first, second = books
+    renamed = first.rename(first.with_stem("Brine"))
+    assert cli.json("series", second)["books"][0]["title"] == "Brine"
+    renamed.rename(first.with_stem("Weir"))
+    written(renamed, "Another story altogether.")
+    assert cli.json("series", second)["books"][0]["title"] == "Weir"
