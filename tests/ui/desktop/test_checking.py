@@ -103,3 +103,12 @@ def test_a_clash_leads_to_both_of_its_sentences(empty_studio, smol):
     assert empty_studio.text[slice(*window.editor.selection)] == second
     panel.other.click()
     assert empty_studio.text[slice(*window.editor.selection)] == first
+
+
+def test_two_findings_of_a_kind_that_begin_alike_are_both_listed(empty_studio):
+    panel = revising(empty_studio)
+    empty_studio.story.type(11, 11, "Languidly she went home.\n\n" * 6)
+    panel.group.setCurrentIndex(panel.group.findText("Pet words", Qt.MatchFlag.MatchStartsWith))
+    empty_studio.window.workspace.checker.check()
+    empty_studio.until(lambda: panel.list.ids)
+    assert panel.group.currentText() == f"Pet words ({len(panel.list.ids)})"

@@ -90,7 +90,9 @@ class FindingsPanel(QWidget):
         for index, (title, kinds) in enumerate(GROUPS.items()):
             self.group.setItemText(index, f"{title} ({sum(counts[kind] for kind in kinds):,})")
         shown = self.kinds
-        self._listed = {f"{each.kind} {each.start}": each for each in found if each.kind in shown}
+        self._listed = {
+            f"{each.kind} {each.start} {each.end}": each for each in found if each.kind in shown
+        }
         self.list.show_places(story, [(each.start, id_) for id_, each in self._listed.items()])
         self.about.setText(self._what_is_unchecked() if self._checker.has_checked else CHECKING)
         self.about.setVisible(bool(self.about.text()))
