@@ -9,11 +9,14 @@ import pytest
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QApplication, QWidget
 
+from taleloom.app.saving.keys import EXPORT_CHOICES
 from taleloom.app.story.editing import rearranging
+from taleloom.app.story.notes.details import Details, details_of, set_details
 from taleloom.app.story.story import Story
 from taleloom.ui.desktop.dialogs.details import DetailsDialog
 from taleloom.ui.desktop.dialogs.export import ExportDialog
 from taleloom.ui.desktop.widgets.basic import Banner
+from tests.support.foreign import png
 from tests.support.waiting import PATIENCE
 
 MILLISECONDS = 1000 * PATIENCE
@@ -126,3 +129,12 @@ def test_the_pages_follow_each_choice_and_the_details(qtbot, window, story):
     details.lines["isbn"].setText("9780306406157")
     details.keep()
     assert "9780306406157" in shown()
+
+
+def test_a_cover_of_format_2_stays_removed(page, tmp_path):
+    (tmp_path / "cover.png").write_bytes(png())
+    page.story.store(EXPORT_CHOICES, {"cover": str(tmp_path / "cover.png")})
+    for has_cover in [True, False]:
+        ExportDialog(page.window, page.story, page.window.banner).reject()
+        assert bool(details_of(page.story).cover) == has_cover
+        set_details(page.story, Details())

@@ -159,6 +159,8 @@ class ExportDialog(Dialog):
             with suppress(TaleloomError):
                 mark = self._story.add_picture(read_picture_file(Path(name)))
                 set_details(self._story, replace(details, cover=mark))
+                choices = self._story.stored(EXPORT_CHOICES)
+                self._story.store(EXPORT_CHOICES, choices | {"cover": ""})
 
     def _make_chapter_side(self, last: dict[str, Any]) -> QWidget:
         """Builds the list of chapters to tick, with its count and its buttons."""
