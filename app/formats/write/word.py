@@ -30,6 +30,8 @@ RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
 OWN_STYLES = {
     "First Paragraph",
     "Verse",
+    "Epigraph",
+    "Centred Text",
     "Scene Break",
     "Figure",
     "Author",

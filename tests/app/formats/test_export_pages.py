@@ -255,3 +255,9 @@ def test_a_paragraph_too_long_for_a_pdf_is_refused(home, story):
         TaleloomError, match=r"100,000 characters\. Divide the one that begins “Then"
     ):
         exported(story, "pdf")
+
+
+def test_word_is_told_which_styles_are_not_its_own(book):
+    styles = docx.Document(io.BytesIO(exported(book, "docx", TITLE))).styles
+    names = ["Quote", "Verse", "Epigraph", "Centred Text"]
+    assert [name for name in names if styles[name].builtin] == ["Quote"]
