@@ -8,7 +8,9 @@ from taleloom.app.text.styled import Span, Styled
 
 def write(book: Styled) -> bytes:
     """Gives the text as it was typed, without pictures and comments."""
-    footnotes = [span for span in book.spans if span.style == "footnote"]
+    footnotes = [
+        span for span in book.spans if span.style == "footnote" and words_of(span.value).strip()
+    ]
     footnotes.sort(key=lambda span: _place_of_number(book, span))
     parts = []
     notes = []

@@ -261,3 +261,10 @@ def test_word_is_told_which_styles_are_not_its_own(book):
     styles = docx.Document(io.BytesIO(exported(book, "docx", TITLE))).styles
     names = ["Quote", "Verse", "Epigraph", "Centred Text"]
     assert [name for name in names if styles[name].builtin] == ["Quote"]
+
+
+def test_plain_text_has_no_number_for_an_empty_footnote(story):
+    story.type(0, 0, "Ash and elm.")
+    add_comment(story, 0, 3, " ", "footnote")
+    add_comment(story, 8, 11, "A tree.", "footnote")
+    assert exported(story, "txt") == b"Ash and elm[1].\n\n[1] A tree.\n"
