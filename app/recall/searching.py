@@ -12,7 +12,7 @@ class Search:
     """A search, with all that another thread needs of the story to run it."""
 
     def __init__(self, story: Story, query: str, unread: list[Span] | None) -> None:
-        """Given what a model may not read, it finds the passages that one should."""
+        """Prepares a search for the writer, or given what a model may not read, for a model."""
         self._index = index_of(story)
         self._passages = tuple(story.passages.items)
         self._series = Series.of(story)

@@ -20,7 +20,7 @@ class Answers:
     """The answers to the questions about a story, and which model gave each. It is only a cache."""
 
     def __init__(self, story: Path | None) -> None:
-        """Without a story, nothing is kept on disk."""
+        """Reads what was kept for a story. Without one, nothing is kept on disk."""
         self._story = story
         self._known: dict[str, tuple[str, str]] = {}
         if story:

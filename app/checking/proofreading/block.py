@@ -18,7 +18,7 @@ class Block:
     """A text that a model reads as one sequence, and what it expected there."""
 
     def __init__(self, loaded: LoadedModel, reader: Reader, text: str) -> None:
-        """Only as much of the text is read as the context holds."""
+        """Encodes as much of the text as the context holds."""
         model = loaded.local
         self._reader = reader
         self._tokenizer = model.tokenizer

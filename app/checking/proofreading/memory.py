@@ -17,7 +17,7 @@ class Memory:
     """The changes that were tried in each paragraph, and by which model. It is only a cache."""
 
     def __init__(self, story: Path | None) -> None:
-        """Without a story, nothing is kept on disk."""
+        """Reads what was kept for a story. Without one, nothing is kept on disk."""
         self._story = story
         self._known: dict[str, tuple[str, list[Change]]] = {}
         if story:

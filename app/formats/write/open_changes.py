@@ -28,7 +28,7 @@ class TrackedText:
     """Takes a text's paragraphs piece by piece, and gives its body and its list of changes."""
 
     def __init__(self, signature: Callable[[str, str], str]) -> None:
-        """`signature` gives the XML for an author and a time."""
+        """Begins an empty text. `signature` gives the XML for an author and a time."""
         self._signature = signature
         self._body: list[_Paragraph] = []
         self._regions: list[tuple[Change, list[_Paragraph]]] = []  # each with its struck words

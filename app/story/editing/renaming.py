@@ -114,7 +114,7 @@ class Renaming:
         return len(chosen)
 
     def suggest_the_rest(self, taken: Mapping[Mention, str]) -> int:
-        """After `apply`, makes suggestions of the doubtful places in the text, and counts them."""
+        """Makes suggestions of the doubtful places in the text after `apply`, and counts them."""
         starts = self.starts_afterwards(taken)
         rest = (each for each in self.left if each.where == TEXT and each not in taken)
         changes = ((starts[each], starts[each] + len(each.text), each.new) for each in rest)

@@ -20,8 +20,9 @@ class CommentsMerge:
     """The spans that a reader's comments take away from a story, and those that they add."""
 
     def __init__(self, passages: Passages, merge: ThreeWay, author: str, met: set[str]) -> None:
-        """`met` has the ids of earlier imports. What the writer has deleted does not come again.
+        """Begins a merge with the comments that the story has today.
 
+        `met` has the ids of earlier imports. What the writer has deleted does not come again.
         Comments without an author are signed with `author`.
         """
         self._today = {each.id: (each, span) for each, span in anchored_comments(passages).items()}

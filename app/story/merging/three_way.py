@@ -49,7 +49,10 @@ class ThreeWay:
         hidden: list[Span] | None = None,
         finds_moves: bool = True,
     ) -> None:
-        """`hidden` are stretches of `mine` that the reader has not seen, and that stay as is."""
+        """Aligns the base with the writer's text and with the reader's.
+
+        `hidden` are stretches of `mine` that the reader has not seen, and that stay as they are.
+        """
         self._hidden = [
             Span(start + len(LEAD), end + len(LEAD), "unread") for start, end, *_ in hidden or []
         ]
