@@ -72,7 +72,8 @@ def toolkit() -> dict[str, str]:
     """
     if not shutil.which("nvcc"):
         sys.exit("There is no nvcc on the path.")
-    told = subprocess.run(["nvcc", "--dryrun", "-c", "any.cu"], capture_output=True, text=True)
+    command = ["nvcc", "--dryrun", "-c", "any.cu"]
+    told = subprocess.run(command, capture_output=True, encoding="utf-8")
     top = told.stderr.partition(" TOP=")[2].partition("\n")[0]
     headers = Path(sysconfig.get_path("purelib")).glob("nvidia/*/include")
     return {

@@ -50,7 +50,7 @@ def _row(declared: Field[Any]) -> str:
 
 
 def page() -> str:
-    lines = ["# Settings", "", "`.venv/bin/python scripts/settings_page.py` prints this page."]
+    lines = ["# Settings", "", "Each setting has a control in the window and a flag in a terminal."]
     for title, (group, where) in GROUPS.items():
         lines += ["", f"## {title}", "", where, ""]
         lines += ["| Setting | Flag | Default | Allowed | Meaning |", "|---|---|---|---|---|"]

@@ -223,7 +223,7 @@ class GenerationSettings(Group):
     stop: tuple[str, ...] = setting((), "End a passage before this text.", section="Phrases")
     ban: tuple[str, ...] = setting((), "Never write this, in any case or spelling in tokens.")
     ban_worn_phrases: bool = setting(
-        True, "Ban the list of worn phrases, but for those that you use yourself."
+        True, "Ban the list of worn phrases, except those that you use yourself."
     )
     bias: tuple[str, ...] = setting((), "PHRASE=SCORE makes a phrase more or less likely.")
 

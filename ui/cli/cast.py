@@ -35,8 +35,8 @@ def cast(
     first: Annotated[str, Option("--from", help="Draft one entry from this name or passage.")] = "",
     last: Annotated[str, Option("--to", help="The passage's last words.")] = "",
     accept: Annotated[bool, Option("--accept", help="Do not leave the entries disabled.")] = False,
-    dismiss: Annotated[str, Option(metavar="NAME", help="Take this row out of the cast.")] = "",
-    bring_back: Annotated[str, Option(metavar="NAME", help="Return a dismissed row.")] = "",
+    ignore: Annotated[str, Option(metavar="NAME", help="Take this row out of the cast.")] = "",
+    bring_back: Annotated[str, Option(metavar="NAME", help="Return an ignored row.")] = "",
     seed: SeedFlag = None,
     model: ModelFlag = None,
     as_json: JsonFlag = False,
@@ -44,11 +44,11 @@ def cast(
     """List a story's people and places, the most mentioned first, or draft lore for them."""
     if not lore and (first or last or accept):
         raise TaleloomError("--from, --to and --accept go with --lore.")
-    with opening(path, to_change=bool(lore or dismiss or bring_back)) as story:
+    with opening(path, to_change=bool(lore or ignore or bring_back)) as story:
         text = earlier_text(story) + text_in_book(story)
         everyone = cast_of(text)
-        if dismiss:
-            dismissing.dismiss(story, dismissing.row_named(everyone, dismiss))
+        if ignore:
+            dismissing.dismiss(story, dismissing.row_named(everyone, ignore))
         if bring_back:
             dismissing.bring_back(story, dismissing.row_named(everyone, bring_back))
         names = dismissing.kept_names(story, everyone)
@@ -63,10 +63,10 @@ def cast(
         if subjects:
             loaded = load_with_progress(model, loading)
             added = _add_lore(story, loaded, subjects, seed=seed, accept=accept)
-    result: dict[str, object] = {"names": [_about(name) for name in names], "dismissed": dismissed}
+    result: dict[str, object] = {"names": [_about(name) for name in names], "ignored": dismissed}
     lines = [_line(name) for name in names]
     if dismissed:
-        lines.append(f"Dismissed: {', '.join(dismissed)}")
+        lines.append(f"Ignored: {', '.join(dismissed)}")
     if lore:
         result["lore"] = [{"id": id_, **asdict(entry)} for id_, entry in added.items()]
         lines = [f"{id_:4}  {entry.title}: {entry.text}" for id_, entry in added.items()]

@@ -22,7 +22,7 @@ def snapshot(
     entry: Annotated[
         str | None, Option(metavar="N", help="Restore only this entry, or the one with this id.")
     ] = None,
-    delete: Annotated[str | None, Option(metavar="NAME", help="Forget this snapshot.")] = None,
+    delete: Annotated[str | None, Option(metavar="NAME", help="Delete this snapshot.")] = None,
     as_json: JsonFlag = False,
 ) -> None:
     """List a story's snapshots, or save, restore or delete one."""

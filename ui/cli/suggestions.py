@@ -27,7 +27,7 @@ LISTED_CHARACTERS = 60
 def suggestions(
     path: StoryArgument,
     accept: Annotated[list[str] | None, Option(metavar="ID", help="Take this one, or all.")] = None,
-    reject: Annotated[
+    refuse: Annotated[
         list[str] | None, Option(metavar="ID", help="Refuse this one, or all.")
     ] = None,
     entry: Annotated[str | None, Option(metavar="N", help="Only those in this entry.")] = None,
@@ -39,11 +39,11 @@ def suggestions(
     """List the open suggestions, accept or refuse some, or make one."""
     if (on is None) != (text is None):
         raise TaleloomError("--on and --text go together.")
-    with opening(path, to_change=bool(accept or reject or on is not None)) as story:
-        both = {*(accept or [])} & {*(reject or [])}
+    with opening(path, to_change=bool(accept or refuse or on is not None)) as story:
+        both = {*(accept or [])} & {*(refuse or [])}
         if both:
             raise TaleloomError(f"{both.pop()} cannot be both accepted and refused.")
-        decisions = [(accept or [], deciding.accept), (reject or [], deciding.refuse)]
+        decisions = [(accept or [], deciding.accept), (refuse or [], deciding.refuse)]
         for names, decide in sorted(decisions, key=lambda decision: "all" in decision[0]):
             allowed = {each.id for each in _chosen(story, entry, author)}
             decide(story, [each for each in suggestions_named(story, names) if each.id in allowed])
@@ -75,7 +75,7 @@ def report_suggestions(story: Story, chosen: list[Suggestion], as_json: bool) ->
                 "new": without_marks(each.new),
                 "author": each.author,
                 "time": each.value.time,
-                "clash": each.value.is_clash,
+                "conflict": each.value.is_clash,
                 "moved_to": moved_to,
             }
         )

@@ -18,7 +18,7 @@ from taleloom.app.language.matter import (
 )
 from taleloom.app.story.notes.details import digits_of
 from taleloom.app.text.search import find_all
-from taleloom.app.text.styled import cut
+from taleloom.app.text.styled import cut, in_place_of
 from taleloom.backends.system.notices import notify
 
 FEWEST_LISTED = 3  # headings, for a book to get its contents unasked
@@ -153,7 +153,8 @@ def _filled_in(book: Manuscript, paragraph: Paragraph) -> Paragraph:
     if NO_NAME in paragraph.text and not book.options.author:
         notify(f"The copyright page still says {NO_NAME}. Give the book an author.")
     elif NO_NAME in paragraph.text:
-        return Paragraph(paragraph.text.replace(NO_NAME, book.options.author))
+        named = paragraph.text.replace(NO_NAME, book.options.author)
+        return paragraph._replace(text=in_place_of(paragraph.text, named))
     return paragraph
 
 

@@ -9,12 +9,14 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from taleloom.app.language.name_forms import Doubt, NameChange
-from taleloom.app.saving.keys import OPENING, research_key
+from taleloom.app.saving.keys import DETAILS, OPENING, research_key
 from taleloom.app.settings.groups import LoreEntry, Notes
 from taleloom.app.story.content.anchored_comments import Comment
+from taleloom.app.story.content.suggestion_values import insertions_at
 from taleloom.app.story.editing.replacing import Change, changed, changed_comment, edits_for
 from taleloom.app.story.history.changes import FieldChange, Place, as_json
 from taleloom.app.story.notes.comments import notes_of
+from taleloom.app.story.notes.details import details_of
 from taleloom.app.story.notes.noting import research_of
 from taleloom.app.story.outline.card_lines import CARD_STYLES
 from taleloom.app.story.outline.cards import card_from
@@ -22,7 +24,7 @@ from taleloom.app.story.outline.entries import all_of
 from taleloom.app.story.story import Story
 from taleloom.app.story.suggestions.proposing import propose_words
 from taleloom.app.text.prose import sentence_ends
-from taleloom.app.text.styled import Span, moved, spans_of
+from taleloom.app.text.styled import Span, in_place_of, moved, spans_of
 from taleloom.backends.system.errors import TaleloomError
 
 RENAMING = "Renaming"  # signs its suggestions
@@ -31,6 +33,7 @@ LONGEST_NAME = 200
 NOTE_FIELDS = ["premise", "style", "memory", "authors_note", "your_name", "their_name"]
 LORE_FIELDS = ["name", "text", "keys", "secondary_keys", "blocking_keys"]
 CARD_FIELDS = ["synopsis", "title", "point_of_view", "summary", "beats", "threads"]
+DETAIL_FIELDS = ["title", "subtitle", "description"]
 LABELS = {"your_name", "their_name", "name", "point_of_view"}  # fields that hold a name, not prose
 TEXT = "text"
 SENTENCE_REACH = 200  # characters on each side of a name
@@ -45,7 +48,7 @@ DOUBTS: dict[Doubt, str] = {
 class Mention:
     """A place that has the old name. It is sure if it has no `doubt`."""
 
-    where: str  # text, footnote, comment, card, research, lore or notes
+    where: str  # text, footnote, comment, suggestion, card, research, lore, notes or details
     key: Hashable  # of the text that it is in
     within: str = field(repr=False)  # that text
     start: int
@@ -71,7 +74,7 @@ class Mention:
 
 
 class Renaming:
-    """Finds the name in the text, footnotes, comments, cards, research, lore and notes."""
+    """Finds a name in the text and in all that the story keeps beside it, and changes it."""
 
     def __init__(self, story: Story, old: str, new: str) -> None:
         self._story = story
@@ -84,6 +87,7 @@ class Renaming:
         self._text = story.text
         self._change = NameChange(self._old, new, self._text)
         self._comments = notes_of(story)
+        self._insertions = insertions_at(story.passages, 0, story.length)
         self._cards = list(self._card_spans())
         mentions = list(self._mentions())
         self.sure = [mention for mention in mentions if not mention.doubt]
@@ -106,7 +110,7 @@ class Renaming:
             self._story,
             changes[TEXT],
             comments=self._new_comments(changes),
-            cards=self._new_cards(changes),
+            spans=self._new_cards(changes) | self._new_insertions(changes),
         )
         field_changes = list(self._field_changes(changes))
         if edits or field_changes:
@@ -139,6 +143,8 @@ class Renaming:
         yield from self._in_prose(TEXT, TEXT, self._text)
         for comment in self._comments:
             yield from self._in_prose(comment.kind, comment, comment.words)
+        for span, value in self._insertions:
+            yield from self._in_prose("suggestion", span, value.words)
         for span in self._cards:
             yield from self._in_fields("card", span, card_from(span.value), CARD_FIELDS)
         for style, stored in story.stored(OPENING).items():
@@ -148,6 +154,7 @@ class Renaming:
         for id_, entry in story.lore.items():
             yield from self._in_fields("lore", id_, entry, LORE_FIELDS)
         yield from self._in_fields("notes", "", story.notes, NOTE_FIELDS)
+        yield from self._in_fields("details", DETAILS.name, details_of(story), DETAIL_FIELDS)
 
     def _card_spans(self) -> Iterator[Span]:
         """Gives the cards that are anchored to headings and scene breaks."""
@@ -188,6 +195,14 @@ class Renaming:
         """Gives the span of each card with its new value."""
         return {span: _changed_card(span, span.value, changes) for span in self._cards}
 
+    def _new_insertions(self, changes: Mapping[Hashable, list[Change]]) -> dict[Span, str]:
+        """Gives the span of each suggestion whose words change, with its new value."""
+        return {
+            span: value.with_text(in_place_of(value.text, changed(value.words, made))).stored
+            for span, value in self._insertions
+            if (made := changes.get(span))
+        }
+
     def _field_changes(self, changes: Mapping[Hashable, list[Change]]) -> Iterator[FieldChange]:
         """Gives the changes to all that is not anchored to the text."""
         story = self._story
@@ -203,6 +218,10 @@ class Renaming:
         for id_, entry in story.lore.items():
             yield from _group_changes("lore", id_, entry, changes)
         yield from _group_changes("notes", "", story.notes, changes)
+        details = details_of(story)
+        for name, value in _changed_fields(DETAILS.name, details, DETAIL_FIELDS, changes).items():
+            replace(details, **{name: value})  # which refuses one that has grown too long
+            yield FieldChange("stored", DETAILS.name, name, getattr(details, name), value)
 
 
 def _changed_fields(

@@ -21,7 +21,7 @@ def replace_hits(story: Story, search: Search, hits: list[Hit], replacement: str
     """Puts the replacement at each hit, but in no one else's comment. Counts those places."""
     changes = replacements(story, search, hits, replacement)
     comments = {each: changed_comment(each, made) for each, made in changes.items() if each}
-    if edits := edits_for(story, changes[None], comments=comments, cards={}):
+    if edits := edits_for(story, changes[None], comments=comments, spans={}):
         story.add_step("replace", edits, [])
     return sum(map(len, changes.values()))
 
@@ -49,15 +49,15 @@ def edits_for(
     story: Story,
     changes: Iterable[Change],
     comments: Mapping[Comment, str],
-    cards: Mapping[Span, str],
+    spans: Mapping[Span, str],
 ) -> list[Edit]:
-    """Gives the edits that change the text, the words of comments and the values of cards.
+    """Gives the edits that change the text, the words of comments and the values of other spans.
 
     Those of the text come last first, so that none moves another.
     """
     text = story.text
     made = sorted((start, end, new) for start, end, new in changes if text[start:end] != new)
-    new_spans = {span: span._replace(value=value) for span, value in cards.items()}
+    new_spans = {span: span._replace(value=value) for span, value in spans.items()}
     for comment, span in anchored_comments(story.passages).items():
         if comments.get(comment, comment.words) != comment.words:
             new_spans[span] = comment.reworded(comments[comment]).span

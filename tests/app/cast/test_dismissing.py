@@ -4,8 +4,8 @@ def test_a_row_is_dismissed_remembered_and_brought_back(story, cli):
 
     def rows(*flags):
         listed = cli.json("cast", story.path, *flags)
-        return [each["name"] for each in listed["names"]], listed["dismissed"]
+        return [each["name"] for each in listed["names"]], listed["ignored"]
 
-    assert rows("--dismiss", "odile") == rows() == (["Tamsin"], ["Odile Marsh"])
-    assert "Nobody" in cli.refusal("cast", story.path, "--dismiss", "Nobody")
+    assert rows("--ignore", "odile") == rows() == (["Tamsin"], ["Odile Marsh"])
+    assert "Nobody" in cli.refusal("cast", story.path, "--ignore", "Nobody")
     assert rows("--bring-back", "Odile Marsh") == rows() == (["Odile Marsh", "Tamsin"], [])

@@ -54,7 +54,7 @@ def test_a_file_is_merged_although_the_writer_has_gone_on(desk, without):
         "Ann Lee",
         "2027-01-05",
     )
-    desk.cli.json("suggestions", desk.path, "--reject", first["id"], "--accept", "all")
+    desk.cli.json("suggestions", desk.path, "--refuse", first["id"], "--accept", "all")
     assert desk.text == mine.replace("cat", "dog").replace("harbour", "sea")
     assert desk.bring(back)["suggestions"] == 0
     assert desk.cli.json("outline", desk.path)["chapters"][0]["synopsis"] == "A visit."

@@ -103,7 +103,7 @@ def test_what_a_file_only_respells_is_no_suggestion(desk, old, new):
 def test_a_refused_change_returns_only_from_a_new_export(desk):
     sent = desk.send()
     bring_edited(desk, lambda xml: xml.replace("cat", "dog"), sent)
-    run(desk, "suggestions", "--reject", "all")
+    run(desk, "suggestions", "--refuse", "all")
     bring_edited(desk, lambda xml: xml.replace("cat", "dog").replace(" mat ", " rug "), sent)
     assert [new for _, new, _ in desk.suggestions] == ["rug"]
     bring_edited(desk, lambda xml: xml.replace("cat", "dog"), desk.send("again.docx"))

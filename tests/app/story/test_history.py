@@ -154,7 +154,7 @@ class Machine(RuleBasedStateMachine):
         letters = self.texts[self.at]
         text = "".join(letter for letter, _ in letters)
         starts = [found.start() for found in re.finditer(r"(?m)^# \d", text)]
-        if len(starts) > 2:
+        if len(re.findall(r"(?m)^#", text)) == len(starts) > 2:
             to, index = sorted([a % (len(starts) - 1), b % (len(starts) - 1)])
             if to < index:
                 (entry,) = (e for e in self.story.entries() if e.start == starts[index])

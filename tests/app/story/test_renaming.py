@@ -7,8 +7,13 @@ from taleloom.app.settings.groups import LoreEntry
 from taleloom.app.story.editing import rearranging
 from taleloom.app.story.editing.renaming import Renaming
 from taleloom.app.story.notes import comments, noting
+from taleloom.app.story.notes.details import Details, details_of, set_details
 from taleloom.app.story.outline.cards import Card
 from taleloom.app.story.story import Story
+from taleloom.app.story.suggestions.deciding import accept
+from taleloom.app.story.suggestions.listing import suggestions_of
+from taleloom.app.story.suggestions.proposing import Proposed, propose
+from taleloom.app.text.styled import joined, only, styled
 
 TEXT = "ROSE\n\n“Rose!” Rose’s aunt rose. Rosemary, Rose-Marie and 🕯Rose stayed."
 
@@ -34,6 +39,31 @@ def test_a_renaming_is_one_step_through_text_lore_and_notes(story, cli):
     renamed.undo()
     assert (renamed.text, renamed.lore[1], renamed.notes.their_name) == (TEXT, entry, "Rose")
     renamed.close()
+
+
+def test_the_old_name_comes_back_from_no_suggestion_and_stays_in_no_blurb(story):
+    story.type(0, 0, "She met Odile there. Odile left.")
+    added = joined([" and ", styled("Odile’s", "italic"), " dog"])
+    propose(
+        story,
+        [Proposed.replacing(13, 13, added, "Ed"), Proposed.replacing(21, 26, "Odile and I", "Ed")],
+    )
+    details = Details(title="Odile at Sea", description="What does Odile want?")
+    set_details(story, details)
+    assert Renaming(story, "Odile", "Ida").apply() == 6
+    assert (details_of(story).title, details_of(story).description) == (
+        "Ida at Sea",
+        "What does Ida want?",
+    )
+    assert story.history.steps[-1].description == "Renamed: Odile to Ida"
+    accept(story, suggestions_of(story))
+    assert story.text == "She met Ida and Ida’s dog there. Ida and I left."
+    text = story.passages.styled(0, story.length)
+    assert [text[span.start : span.end] for span in only(text, ["italic"]).spans] == ["Ida’s"]
+    story.undo()
+    story.undo()
+    assert details_of(story) == details
+    assert [each.new for each in suggestions_of(story)] == [added, "Odile and I"]
 
 
 @pytest.mark.parametrize(

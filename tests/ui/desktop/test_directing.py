@@ -123,7 +123,7 @@ def test_stop_ends_a_revision_and_keeps_its_suggestions_so_far(real):
 def test_a_suggestion_is_no_text_until_tab(real):
     suggestion = real.window.suggestion
     assert not suggestion.is_on
-    real.window.commands["Suggest as I Pause"].trigger()
+    real.window.commands["Offer Words as I Pause"].trigger()
     real.type("The ferry left")
     real.until(lambda: suggestion.text)
     real.type(" the")

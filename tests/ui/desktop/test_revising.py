@@ -3,6 +3,7 @@ from PySide6.QtCore import QPoint, Qt, QUrl
 from PySide6.QtGui import QShortcut
 from PySide6.QtWidgets import QApplication, QFileDialog, QInputDialog
 
+from taleloom.app.saving.keys import EXPORT_CHOICES
 from taleloom.app.story.derived.pointing import find_span
 from taleloom.app.story.drafts.snapshots import save_snapshot
 from taleloom.app.story.editing.rearranging import set_card
@@ -216,6 +217,17 @@ def test_the_split_view_shows_the_book_a_snapshot_and_research(book):
     beside.refresh()
     book.type("Big ", beside.note)
     assert noting.research_of(book.story)[note] == "Big Cats\nThey sit."
+
+
+def test_a_submission_and_a_file_for_an_editor_keep_their_own_choices(book, tmp_path):
+    submission = {"format": "docx", "manuscript": True}
+    book.story.store(EXPORT_CHOICES, submission)
+    book.window.commands["Send to an Editor"].trigger()
+    dialog = book.window.findChild(ExportDialog)
+    assert not dialog.manuscript.isChecked()
+    dialog.export_to(tmp_path / "sent.docx")
+    book.until(lambda: "Bring In" in book.window.banner.label.text())
+    assert book.story.stored(EXPORT_CHOICES) == submission | {"folder": str(tmp_path)}
 
 
 def test_a_file_goes_to_an_editor_and_comes_back(book, tmp_path, monkeypatch):

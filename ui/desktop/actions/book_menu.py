@@ -101,7 +101,7 @@ class BookMenu(QObject):
         add("Your &Voice…", "", self.show_voice)
         add("W&orn Phrases…", "", self.edit_worn_phrases)
         switch = partial(commands.add_switch, menu)
-        switch("Su&ggest as I Pause", "", suggestion.is_on, suggestion.turn)
+        switch("Offer Words as I Pa&use", "", suggestion.is_on, suggestion.turn)
         writing = self._writing
         switch("Wr&ite Retries Ahead", "", writing.writes_ahead, writing.turn_writing_ahead)
         recall = menu.addMenu("R&ecall")

@@ -41,9 +41,9 @@ class CastDialog(LoreDialog):
         self.table = tree("People and places", COLUMNS)
         self._items = [self._add_row(name) for name in names]
         self.mentions = push_button("Find Mentions", self._find_mentions)
-        self.dismiss = push_button("Dismiss", self._dismiss_or_bring_back)
-        self.dismiss.setToolTip("A dismissed row stays out of the list until you bring it back.")
-        self.show_dismissed = QCheckBox("Show dismissed")
+        self.dismiss = push_button("Ignore", self._dismiss_or_bring_back)
+        self.dismiss.setToolTip("An ignored row stays out of the list until you bring it back.")
+        self.show_dismissed = QCheckBox("Show ignored")
         self.show_dismissed.toggled.connect(self._refresh)
         self.table.currentItemChanged.connect(self._show_entry_of)
         self.text.setFixedHeight(TEXT_HEIGHT)
@@ -95,7 +95,7 @@ class CastDialog(LoreDialog):
             if is_dismissed:
                 dismissed_count += 1
             item.setHidden(is_dismissed and not self.show_dismissed.isChecked())
-            item.setText(KIND_COLUMN, "Dismissed" if is_dismissed else KINDS[name.kind])
+            item.setText(KIND_COLUMN, "Ignored" if is_dismissed else KINDS[name.kind])
             item.setText(LORE_COLUMN, "Yes" if lore_proposals.has_lore(name, known) else "")
         self.show_dismissed.setVisible(dismissed_count > 0)
         nearest_first = [*self._items[current:], *reversed(self._items[:current])]
@@ -109,7 +109,7 @@ class CastDialog(LoreDialog):
     def _label_dismiss_button(self) -> None:
         """Says on the button what it would do to the chosen row."""
         is_dismissed = dismissing.is_dismissed(self._story, self._chosen)
-        self.dismiss.setText("Bring Back" if is_dismissed else "Dismiss")
+        self.dismiss.setText("Bring Back" if is_dismissed else "Ignore")
 
     def _show_entry_of(self, item: QTreeWidgetItem | None, last: QTreeWidgetItem | None) -> None:
         """Shows the entry for a row's name, and keeps the last row's until the writer returns."""

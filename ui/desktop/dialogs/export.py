@@ -63,6 +63,7 @@ CARRIED_OVER = [
     "design",
     "folder",
 ]  # to a story's first export
+SHARED_WITH_EDITORS = ["format", "author", "contact", "title", "language", "folder"]
 # Stories of format 2 may hold `"comments": true` although the writer never ticked the box.
 COMMENTS_ASKED = "comments_asked"
 PAPERS: dict[Paper | None, str] = {
@@ -102,6 +103,8 @@ class ExportDialog(Dialog):
         self._story = story
         self._window_banner = banner
         last = preferences.EXPORT.get() | story.stored(EXPORT_CHOICES)
+        if for_editor:
+            last = {name: last[name] for name in SHARED_WITH_EDITORS if name in last}
         last["author"] = details_of(story).author or last.get("author", "")
         self._adopt_cover(str(last.get("cover", "")))
         self._laid_out: tuple[object, Manuscript] | None = None  # for the pages, and by what
@@ -199,7 +202,7 @@ class ExportDialog(Dialog):
         self.comments = QCheckBox(
             "&Include my private comments" if self._for_editor else "&Include my comments"
         )
-        self.comments.setChecked(bool(last.get(COMMENTS_ASKED)) and not self._for_editor)
+        self.comments.setChecked(bool(last.get(COMMENTS_ASKED)))
         self.contact = QPlainTextEdit(str(last.get("contact", "")), tabChangesFocus=True)
         self.contact.setPlaceholderText("Address, email and telephone")
         self.contact.setFixedHeight(CONTACT_HEIGHT)
@@ -362,12 +365,18 @@ class ExportDialog(Dialog):
             self._keep_author()
             make = prepared(self._story, self.kind, self.title.text(), options)
             self._folder = path.parent
-            chosen = self._values() | {"format": self.kind, "title": self.title.text()}
-            chosen |= {"unchosen": self.chapters.unchosen, "folder": str(self._folder)}
-            chosen[COMMENTS_ASKED] = chosen.pop("comments") and not self._for_editor
-            preferences.EXPORT.set({name: chosen[name] for name in CARRIED_OVER})
-            self._story.store(EXPORT_CHOICES, chosen)
+            self._remember_choices()
             self.exporter.export(make, path)
+
+    def _remember_choices(self) -> None:
+        """Keeps the choices for the next export. A file for an editor leaves only its folder."""
+        chosen: dict[str, Any] = {"folder": str(self._folder)}
+        if not self._for_editor:
+            chosen |= self._values() | {"format": self.kind, "title": self.title.text()}
+            chosen["unchosen"] = self.chapters.unchosen
+            chosen[COMMENTS_ASKED] = chosen.pop("comments")
+            preferences.EXPORT.set({name: chosen[name] for name in CARRIED_OVER})
+        self._story.store(EXPORT_CHOICES, self._story.stored(EXPORT_CHOICES) | chosen)
 
     def _finish(self, told: str) -> None:
         """Closes the dialog, and has the window say where the export is."""

@@ -14,11 +14,10 @@ LIST_WIDTH = 210
 PICTURE_WIDTH = 700
 MARGIN = 18
 PAGES = [
-    "first-story", "manuscript", "writing", "directing", "voice", "planning", "recall", "revising",
-    "checking", "moving-in", "exporting", "publishing", "pictures", "model-library", "gpu",
-    "servers", "speed", "story-file", "installing", "troubleshooting", "glossary", "settings",
-    "models", "limits", "scripting", "command-line", "http-api", "python", "performance",
-    "architecture",
+    "first-story", "installing", "model-library", "moving-in", "manuscript", "planning", "writing",
+    "directing", "voice", "recall", "pictures", "revising", "checking", "publishing", "exporting",
+    "troubleshooting", "glossary", "settings", "story-file", "speed", "gpu", "servers", "models",
+    "limits", "scripting", "command-line", "http-api", "python", "performance", "architecture",
 ]  # fmt: skip
 
 

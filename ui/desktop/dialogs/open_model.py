@@ -97,7 +97,7 @@ class ModelDialog(Dialog):
         self.branch = named("Branch", QComboBox(editable=True))
         self.folders_menu = QMenu(self)
         self.browse_menu = QMenu(self)
-        self.quantize_button = push_button("Quantize…", self._ask_to_quantize)
+        self.quantize_button = push_button("Quantise…", self._ask_to_quantize)
         self.drafter_button = push_button("Speed Up", self._download_drafter)
         self.branches_button = push_button("List Branches", self._list_branches)
         self.key_button = push_button("Server Key…", self._ask_for_key)
@@ -266,7 +266,7 @@ class ModelDialog(Dialog):
             self._perform(lambda turn, progress: branches(name.repo), self._show_branches)
 
     def _ask_to_quantize(self) -> None:
-        """Opens the Quantize dialog for the selected model."""
+        """Opens the Quantise dialog for the selected model."""
         if entry := self.table.entry:
             dialog = QuantizeDialog(self, entry)
             dialog.accepted.connect(partial(self._quantize, entry.name, dialog))
@@ -328,7 +328,7 @@ class ModelDialog(Dialog):
     def _show_drafter(self) -> None:
         """Says that the drafter has been downloaded."""
         if isValid(self):
-            self.banner.show_note("The helper is here. Press Open, and the model will use it.")
+            self.banner.show_note("The drafter is here. Press Open, and the model will use it.")
 
     def _follow_table(self) -> None:
         """Describes the selected model, and offers the buttons that suit it."""
@@ -376,6 +376,6 @@ def _description(entry: model_library.Entry) -> str:
         return about
     size = size_in_words(offer.download_bytes)
     return (
-        f"{about} Speed Up downloads a helper of {size}, "
+        f"{about} Speed Up downloads a drafter of {size}, "
         "with which it writes the same words sooner."
     )

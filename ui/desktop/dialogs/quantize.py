@@ -1,4 +1,4 @@
-"""Quantize: how many bits, and where the copy goes."""
+"""Quantise: how many bits, and where the copy goes."""
 
 from os.path import expanduser
 from pathlib import Path
@@ -14,7 +14,7 @@ WIDTH = 560
 CHOICES = {4: "4: the usual choice", 8: "8: closest to the original", 3: "3: smaller, and worse"}
 ABOUT = (
     "This makes a smaller, faster copy of {} in GPTQ, and leaves the original alone. It takes from "
-    "minutes to hours. If you stop it, Quantize with the same choices carries on."
+    "minutes to hours. If you stop it, Quantise with the same choices carries on."
 )
 
 
@@ -22,7 +22,7 @@ class QuantizeDialog(Dialog):
     """A dialog that asks for the bits and the folder of a model's quantised copy."""
 
     def __init__(self, parent: QWidget, entry: Entry) -> None:
-        super().__init__(parent, "Quantize")
+        super().__init__(parent, "Quantise")
         self._title = entry.title
         self.setMinimumWidth(WIDTH)
         self.bits = QComboBox()
@@ -31,7 +31,7 @@ class QuantizeDialog(Dialog):
             self.bits.addItem(words, bits)
         self.bits.currentIndexChanged.connect(self._suggest_folder)
         buttons = self.buttons(Button.Cancel, self.accept)
-        buttons.addButton("Quantize", QDialogButtonBox.ButtonRole.AcceptRole)
+        buttons.addButton("Quantise", QDialogButtonBox.ButtonRole.AcceptRole)
         form = QFormLayout(self)
         form.addRow(plain_label(ABOUT.format(entry.title), wrap=True))
         form.addRow("&Bits:", self.bits)

@@ -1,6 +1,7 @@
 """Shows a PDF's facing pages while its options are being chosen."""
 
 import threading
+import traceback
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -114,10 +115,14 @@ class Spreads(QWidget):
             """Sets it, unless another has been chosen meanwhile."""
             if dropped.is_set():
                 return
+            document = b""
             try:
                 document, told = make()
             except TaleloomError as error:
-                document, told = b"", str(error)
+                told = str(error)
+            except Exception as error:  # whatever broke, the writer must not wait for pages
+                traceback.print_exc()
+                told = f"The pages could not be set: {error!r}"
             with suppress(RuntimeError):  # the dialog has closed
                 self._set.emit(book, document, told)
 

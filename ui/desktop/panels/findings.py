@@ -138,7 +138,7 @@ class FindingsPanel(QWidget):
         menu.addAction("Report on the Book…", self.report_asked.emit)
         menu.addAction("Suggest All Listed Corrections", self._suggest_all)
         scripts = menu.addAction("Run the Scripts’ Checks", self._checker.run_scripts)
-        menu.addAction("Bring Back What I Dismissed", self._corrector.bring_back)
+        menu.addAction("Bring Back What I Ignored", self._corrector.bring_back)
         menu.aboutToShow.connect(lambda: scripts.setEnabled(self._checker.host.active))
         return menu
 

@@ -105,5 +105,5 @@ class SnapshotList(QWidget):
             menu.aboutToHide.connect(menu.deleteLater)
             menu.addAction("Compare or Restore…", self.compare)
             menu.addAction("Rename…", lambda: self._rename(chosen))
-            menu.addAction("Forget", lambda: snapshots.delete_snapshot(self._opened.story, chosen))
+            menu.addAction("Delete", lambda: snapshots.delete_snapshot(self._opened.story, chosen))
             menu.popup(self.list.viewport().mapToGlobal(point))
