@@ -30,7 +30,12 @@ from taleloom.app.story.fields import StoryFields
 from taleloom.app.story.history import rows
 from taleloom.app.story.history.changes import FieldChange
 from taleloom.app.story.history.combining import combined
-from taleloom.app.story.history.outlasting import as_pasted, outlasting, with_comments_resumed
+from taleloom.app.story.history.outlasting import (
+    as_pasted,
+    outlasting,
+    still_struck,
+    with_comments_resumed,
+)
 from taleloom.app.story.history.runs import in_runs
 from taleloom.app.story.history.steps import ROOT, Edit, History, Kind, Step
 from taleloom.app.story.outline.entries import Entry, Outline, all_of
@@ -393,7 +398,7 @@ class Story(StoryFields):
             else:
                 edits = [Edit(start, self.passages.styled(start, end), inserted)]
             if is_new and step.kind in KEEPING_NOTES:
-                edits = outlasting(self.passages, edits[0], keeps_all=True)
+                edits = outlasting(self.passages, still_struck(edits[0]), keeps_all=True)
             for edit in edits:
                 self._apply(edit, "model" if step.generated else "writer", fresh=step.generated)
             made += edits

@@ -64,6 +64,16 @@ def outlasting(passages: Passages, edit: Edit, keeps_all: bool = False) -> list[
     return [edit, Edit(edit.start - first + low, old, new)] if old else [edit]
 
 
+def still_struck(edit: Edit) -> Edit:
+    """Gives a replacement the suggestions that strike out all of the words that it replaces."""
+    whole = (0, len(edit.removed), "struck")
+    struck = [span for span in spans_of(edit.removed) if span[:3] == whole]
+    if not struck:
+        return edit
+    over_all = (span._replace(end=len(edit.inserted)) for span in struck)
+    return edit._replace(inserted=Styled(edit.inserted, [*spans_of(edit.inserted), *over_all]))
+
+
 def _value_of(span: Span) -> CommentValue | SuggestionValue:
     """Reads the value of a note's or a suggestion's span."""
     return comment_from(span.value) if span.style in OF_NOTES else suggestion_from(span.value)

@@ -55,7 +55,7 @@ def test_the_old_name_comes_back_from_no_suggestion_and_stays_in_no_blurb(story)
         "Ida at Sea",
         "What does Ida want?",
     )
-    assert story.history.steps[-1].description == "Renamed: Odile to Ida"
+    assert story.history.steps[story.history.current].description == "Renamed: Odile to Ida"
     accept(story, suggestions_of(story))
     assert story.text == "She met Ida and Ida’s dog there. Ida and I left."
     text = story.passages.styled(0, story.length)
