@@ -26,6 +26,7 @@ TESTS = [
     "tests/backends/exllama",
     "tests/backends/interface/test_contract.py",
     "--confcutdir=tests/backends",  # the fixtures above it need Qt
+    "--ignore=tests/backends/exllama/test_probe.py",  # which needs no GPU, but an installation
     "--deselect=tests/backends/exllama/test_choice.py::test_the_commands_run_on_it",
     *["-k", "exllama", "-m", "not full", "-p", "no:cacheprovider"],
 ]
