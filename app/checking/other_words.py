@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from taleloom.app.checking.prose import Paragraph, folded, spelled_like
+from taleloom.app.checking.prose import Paragraph, lowered, spelled_like
 from taleloom.app.checking.reading import Branch, Reader, reader_for
 from taleloom.app.language import prompts
 from taleloom.app.language.english.stop_words import STOP_WORDS
@@ -99,9 +99,9 @@ def _unwanted(prompt: str, word: str) -> set[str]:
 
     It repeats those of its prompt, and a word such as "the" or "was" would begin a longer phrase.
     """
-    if folded(word) in STOP_WORDS:
+    if lowered(word) in STOP_WORDS:
         return set()
-    repeated = {folded(each) for each in LETTERS.findall(prompt)}
+    repeated = {lowered(each) for each in LETTERS.findall(prompt)}
     return {*STOP_WORDS, *repeated, *(f"{each}s" for each in repeated)}
 
 
@@ -112,7 +112,7 @@ def _first_tokens(tokenizer: Tokenizer, row: Floats, word: str, unwanted: set[st
     tokens = []
     for token in likeliest[np.argsort(-row[likeliest])].tolist():
         piece = _spelled(tokenizer, [token])
-        if folded(piece[1:]) in unwanted:
+        if lowered(piece[1:]) in unwanted:
             continue
         is_alike = _FIRST_PIECE.fullmatch(piece) and piece[1].isupper() == word[0].isupper()
         if is_alike and not _is_form_of(piece[1:], word) and not word.startswith(piece[1:]):
@@ -153,6 +153,6 @@ def _spelled(tokenizer: Tokenizer, tokens: list[int]) -> str:
 
 def _is_form_of(other: str, word: str) -> bool:
     """Tells whether one word is the other, or the other with another ending."""
-    shorter, longer = sorted([folded(other), folded(word)], key=len)
+    shorter, longer = sorted([lowered(other), lowered(word)], key=len)
     stem = shorter[: max(SHARED_START, len(shorter) - 2)]
     return shorter == longer or (len(shorter) >= SHARED_START and longer.startswith(stem))

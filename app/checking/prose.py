@@ -95,7 +95,7 @@ class Prose:
     @cached_property
     def words(self) -> list[list[str]]:
         """The words of each paragraph, as they are compared."""
-        return [LETTERS.findall(folded(each.text)) for each in self.paragraphs]
+        return [LETTERS.findall(lowered(each.text)) for each in self.paragraphs]
 
     @cached_property
     def counts(self) -> Counter[str]:
@@ -114,13 +114,13 @@ class Prose:
         )
 
 
-def folded(text: str) -> str:
+def lowered(text: str) -> str:
     """Gives a text in small letters and with straight apostrophes, every character in its place."""
     return lower(text).replace("’", "'")
 
 
 def spelled_like(word: str, other: str) -> str:
-    """Gives a folded word the capitals of another."""
+    """Gives a lowered word the capitals of another."""
     if other.isupper() and len(other) > 1:
         return word.upper()
     return word[0].upper() + word[1:] if other[0].isupper() else word

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from taleloom.app.checking.finding import Finding
-from taleloom.app.checking.prose import Prose, folded
+from taleloom.app.checking.prose import Prose, lowered
 from taleloom.app.language.english.rates import english_rate
 from taleloom.app.language.english.stop_words import STOP_WORDS
 from taleloom.app.text.prose import counted
@@ -32,7 +32,7 @@ def echoes(prose: Prose) -> Iterator[Finding]:
                 last[stem] = done + index
                 if NEAREST <= distance <= NEAR_WORDS:
                     found.append((index, distance))
-        places = list(LETTERS.finditer(folded(paragraph.text))) if found else []
+        places = list(LETTERS.finditer(lowered(paragraph.text))) if found else []
         for index, distance in found:
             start, end = places[index].span()
             text = paragraph.text[start:end]
@@ -43,7 +43,7 @@ def echoes(prose: Prose) -> Iterator[Finding]:
 
 def _stems_of_uncommon_words(prose: Prose) -> dict[str, str]:
     """Gives the stem of each word that a reader would notice twice. A name is none."""
-    names = {folded(name) for name in prose.names}
+    names = {lowered(name) for name in prose.names}
     most = max(FEW, COMMON_IN_THE_BOOK * prose.counts.total())
     stems = {}
     for word, count in prose.counts.items():

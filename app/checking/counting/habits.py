@@ -9,7 +9,7 @@ from statistics import mode
 from typing import NamedTuple
 
 from taleloom.app.checking.finding import Finding
-from taleloom.app.checking.prose import Prose, folded
+from taleloom.app.checking.prose import Prose, lowered
 from taleloom.app.language.english.rates import english_rate
 from taleloom.app.language.english.stop_words import STOP_WORDS
 from taleloom.app.language.english.word_forms import DETERMINERS
@@ -47,7 +47,7 @@ class Habit(NamedTuple):
 
 def habits_of(prose: Prose) -> list[Habit]:
     """Lists the pet phrases, and in English the pet words. Each has the most striking first."""
-    names = {folded(name) + ending for name in prose.names for ending in ["", "'s"]} - {"i"}
+    names = {lowered(name) + ending for name in prose.names for ending in ["", "'s"]} - {"i"}
     found = [*_phrases(prose, names), *(_words(prose, names) if prose.is_english else [])]
     return [each._replace(text=_as_spelled(prose.text, each.text)) for each in found]
 
@@ -107,7 +107,7 @@ def _repeated_runs(prose: Prose) -> dict[tuple[str, ...], int]:
     """Counts the runs of words, with no sign between them, that come often enough."""
     words = list(
         chain.from_iterable(
-            _WORD_OR_SIGN.findall(folded(each.text) + ".") for each in prose.paragraphs
+            _WORD_OR_SIGN.findall(lowered(each.text) + ".") for each in prose.paragraphs
         )
     )
     runs = list(zip(*(words[at:] for at in range(SHORTEST_PHRASE)), strict=False))

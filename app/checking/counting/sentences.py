@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from taleloom.app.checking.finding import Finding
-from taleloom.app.checking.prose import Paragraph, Prose, folded
+from taleloom.app.checking.prose import Paragraph, Prose, lowered
 from taleloom.app.text.prose import UNSPACED, count_words
 from taleloom.app.text.spelling import LETTERS
 
@@ -30,7 +30,7 @@ def same_openings(prose: Prose) -> Iterator[Finding]:
     for sentences in prose.sentences:
         if len(sentences) < LEAST_ALIKE:
             continue
-        for word, group in groupby(map(_first_word, sentences), lambda each: folded(each.text)):
+        for word, group in groupby(map(_first_word, sentences), lambda each: lowered(each.text)):
             run = list(group)
             if word and len(run) >= LEAST_ALIKE:
                 last = run[-1]

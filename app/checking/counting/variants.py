@@ -8,7 +8,7 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from taleloom.app.checking.finding import Finding
-from taleloom.app.checking.prose import Prose, folded, spelled_like
+from taleloom.app.checking.prose import Prose, lowered, spelled_like
 from taleloom.app.language.english.british import american_for
 from taleloom.app.language.english.rates import english_rate
 from taleloom.app.language.folding import without_accents
@@ -30,10 +30,10 @@ def variants(prose: Prose) -> Iterator[Finding]:
     counts = Counter(word for words in spelled for word in words)
     plain = Counter[str]()
     for word, count in counts.items():
-        plain[folded(word)] += count
+        plain[lowered(word)] += count
     words = _usual_spellings(plain, _english_key if prose.is_english else _without_hyphens)
     usual = {
-        word: spelled_like(words[folded(word)], word) for word in counts if folded(word) in words
+        word: spelled_like(words[lowered(word)], word) for word in counts if lowered(word) in words
     }
     usual |= _usual_names(prose, counts)
     for paragraph, own in zip(prose.paragraphs, spelled, strict=True):
@@ -42,7 +42,7 @@ def variants(prose: Prose) -> Iterator[Finding]:
         for word in _WORD.finditer(paragraph.text):
             if other := usual.get(word[0]):
                 usual_times, times = (
-                    counted(plain[folded(each)], "time") for each in [other, word[0]]
+                    counted(plain[lowered(each)], "time") for each in [other, word[0]]
                 )
                 message = f"The book has “{other}” {usual_times}, and “{word[0]}” {times}."
                 start = paragraph.start + word.start()
@@ -76,7 +76,7 @@ def _usual_names(prose: Prose, counts: Counter[str]) -> dict[str, str]:
     names = [name for name, _ in prose.names.most_common(MOST_NAMES) if counts[name] >= RARER_NAME]
     usual = {}
     for word, count in counts.items():
-        small = folded(word)
+        small = lowered(word)
         is_name = word.istitle() and len(word) >= SHORTEST_NAME and not counts[small]
         if not is_name or (prose.is_english and english_rate(small) > ORDINARY_WORD and count > 1):
             continue

@@ -13,7 +13,7 @@ from taleloom.app.checking.finding import Finding
 from taleloom.app.checking.proofreading.changes import OF_MARKS, Change, Slip
 from taleloom.app.checking.proofreading.memory import Memory
 from taleloom.app.checking.proofreading.quotation_marks import reopening
-from taleloom.app.checking.prose import Paragraph, Prose, folded
+from taleloom.app.checking.prose import Paragraph, Prose, lowered
 from taleloom.app.text.speech import CLOSERS, open_quotes
 from taleloom.app.text.spelling import LETTERS
 
@@ -80,14 +80,14 @@ def _turns_of(text: str, change: Change) -> list[tuple[str, ...]]:
     if change.slip in (*OF_MARKS, "doubled"):
         return []
     before, after = _neighbours(text, change)
-    words = (folded(text[change.start : change.end]), folded(change.new))
+    words = (lowered(text[change.start : change.end]), lowered(change.new))
     return [*((word, *words) for word in before), *((*words, word) for word in after)]
 
 
 def _neighbours(text: str, change: Change) -> tuple[list[str], list[str]]:
     """Gives the word before a change and the word after it, each in a list that may be empty."""
-    before = LETTERS.findall(folded(text[max(0, change.start - REACH) : change.start]))
-    after = LETTERS.findall(folded(text[change.end : change.end + REACH]))
+    before = LETTERS.findall(lowered(text[max(0, change.start - REACH) : change.start]))
+    after = LETTERS.findall(lowered(text[change.end : change.end + REACH]))
     return before[-1:], after[:1]
 
 
@@ -132,10 +132,10 @@ class Judge:
 
         A model that has read “they was” once expects it again, so only the first is doubted.
         """
-        word = folded(text[change.start : change.end])
+        word = lowered(text[change.start : change.end])
         before, _ = _neighbours(text, change)
         is_kept_to = word in self._commonest and self._pairs["".join(before), word] >= KEPT_TO
-        is_regular = word.startswith(folded(change.new)) or folded(change.new).startswith(word)
+        is_regular = word.startswith(lowered(change.new)) or lowered(change.new).startswith(word)
         return is_kept_to and not is_regular and bool(open_quotes(text[: change.start]))
 
     def is_whole(self, piece: Paragraph) -> bool:
@@ -145,8 +145,8 @@ class Judge:
     def familiarity(self, text: str, change: Change) -> float:
         """Measures how often the book has, elsewhere, the pairs of words that a change parts."""
         before, after = _neighbours(text, change)
-        old = pairwise(before + LETTERS.findall(folded(text[change.start : change.end])) + after)
-        new = set(pairwise(before + LETTERS.findall(folded(change.new)) + after))
+        old = pairwise(before + LETTERS.findall(lowered(text[change.start : change.end])) + after)
+        new = set(pairwise(before + LETTERS.findall(lowered(change.new)) + after))
         counts = [max(1, self._pairs[pair]) for pair in old if pair not in new]
         return sum(map(math.log, counts)) / max(1, len(counts))
 

@@ -15,7 +15,7 @@ from taleloom.app.checking.proofreading.block import Block
 from taleloom.app.checking.proofreading.changes import Change, Slip
 from taleloom.app.checking.proofreading.lookalikes import Lookalikes
 from taleloom.app.checking.proofreading.quotation_marks import mark_changes
-from taleloom.app.checking.prose import Prose, folded, spelled_like
+from taleloom.app.checking.prose import Prose, lowered, spelled_like
 from taleloom.app.checking.reading import reader_for
 from taleloom.app.language.english.stop_words import STOP_WORDS
 from taleloom.app.models.loading import LoadedModel
@@ -142,15 +142,15 @@ class Trier:
     def _options_for(self, before: str, word: str) -> list[Option]:
         """Lists the words that resemble one, whose first token begins with `before`."""
         if (before, word) not in self._options:
-            is_pronoun = self._prose.is_english and folded(word).partition("'")[0] == "i"
+            is_pronoun = self._prose.is_english and lowered(word).partition("'")[0] == "i"
             self._options[before, word] = [
                 self._option(before, self._spelled(other, "x" if is_pronoun else word), likeness)
-                for other, likeness in self._lookalikes.of(folded(word)).items()
+                for other, likeness in self._lookalikes.of(lowered(word)).items()
             ]
         return self._options[before, word]
 
     def _spelled(self, word: str, like: str) -> str:
-        """Gives a folded word with the book's apostrophe, and with the capitals that it needs."""
+        """Gives a lowered word with the book's apostrophe, and with the capitals that it needs."""
         is_pronoun = self._prose.is_english and word.partition("'")[0] == "i"
         return spelled_like(word, "I" if is_pronoun else like).replace("'", self._apostrophe)
 
@@ -187,5 +187,5 @@ def _doubles(text: str, places: list[Place]) -> Iterator[Change]:
     """Yields a change for each word that stands twice in a row."""
     for first, second in pairwise(places):
         word = text[first.start : first.end]
-        if folded(text[first.end : second.end]) == " " + folded(word):
+        if lowered(text[first.end : second.end]) == " " + lowered(word):
             yield Change(first.start, second.end, word, "doubled")

@@ -18,7 +18,7 @@ from taleloom.app.formats.read import detect
 from taleloom.app.story.files.library import recent_stories
 from taleloom.app.story.story import Story
 from taleloom.ui.desktop.dialogs.export import ExportDialog
-from taleloom.ui.desktop.dialogs.import_report import ReportDialog
+from taleloom.ui.desktop.dialogs.import_report import ImportReportDialog
 from taleloom.ui.desktop.widgets.waiting import WaitingDialog
 from tests.support import foreign
 from tests.support.foreign import LAST, LORE, PROMPT, REPLY
@@ -71,7 +71,7 @@ def test_open_makes_a_story_in_the_library_and_reports(studio, tmp_path, monkeyp
         before.with_name("Tide.tale"),
     )
     assert "11 words, 1 lore entry" in studio.window.banner.label.text()
-    dialog = studio.window.findChild(ReportDialog)
+    dialog = studio.window.findChild(ImportReportDialog)
     assert "notes" in dialog.lines.toPlainText()
     assert "notes:  End at sea." in dialog.kept.toPlainText()
     studio.window.import_export.open(before)
@@ -87,7 +87,7 @@ def test_a_dropped_card_starts_a_story(studio, tmp_path, onto):
     )
     studio.until(lambda: studio.story.path.stem == "Mira")
     assert studio.text == "“Café?” Mira asks."
-    assert "portrait:  \ufffc" in studio.window.findChild(ReportDialog).kept.toPlainText()
+    assert "portrait:  \ufffc" in studio.window.findChild(ImportReportDialog).kept.toPlainText()
 
 
 def test_lore_is_added_only_when_the_writer_says_so(studio, tmp_path):

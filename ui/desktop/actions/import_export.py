@@ -134,10 +134,10 @@ class ImportExport(QObject):
 
     def show_report(self) -> None:
         """Shows the reports of the story's imports, newest first."""
-        from taleloom.ui.desktop.dialogs.import_report import ReportDialog
+        from taleloom.ui.desktop.dialogs.import_report import ImportReportDialog
 
         if reports := self._opened.story.stored(IMPORT_REPORTS):
-            ReportDialog(self._window, self._opened.story, reports[::-1]).show()
+            ImportReportDialog(self._window, self._opened.story, reports[::-1]).show()
         else:
             self._banner.show_note("Nothing has been imported into this story.")
 

@@ -25,7 +25,7 @@ BETWEEN_REPORTS = "\n\n\n"
 THE_REST = "… An export as JSON has the rest."
 
 
-class ReportDialog(Dialog):
+class ImportReportDialog(Dialog):
     """A dialog with tabs for the imports' warnings, what they kept, and the outline found."""
 
     def __init__(
@@ -57,7 +57,7 @@ def announce(window: QWidget, banner: Banner, story: Story) -> None:
     banner.show_note(summary(report))
     with_outline = bool(report.get("outline")) or report["words"] > LONGEST_CHAPTER
     if with_outline or report["warnings"]:
-        ReportDialog(window, story, [report], with_outline=with_outline).show()
+        ImportReportDialog(window, story, [report], with_outline=with_outline).show()
 
 
 def _fill(page: QTextEdit, text: str, story: Story) -> None:
