@@ -17,8 +17,11 @@ from taleloom.app.saving.database import SUFFIX
 from taleloom.app.story.files.picture_files import read_picture_file
 from taleloom.app.story.notes.details import book_title, details_of
 from taleloom.app.story.story import Story
+from taleloom.app.story.suggestions.listing import suggestions_of
+from taleloom.app.text.prose import counted
 from taleloom.backends.system.errors import TaleloomError
 from taleloom.backends.system.folders import replacing
+from taleloom.backends.system.notices import notify
 
 Format = Literal["txt", "md", "docx", "odt", "epub", "pdf", "koboldai", "json"]
 FORMATS: dict[Format, tuple[str, str]] = {  # each with its name and its suffix
@@ -92,7 +95,8 @@ def prepared(
         return (json.dumps(values, ensure_ascii=False) + "\n").encode
     if kind in BINARY and not options.author:
         options = replace(options, author=details_of(story).author)
-    return partial(_written, Manuscript.of(story, title, options), kind)
+    undecided = len(suggestions_of(story)) if kind in ("pdf", "epub") else 0
+    return partial(_written, Manuscript.of(story, title, options), kind, undecided)
 
 
 def _check_options(kind: Format, options: ExportOptions) -> None:
@@ -120,8 +124,10 @@ def _check_options(kind: Format, options: ExportOptions) -> None:
         raise TaleloomError("A printer takes the cover as a file of its own.")
 
 
-def _written(book: Manuscript, kind: Format) -> bytes:
+def _written(book: Manuscript, kind: Format, undecided: int) -> bytes:
     """Writes a manuscript in a format, whose libraries are imported only when it is wanted."""
+    if undecided:
+        notify(f"The book keeps your own text at {counted(undecided, 'open suggestion')}.")
     cover = read_picture_file(book.options.cover) if book.options.cover else book.cover
     if kind == "docx":
         from taleloom.app.formats.write import word

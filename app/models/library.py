@@ -31,9 +31,10 @@ from taleloom.app.settings import preferences
 from taleloom.backends.checkpoint.adapters import CONFIG, Adapter
 from taleloom.backends.checkpoint.detect import read_checkpoint
 from taleloom.backends.checkpoint.kinds import Checkpoint
+from taleloom.backends.embedding.encoder import ENGLISH, MULTILINGUAL
 from taleloom.backends.hub.cache import cached_names, cached_paths
 from taleloom.backends.hub.downloads import unfinished_downloads
-from taleloom.backends.hub.names import hub_name
+from taleloom.backends.hub.names import HubName, hub_name
 from taleloom.backends.interface.plan import LoadOptions, Plan, memory_notes
 from taleloom.backends.interface.server import RemoteSource
 from taleloom.backends.llama_cpp.gpus import usable_gpus
@@ -93,8 +94,10 @@ def title_of(name: str) -> str:
 
 
 def title_in_use(name: str, plan: Plan) -> str:
-    """Gives the title of an open model, or for a server its own description."""
+    """Gives the title of an open model with its adapter's, or for a server its own description."""
     source = plan.checkpoint
+    if plan.adaptation:
+        return f"{title_of(name)} with {title_of_adapter(plan.adaptation.path)}"
     return source.description if isinstance(source, RemoteSource) else title_of(name)
 
 
@@ -158,7 +161,7 @@ def find_models(options: LoadOptions) -> Iterator[Entry]:
     seen.update(os.path.realpath(each.path) for each in adapters)
     for known in cached_names():
         paths = cached_paths(known)
-        if not paths or os.path.realpath(paths[0]) in seen:
+        if not paths or os.path.realpath(paths[0]) in seen or _is_an_encoder(known):
             continue
         seen.update(map(os.path.realpath, paths))
         entries = (describe(str(known), path, options, adapters) for path in paths)
@@ -175,6 +178,11 @@ def find_models(options: LoadOptions) -> Iterator[Entry]:
         if (real := os.path.realpath(path)) not in seen:
             seen.add(real)
             yield describe(str(path), path, options, adapters)
+
+
+def _is_an_encoder(name: HubName) -> bool:
+    """Tells whether a model is one that Taleloom fetches for searching, and that cannot write."""
+    return name.repo in (ENGLISH.name.repo, MULTILINGUAL.name.repo)
 
 
 def _may_be_adapter(path: Path) -> bool:
@@ -298,7 +306,5 @@ def greeting(name: str, plan: Plan, options: LoadOptions, is_new: bool = True) -
     advice = recommending.trial_note(name) or longer_context_note(name, plan, options)
     title = title_in_use(name, plan)
     words = roughly(tokens * WORDS_PER_TOKEN)
-    if plan.adaptation:
-        title += f" with {title_of_adapter(plan.adaptation.path)}"
     ready = f"{title} is ready, and reads about the last {words} words of your story."
     return " ".join([ready, *_notes(plan), *advice])

@@ -18,7 +18,7 @@ from taleloom.app.story.content.pictures import without_marks
 from taleloom.app.story.derived.fingerprints import ReadableBook
 from taleloom.app.story.derived.standing_lore import final_lore
 from taleloom.app.story.derived.withholding import withheld
-from taleloom.app.story.files.library import title_of
+from taleloom.app.story.notes.details import Details, book_title, details_of, set_details
 from taleloom.app.story.outline.entries import Entry
 from taleloom.app.story.story import Story
 from taleloom.app.text.styled import Span
@@ -38,6 +38,7 @@ class EarlierBook:
     path: Path
     id: str
     title: str
+    details: Details
     link: Table  # to the one before it
     lore: list[LoreEntry]
     entries: list[Entry]
@@ -69,7 +70,7 @@ class Series:
     @classmethod
     def of(cls, story: Story) -> "Series":
         """Copies a story's link."""
-        return cls(story.path, story.stored(STORY_ID), title_of(story), story.stored(BOOK_BEFORE))
+        return cls(story.path, story.stored(STORY_ID), book_title(story), story.stored(BOOK_BEFORE))
 
     def read(self) -> tuple[list[EarlierBook], str]:
         """Gives the earlier books, the nearest first, and why the next cannot be read, if so."""
@@ -114,6 +115,7 @@ def follow(story: Story, path: Path | None) -> None:
     with suppress(ValueError):  # it is on another drive
         relative = Path(os.path.relpath(book.path, story.path.resolve().parent)).as_posix()
     story.store(BOOK_BEFORE, {"path": relative, "place": str(book.path), "id": book.id})
+    set_details(story, details_of(story).after(book.details))
 
 
 def with_earlier_lore(story: Story, own: Iterable[LoreEntry]) -> tuple[LoreEntry, ...]:
@@ -199,7 +201,8 @@ def _read(path: Path) -> EarlierBook:
             _KNOWN[path] = EarlierBook(
                 path=path,
                 id=story.stored(STORY_ID),
-                title=title_of(story),
+                title=book_title(story),
+                details=details_of(story),
                 link=story.stored(BOOK_BEFORE),
                 lore=[replace(entry, text=without_marks(entry.text)) for entry in lore],
                 entries=story.entries(),

@@ -10,14 +10,17 @@ from typing import Any, NamedTuple
 from taleloom.app.saving import database
 from taleloom.app.saving.keys import (
     BEAT,
+    DETAILS,
     DICTIONARY,
     DIRECTION_PREFIX,
+    EXCHANGE_PREFIX,
     NOTES,
     OPENING,
     OPENING_IDS,
     RESEARCH_PREFIX,
     SITTINGS,
     SNAPSHOTS,
+    UNADDED_CARDS,
 )
 from taleloom.app.settings.groups import Notes
 from taleloom.app.text.splices import Surroundings
@@ -25,6 +28,7 @@ from taleloom.app.text.splices import Surroundings
 PROSE_NOTES = [declared.name for declared in fields(Notes) if declared.metadata.get("prose")]
 NOT_WORDS = ("id", "first_scene_id")  # styles whose values the writer has not written
 BEAT_FIELD = ("stored", BEAT.name, "")
+WITHOUT_STEPS = (BEAT.name, DETAILS.name, UNADDED_CARDS.name, EXCHANGE_PREFIX)  # how keys begin
 
 Field = tuple[str, int | str, str]  # place, key and name, as a step's change gives them
 
@@ -62,7 +66,7 @@ class Version:
     """The writer's work in one version of a story."""
 
     steps: dict[int, StoredStep] = field(default_factory=dict)
-    texts: dict[Field, Any] = field(default_factory=dict)  # notes, lore, research and the beat
+    texts: dict[Field, Any] = field(default_factory=dict)  # all that is not in a step
     used_beats: set[str] = field(default_factory=set)
     spellings: set[str] = field(default_factory=set)  # words added to the story's dictionary
     snapshots: set[str] = field(default_factory=set)  # their names
@@ -103,7 +107,8 @@ class Version:
             if not self._holds_text(place, text, changes)
         ]
         if lacking and self.descends_from(other):
-            return all(place == BEAT_FIELD or self._has_history_for(place) for place in lacking)
+            recorded = (place for place in lacking if not str(place[1]).startswith(WITHOUT_STEPS))
+            return all(map(self._has_history_for, recorded))
         return not lacking
 
     def _has_history_for(self, place: Field) -> bool:
@@ -165,11 +170,11 @@ def _add_stored(version: Version, key: str, value: Any) -> None:
     if key == NOTES.name:
         for name in PROSE_NOTES:
             version.texts["notes", "", name] = value.get(name)
-    elif key == OPENING.name or key.startswith(RESEARCH_PREFIX):
+    elif key in (OPENING.name, DETAILS.name) or key.startswith((RESEARCH_PREFIX, EXCHANGE_PREFIX)):
         for name, text in value.items():
             version.texts["stored", key, name] = text
-    elif key == BEAT.name:
-        version.texts[BEAT_FIELD] = value
+    elif key in (BEAT.name, UNADDED_CARDS.name):
+        version.texts["stored", key, ""] = value
     elif key.startswith(DIRECTION_PREFIX):
         version.used_beats.add(value.get("beat", ""))
     elif key == DICTIONARY.name:

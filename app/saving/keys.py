@@ -80,6 +80,7 @@ INNER_HINTS = StoredKey("inner_hints", "")
 
 RESEARCH_PREFIX = "research "
 DIRECTION_PREFIX = "direction "
+EXCHANGE_PREFIX = "exchange "
 
 
 def research_key(id_: int) -> StoredKey[Table]:
@@ -94,4 +95,4 @@ def direction_key(step: int) -> StoredKey[Table]:
 
 def exchange_key(id_: int) -> StoredKey[Table]:
     """Gives the key of a message to the model about the book, with its reply."""
-    return table(f"exchange {id_}")
+    return table(f"{EXCHANGE_PREFIX}{id_}")

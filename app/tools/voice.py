@@ -16,7 +16,7 @@ from taleloom.app.text.prose import count_words
 from taleloom.app.writing.voice.files import VoiceFiles
 from taleloom.app.writing.voice.fitting import fitted_voice
 from taleloom.app.writing.voice.learnt import Habit, LearntVoice
-from taleloom.app.writing.voice.reading import Reading, checksum, read_section, sections_of
+from taleloom.app.writing.voice.reading import Reading, SectionReader, checksum, sections_of
 from taleloom.backends.system.errors import Cancelled, TaleloomError
 from taleloom.backends.system.progress import Progress
 
@@ -26,6 +26,8 @@ MOST_MANUSCRIPTS = 20
 FIRST_FIT = 8  # sections, after which a voice can be used while the rest is read
 STAGE = "Learning your voice"
 NEEDS_LOCAL = "A voice is learnt by a model on this computer. A server can then use it."
+
+Begun = dict[tuple[str, str], SectionReader]  # by model and section
 
 
 def manuscripts_of(story: Story) -> list[Path] | None:
@@ -71,7 +73,9 @@ def _times(ratio: float) -> str:
 class VoiceLesson:
     """The learning of a story's voice. It copies what it needs, so any thread may run it."""
 
-    def __init__(self, story: Story, manuscripts: list[Path]) -> None:
+    def __init__(self, story: Story, manuscripts: list[Path], begun: Begun | None = None) -> None:
+        """Takes the story's words. A section that is left half read stays in `begun`."""
+        self._begun = {} if begun is None else begun
         self._story_id = story.identity
         self._own_words = OwnWords(story)
         self._manuscripts = manuscripts
@@ -119,14 +123,17 @@ class VoiceLesson:
             reading = files.reading(section)
             if reading is None:
                 progress(STAGE, len(readings), len(sections))
-                reading = read_section(loaded, section, stopped)
+                key = (loaded.identity, section)
+                reading = self._begun.setdefault(key, SectionReader(section)).read(loaded, stopped)
                 _give_way_if(stopped)
                 files.keep_reading(section, reading)
+                del self._begun[key]
             readings[section] = reading
             if is_new and len(readings) == FIRST_FIT:
                 keep_voice()
         voice = keep_voice()
         files.keep_only(sections)
+        self._begun.clear()
         return voice
 
 

@@ -76,7 +76,7 @@ def adapted(checkpoint: Checkpoint, adapter: Adapter, strength: float) -> Adapta
         key = layer_key(name)
         own = stored.get(key) or (stored.get("embed_tokens") if key == HEAD else None)
         if not own or _shape_of(checkpoint, own) != (pair.up.shape[0], pair.down.shape[1]):
-            raise _for_another(checkpoint, adapter, f"its {key} does not fit")
+            raise _for_another(checkpoint, adapter, "its layers do not fit")
         up = pair.up
         is_interleaved = adapter.architecture in INTERLEAVING and key.endswith(("q_proj", "k_proj"))
         if isinstance(up, GgufTensor) and is_interleaved:

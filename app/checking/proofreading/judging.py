@@ -51,6 +51,7 @@ def slips_in(prose: Prose, memory: Memory) -> Iterator[Finding]:
     """Yields the slips in those paragraphs of a book that a model has read."""
     if not memory:
         return
+    memory.follow(piece.text for piece in prose.pieces)
     found = list(_changes_in(prose, memory))
     turns = Counter(turn for piece, change in found for turn in _turns_of(piece.text, change))
     for piece, change in found:

@@ -34,7 +34,7 @@ def proofread(
         raise TaleloomError(NEEDS_LOCAL)
     start, end = within or (0, len(prose.text))
     texts = [piece.text for piece in prose.pieces]
-    memory.keep_only(texts)
+    memory.follow(texts)
     unread = [
         index
         for index, piece in enumerate(prose.pieces)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from taleloom.app.formats.read.imported import Imported
 from taleloom.app.formats.returning.base import base_of, unseen_ranges, unwrapped
 from taleloom.app.formats.returning.looks import is_respelling, new_looks
+from taleloom.app.formats.returning.renames import with_new_names
 from taleloom.app.story.content.ids import id_from
 from taleloom.app.story.content.passages import Passages
 from taleloom.app.story.content.pictures import marks_in
@@ -94,7 +95,8 @@ class Merge:
         ]
         reader = _reader_of(imported, tracked, source)
         changes = self._settled(merge.changes(reader, tracked))
-        self._changes = [each for each in changes if each.id not in met]
+        unmet = [each for each in changes if each.id not in met]
+        self._changes = with_new_names(story, base.step, unmet)
         self._comments = CommentsMerge(story.passages, merge, reader, met)
         self._comments.take(given, theirs, changes)
         for (start, end), words in new_looks(merge, given, theirs):

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from datetime import date
 from functools import cached_property
 from typing import Literal
 
@@ -89,7 +90,7 @@ def sections_of(book: Manuscript, isbn: str) -> list[Section]:
     }
     for kind, is_wanted in wanted.items():
         if is_wanted and kind not in kinds:
-            front.insert(_place_among(front, kind), _generated(kind, book.language))
+            front.insert(_place_among(front, kind), _generated(kind, book))
     for section in front:
         if section.kind == "copyright":
             section.paragraphs = [_filled_in(book, each) for each in section.paragraphs]
@@ -130,10 +131,13 @@ def _written(paragraphs: list[Paragraph]) -> list[Section]:
     return sections
 
 
-def _generated(kind: Matter, language: str) -> Section:
+def _generated(kind: Matter, book: Manuscript) -> Section:
     """Makes a page that the outline has no entry for."""
-    title = usual_title(kind, language) if has_titles(language) else ""
-    return Section(kind, "front", Paragraph(title, level=1, look="chapter", matter=kind))
+    title = usual_title(kind, book.language) if has_titles(book.language) else ""
+    section = Section(kind, "front", Paragraph(title, level=1, look="chapter", matter=kind))
+    if kind == "copyright" and book.options.author and "©" not in book.details.rights:
+        section.paragraphs.append(Paragraph(f"© {date.today().year} {book.options.author}"))
+    return section
 
 
 def _place_among(front: list[Section], kind: Matter) -> int:

@@ -17,11 +17,16 @@ from taleloom.app.saving.database import SUFFIX, cause_of
 from taleloom.app.saving.file import LockedError
 from taleloom.app.saving.keys import (
     BEAT,
+    BOOK_BEFORE,
+    DETAILS,
+    DICTIONARY,
     GOALS,
     IMPORT_REPORTS,
+    NEXT_EXCHANGE_ID,
     SCRIPTS,
     SETTINGS,
     TITLE,
+    UNADDED_CARDS,
     StoredKey,
 )
 from taleloom.app.saving.old_log import clear_name
@@ -35,7 +40,9 @@ from taleloom.backends.system.errors import TaleloomError
 from taleloom.backends.system.folders import PRIVATE, mode_of, replacing, stories_folder
 
 UNTITLED = "Untitled"
-CHOICES: tuple[StoredKey[Any], ...] = (SETTINGS, SCRIPTS, GOALS, IMPORT_REPORTS)  # without steps
+# What a story may hold although it has no step.
+WORK: tuple[StoredKey[Any], ...] = (BEAT, DETAILS, BOOK_BEFORE, UNADDED_CARDS, NEXT_EXCHANGE_ID)
+CHOICES: tuple[StoredKey[Any], ...] = (SETTINGS, SCRIPTS, GOALS, IMPORT_REPORTS, DICTIONARY)
 MOST_RECENT = 50
 MAX_TITLE_BYTES = 200
 FORBIDDEN_IN_NAMES = re.compile(r'[<>:"/\\|?*\x00-\x1f]|^\.')
@@ -161,14 +168,19 @@ def _is_story(path: Path) -> bool:
 
 
 def is_blank(story: Story) -> bool:
-    """Tells whether a story has no text, history, lore, notes or beat."""
-    has_notes = story.notes != Notes() or story.stored(BEAT)
-    return not (story.length or story.history.steps or story.lore or has_notes)
+    """Tells whether a story has no text, history, lore or notes, and no other work."""
+    has_work = story.notes != Notes() or any(story.stored(key) != key.default for key in WORK)
+    return not (story.length or story.history.steps or story.lore or has_work)
+
+
+def is_untitled(path: Path) -> bool:
+    """Tells whether a story still has the name and the place that it was made with."""
+    return path.parent == stories_folder() and bool(re.fullmatch(rf"{UNTITLED}( \d+)?", path.stem))
 
 
 def forget_if_unused(path: Path) -> None:
     """Deletes a closed story that has no title and nothing in it, not even a setting."""
-    if path.parent == stories_folder() and re.fullmatch(rf"{UNTITLED}( \d+)?", path.stem):
+    if is_untitled(path):
         with suppress(OSError, TaleloomError):
             with closing(open_existing(path)) as story:
                 if not is_blank(story) or any(story.stored(key) for key in CHOICES):

@@ -118,12 +118,14 @@ def _suggestions_in(edits: Sequence[tuple[int, str, str]]) -> str:
 
 
 def _names_in(edits: Sequence[tuple[int, str, str]]) -> str:
-    """Names a renaming by its plainest change: one with no ending, and not in capitals."""
-    changed = [(old, new) for _, old, new in edits if old != new]
-    if not changed:
-        return "a name outside the text"
-    old, new = min(changed, key=lambda names: (len(names[0]), names[0].isupper()))
-    return f"{old} to {new}"
+    """Names a renaming by its plainest change."""
+    return " to ".join(plainest_change(edits) or ["a name outside the text"])
+
+
+def plainest_change(edits: Sequence[tuple[int, str, str]]) -> tuple[str, str] | None:
+    """Gives a renaming's old name and its new one, with no ending and not in capitals."""
+    changed = [(str(old), str(new)) for _, old, new in edits if old != new]
+    return min(changed, key=lambda names: (len(names[0]), names[0].isupper()), default=None)
 
 
 def field_name(change: FieldChange) -> str:

@@ -13,6 +13,7 @@ from taleloom.backends.system.errors import TaleloomError
 LONGEST_NAME = 200
 LONGEST = {"rights": 1000, "description": 8000}  # any other is as long as a name
 LONGEST_OF_PICTURE = 2000
+SHARED_IN_A_SERIES = ["author", "series", "publisher", "rights"]
 _ISBN_LABEL = re.compile(r"\A\s*ISBN(?:[- ]?1[03](?=[: ]))?:?", re.IGNORECASE)
 _ISBN = re.compile("97[89][0-9]{10}")
 _NUMBER = re.compile(r"(?:[0-9]{1,4}(?:\.[0-9]{1,2})?)?")
@@ -57,6 +58,16 @@ class Details:
         pictures = stored["pictures"] if isinstance(stored.get("pictures"), dict) else {}
         described = {mark: words for mark, words in pictures.items() if isinstance(words, str)}
         return cls(**texts, pictures=described)
+
+    def after(self, earlier: "Details") -> "Details":
+        """Fills in what a sequel lacks and shares with the book before it, and its number."""
+        filled: dict[str, Any] = {
+            name: getattr(self, name) or getattr(earlier, name) for name in SHARED_IN_A_SERIES
+        }
+        is_same_series = filled["series"] == earlier.series
+        is_counted = is_same_series and re.fullmatch("[0-9]{1,3}", earlier.number)
+        following = str(int(earlier.number) + 1) if is_counted else ""
+        return replace(self, **filled, number=self.number or following)
 
     def with_marks(self, marks: dict[int, str]) -> "Details":
         """Gives the details for another story, which has these marks for their pictures."""

@@ -7,11 +7,10 @@ so reading never changes a file.
 from contextlib import suppress
 
 from taleloom.app.language.guessing import UNKNOWN_LANGUAGE, as_tag, base_of, guess_language
-from taleloom.app.saving.keys import EXPORT_CHOICES, LANGUAGE, SPELLING_OFF
+from taleloom.app.saving.keys import EXPORT_CHOICES, LANGUAGE, OPENING, SPELLING_OFF
 from taleloom.app.settings import preferences
-from taleloom.app.story.derived.withholding import kept_apart
 from taleloom.app.story.outline.entries import all_of
-from taleloom.app.story.outline.left_out_guard import LeftOutError
+from taleloom.app.story.outline.left_out_guard import LeftOutError, guarded
 from taleloom.app.story.outline.lines import markers, typed_heading_spans, typed_mark
 from taleloom.app.story.story import Story
 from taleloom.app.text.styled import cut_at
@@ -91,5 +90,5 @@ def _mark_headings(story: Story) -> None:
     lines = cut_at(text, [edge for span in spans for edge in (span.start, span.end)])[::2]
     marks = [typed_mark(span.start, line) for span, line in zip(spans, lines, strict=True)]
     with suppress(LeftOutError):
-        if edits := kept_apart(story, marks):
+        if edits := guarded(story.passages, story.outline, story.stored(OPENING), marks):
             story.add_step("format", edits, [])

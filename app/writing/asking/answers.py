@@ -27,6 +27,7 @@ TOO_SMALL = "This model is too small to follow instructions, and may write somet
 ADVICE = "Open an instruct model for this."
 LETTER = r"[^\n\[\]*#<>]"  # in a grammar: what plain prose on one line is made of
 _FIRST_WORD = re.compile(r"\A\S{0,30}\s")  # which a cut may have broken
+LONGEST_SENTENCE = 400  # characters
 _LAST_WORD = re.compile(r"\s\S{0,30}\Z")
 
 
@@ -176,10 +177,15 @@ def fitted_sections(
     )
 
 
-def numbered_list(count: int, *, titled: bool = False) -> str:
-    """Makes a grammar for so many numbered lines, each of which ends as a sentence does."""
+def numbered_list(count: int, *, titled: bool = False, characters: int = 300) -> str:
+    """Makes a grammar for so many numbered lines, each of which ends as a sentence does.
+
+    A line that has reached so many characters ends with the sentence that it is in.
+    """
     title = r'"[^\n\[\]*#<>:"]{3,40}": ' if titled else ""
-    line = rf'{title}[^\n\[\]*#<>:"]{LETTER}{{12,400}}[.!?。]["”]?'
+    short = rf"{LETTER}{{12,{characters - 1}}}"
+    long = rf"{LETTER}{{{characters}}}[^\n\[\]*#<>.!?。]{{0,{LONGEST_SENTENCE}}}"
+    line = rf'{title}[^\n\[\]*#<>:"]({short}|{long})[.!?。]["”]?'
     return r"\n".join(rf"{number}\. {line}" for number in range(1, count + 1))
 
 

@@ -33,9 +33,12 @@ CARD_TOKENS = 72
 BEAT_TOKENS = 48
 MOST_ITEM_TOKENS = 128
 LEAST_CARD_TOKENS = 32
+ENDING_TOKENS = 32  # more for each item, so that its last sentence is never cut short
+ITEM_CHARACTERS = 3  # for each of its tokens, after which an item ends with its sentence
+LEAST_CHARACTERS = 40
 TEMPERATURE = 0.8
 RECENT_CHARACTERS = 60_000  # that are copied; the model reads what it has time and room for
-BEFORE_SCENE_CHARACTERS = 600  # for a small model, which would else plan the last scene again
+EARLIER_CHARACTERS = 600  # of the synopses before, for a small model
 NOTHING = "The model proposed nothing. Ask again."
 
 
@@ -62,8 +65,9 @@ class Proposal:
         """Makes the request for the list."""
         allowance = allowance_of(loaded)
         least = CARD_TOKENS if self.is_titled else BEAT_TOKENS
-        tokens = allowance.answer(self.count * least, self.count * MOST_ITEM_TOKENS)
-        tokens = min(tokens, loaded.model.context_limit // 2)
+        usual = allowance.answer(self.count * least, self.count * MOST_ITEM_TOKENS)
+        tokens = min(usual + self.count * ENDING_TOKENS, loaded.model.context_limit // 2)
+        characters = max(LEAST_CHARACTERS, (tokens // self.count - ENDING_TOKENS) * ITEM_CHARACTERS)
         if self.count > MOST_ITEMS and tokens < self.count * LEAST_CARD_TOKENS:
             raise TaleloomError(
                 f"There is no room for {self.count} at a time. Plan parts first, "
@@ -77,7 +81,7 @@ class Proposal:
             tokens=tokens,
             temperature=TEMPERATURE,
             seed=seed,
-            grammar=numbered_list(self.count, titled=self.is_titled),
+            grammar=numbered_list(self.count, titled=self.is_titled, characters=characters),
             ban=prompts.PROPOSAL_BANS,
         )
 
@@ -93,9 +97,9 @@ class Proposal:
             # With the premise or what is to come in view, a small model runs on into it.
             notes = replace(notes, premise="")
             texts.pop(prompts.TITLE_OF_LATER, None)
-            before = {prompts.TITLE_OF_TEXT_BEFORE_SCENE, prompts.TITLE_OF_EARLIER}
-            for title in before & texts.keys():
-                texts[title] = last_characters(texts[title], BEFORE_SCENE_CHARACTERS)
+            texts.pop(prompts.TITLE_OF_TEXT_BEFORE_SCENE, None)  # which it would plan again
+            if earlier := texts.get(prompts.TITLE_OF_EARLIER):
+                texts[prompts.TITLE_OF_EARLIER] = last_characters(earlier, EARLIER_CHARACTERS)
         scanned = "\n".join([notes.premise, *texts.values()])
         known = {prompts.TITLE_OF_NOVEL: background(notes, self.lore, scanned)}
         keep_ends = texts.keys() - {prompts.TITLE_OF_LATER}

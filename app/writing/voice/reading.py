@@ -22,6 +22,7 @@ USUAL_SECTION = 4000
 MOST_SECTION = 8000
 ONE_PARAGRAPH_IN = 8
 LEAD_TOKENS = 16  # of a window, which are read but not counted: the model knows too little yet
+REREAD_TOKENS = 96  # before the place at which a stopped reading goes on
 STEP_TOKENS = 32  # so few that a writer who wants the model hardly waits
 LIKELIEST = 16
 LEAST_EXPECTED = 0.002  # uses in a section, below which a token is not noted
@@ -68,40 +69,57 @@ def _paragraphs(text: str) -> Iterator[str]:
             yield from (line[at : at + MOST_SECTION] for at in range(0, len(line), MOST_SECTION))
 
 
-def read_section(loaded: LoadedModel, section: str, stopped: Callable[[], bool]) -> Reading:
-    """Reads a section, in as many windows as the context needs. Raises `Cancelled` if stopped."""
-    model = loaded.local
-    tokens = model.tokenizer.encode(section)
-    size = model.context_limit - len(model.tokenizer.start_ids)
-    expected = np.zeros(model.vocabulary_size, np.float32)
-    pairs = [np.empty((0, 2), np.int32)]
-    likeliest = [np.empty((0, LIKELIEST), np.int32)]
-    chances = [np.empty((0, LIKELIEST), np.float16)]
-    for start in range(0, len(tokens), size):
-        window = model.tokenizer.start_ids + tokens[start : start + size]
-        for first, rows in _chances(loaded, window, stopped):
-            expected += rows.sum(axis=0)
-            best = _likeliest(rows)
-            likeliest.append(best)
-            chances.append(np.take_along_axis(rows, best, axis=1).astype(np.float16))
-            around = np.array(window[first : first + len(rows) + 1], np.int32)
-            pairs.append(np.stack([around[:-1], around[1:]], axis=1))
-    before, following = np.concatenate(pairs).T
-    noted = np.flatnonzero(expected > LEAST_EXPECTED).astype(np.int32)
-    return Reading(
-        before=before,
-        tokens=following,
-        likeliest=np.concatenate(likeliest),
-        chances=np.concatenate(chances),
-        expected_ids=noted,
-        expected=expected[noted],
-    )
+class SectionReader:
+    """Reads one section. If it is stopped, it can later go on from where it was."""
+
+    def __init__(self, section: str) -> None:
+        self._section = section
+        self._done = 0  # tokens whose places are counted, or are passed over
+        self._expected: Floats | None = None
+        self._pairs = [np.empty((0, 2), np.int32)]
+        self._likeliest = [np.empty((0, LIKELIEST), np.int32)]
+        self._chances = [np.empty((0, LIKELIEST), np.float16)]
+
+    def read(self, loaded: LoadedModel, stopped: Callable[[], bool]) -> Reading:
+        """Reads the rest, in windows that fit the context. Raises `Cancelled` if stopped."""
+        model = loaded.local
+        opening = model.tokenizer.start_ids
+        tokens = model.tokenizer.encode(self._section)
+        size = model.context_limit - len(opening)
+        if self._expected is None:
+            self._expected = np.zeros(model.vocabulary_size, np.float32)
+        again = min(self._done, REREAD_TOKENS, size // 2)
+        for start in range(self._done - again, len(tokens), size):
+            window = opening + tokens[start : start + size]
+            lead = max(LEAD_TOKENS, len(opening) + self._done - start - 1)
+            for first, rows in _chances(loaded, window, lead, stopped):
+                self._expected += rows.sum(axis=0)
+                self._note(window[first : first + len(rows) + 1], rows)
+                self._done = start + first + len(rows) + 1 - len(opening)
+        before, following = np.concatenate(self._pairs).T
+        noted = np.flatnonzero(self._expected > LEAST_EXPECTED).astype(np.int32)
+        return Reading(
+            before=before,
+            tokens=following,
+            likeliest=np.concatenate(self._likeliest),
+            chances=np.concatenate(self._chances),
+            expected_ids=noted,
+            expected=self._expected[noted],
+        )
+
+    def _note(self, tokens: list[int], rows: Floats) -> None:
+        """Notes the chances after each of some tokens but the last."""
+        best = _likeliest(rows)
+        self._likeliest.append(best)
+        self._chances.append(np.take_along_axis(rows, best, axis=1).astype(np.float16))
+        around = np.array(tokens, np.int32)
+        self._pairs.append(np.stack([around[:-1], around[1:]], axis=1))
 
 
 def _chances(
-    loaded: LoadedModel, window: list[int], stopped: Callable[[], bool]
+    loaded: LoadedModel, window: list[int], lead: int, stopped: Callable[[], bool]
 ) -> Iterator[tuple[int, Floats]]:
-    """Yields the model's chances after each counted token, some rows at a time, with their place.
+    """Yields the model's chances after each token past the lead, some at a time, with their place.
 
     It holds the model for one step at a time, and leaves nothing in the cache.
     """
@@ -111,7 +129,7 @@ def _chances(
     try:
         for start in range(0, len(window) - 1, STEP_TOKENS):
             chunk = window[start : min(start + STEP_TOKENS, len(window) - 1)]
-            wanted = min(len(chunk), max(0, start + len(chunk) - LEAD_TOKENS))
+            wanted = min(len(chunk), max(0, start + len(chunk) - lead))
             if stopped():
                 raise Cancelled
             with loaded.batch.alone():

@@ -6,6 +6,7 @@ from taleloom.app import api
 from taleloom.app.checking import reading
 from taleloom.app.checking.other_words import other_words, place_at
 from taleloom.app.checking.proofreading import trying
+from taleloom.app.checking.proofreading.changes import Change
 from taleloom.app.checking.proofreading.judging import slips_in
 from taleloom.app.checking.proofreading.memory import Memory
 from taleloom.app.checking.proofreading.proofreader import proofread
@@ -92,6 +93,28 @@ def test_only_what_is_new_is_read_and_never_what_is_left_out(story, loaded, monk
     story.type(story.length, story.length, " It rained.")
     assert [read(loaded, Prose.of(story), Memory(story.path)) for _ in range(2)] == [1, 0]
     assert "Their" in [each.text for each in slips_in(Prose.of(story), Memory(story.path))]
+
+
+def test_a_slip_stays_listed_while_the_rest_of_its_paragraph_is_edited(story):
+    text = "Rose said that the the boat had come form the marsh, and Rose was right."
+    memory = Memory(story.path)
+    doubled = Change(text.index("the the"), text.index(" boat"), "the", "doubled", gain=20)
+    wrong = Change(text.index("form"), text.index("form") + 4, "from", "letter", gain=20)
+    memory.keep(text, "a model", [doubled, wrong])
+    memory.save()
+
+    def found(paragraph):
+        slips = slips_in(Prose(paragraph, "en"), Memory(story.path))
+        return [paragraph[each.start : each.end] for each in slips]
+
+    renamed = text.replace("Rose", "Marguerite")
+    assert found(text) == found(renamed) == ["the the", "form"]
+    assert found(renamed.replace("the the", "the")) == ["form"]
+    assert found(renamed.replace("form", "formerly")) == ["the the"]
+    memory.follow([renamed])
+    memory.save()
+    assert (memory.has(renamed, "a model"), memory.share_of([renamed])) == (False, 0)
+    assert found(f"Later {renamed}") == ["the the", "form"]
 
 
 def test_stop_keeps_what_has_been_read_and_frees_the_cache(story, llama):

@@ -10,13 +10,16 @@ from random import Random
 
 import pytest
 
+from taleloom.app.formats.exporting import exported
 from taleloom.app.story.derived.pointing import find_span, numbered_entry
 from taleloom.app.story.editing import arranging, rearranging
+from taleloom.app.story.editing.renaming import Renaming
 from taleloom.app.story.notes import comments
 from taleloom.app.story.story import Story
 from taleloom.app.story.suggestions.deciding import all_accepted
 from taleloom.app.story.suggestions.proposing import Proposed, propose
 from taleloom.app.text.styled import Span, Styled
+from taleloom.backends.system.notices import showing_notices
 from tests.support.desk import CHAPTERS, TEXT, rewritten, tracked
 from tests.support.documents import whole_text
 from tests.support.revising import Vocabulary, merged_into, revised, scribbled
@@ -230,3 +233,29 @@ def test_a_file_that_is_edited_in_libreoffice_comes_back(desk, imported, tmp_pat
     listed = [(each["on"], each["author"], len(each["replies"])) for each in desk.comments]
     assert listed == [("kettle", "", 1), ("bishop", "Ann Lee", 0)]
     assert re.sub(" +", " ", imported(returned).text) == TEXT.replace("twice", "thrice")
+
+
+def test_a_name_that_was_changed_while_the_file_was_away_does_not_come_back(desk):
+    with desk.opened() as story:
+        story.type(story.length, story.length, "\n\nAt dusk Rose rose from the bench.")
+    sent = desk.send()
+    back = rewritten(
+        sent,
+        "back.docx",
+        lambda xml: tracked(xml, "bishop", "uncle of Rose").replace("bench.", "bench. Rose wept."),
+    )
+    with desk.opened() as story:
+        Renaming(story, "Rose", "Odile").apply()
+    result = desk.bring(back)
+    assert (result["suggestions"], result["clashes"]) == (2, 1)
+    assert [each[1].strip() for each in desk.suggestions] == ["uncle of Odile", "Rose wept."]
+    assert desk.bring(back)["suggestions"] == 0
+
+
+def test_a_book_for_readers_tells_of_open_suggestions(desk, tmp_path):
+    with desk.opened() as story:
+        propose(story, [Proposed.replacing(*find_span(story, "bishop"), "dean", "Ed")])
+        told = []
+        with showing_notices(told.append):
+            exported(story, "epub")
+    assert "The book keeps your own text at 1 open suggestion." in told

@@ -7,6 +7,8 @@ from contextlib import closing, suppress
 
 import pytest
 
+from taleloom.app.saving import keys
+from taleloom.app.saving.comparing import version_in_file
 from taleloom.app.saving.keys import BEAT
 from taleloom.app.saving.working_copy import ReplacedError
 from taleloom.app.settings.groups import LoreEntry
@@ -128,3 +130,26 @@ def test_what_either_writer_last_saw_is_always_kept(tmp_path, monkeypatch, seed)
         states, beats = everything_kept(one.path.parent)
         assert seen in states
         assert beat in beats
+
+
+@pytest.mark.parametrize(
+    ("key", "mine", "theirs"),
+    [
+        (keys.DETAILS, {"description": "Mine."}, {"description": "Theirs."}),
+        (keys.exchange_key(1), {"message": "Mine?"}, {"message": "Theirs?"}),
+        (keys.UNADDED_CARDS, "Mine: a card.", "Theirs: a card."),
+    ],
+)
+def test_words_without_a_step_are_held_only_by_a_later_version(tmp_path, key, mine, theirs):
+    def version(name, value, source):
+        path = tmp_path / f"{name}.tale"
+        if source:
+            shutil.copy(tmp_path / f"{source}.tale", path)
+        with closing(Story(path)) as story:
+            story.store(key, value)
+        return version_in_file(path)
+
+    version("first", key.default, source=None)
+    own = version("own", mine, source="first")
+    assert not version("other", theirs, source="first").holds_all_of(own)
+    assert version("later", theirs, source="own").holds_all_of(own)

@@ -1,12 +1,16 @@
 import os
 import subprocess
 import sys
+from contextlib import closing
 
 import pytest
 
+from taleloom.app.recall.series import follow
+from taleloom.app.saving import keys
 from taleloom.app.saving.keys import BEAT
 from taleloom.app.story.files import library
 from taleloom.app.story.files.backups import back_up
+from taleloom.app.story.notes.details import Details, details_of, set_details
 from taleloom.app.story.story import Story
 
 TEXT = "Odile barred the door."
@@ -53,3 +57,33 @@ def test_an_untitled_story_with_only_a_beat_is_kept(home):
     story.close()
     library.forget_if_unused(path)
     assert path.exists()
+
+
+@pytest.mark.parametrize(
+    ("key", "value"),
+    [
+        (keys.DETAILS, {"description": "A blurb."}),
+        (keys.BOOK_BEFORE, {"path": "one.tale"}),
+        (keys.UNADDED_CARDS, "One: They meet."),
+        (keys.NEXT_EXCHANGE_ID, 2),
+        (keys.DICTIONARY, ["Orme"]),
+    ],
+)
+def test_an_untitled_story_with_work_that_has_no_step_is_kept(key, value):
+    path = library.free_path(library.UNTITLED)
+    with closing(Story(path)) as story:
+        story.store(key, value)
+    library.forget_if_unused(path)
+    assert path.exists()
+
+
+def test_a_sequel_takes_over_the_details_that_it_lacks(story, tmp_path):
+    with closing(Story(tmp_path / "one.tale")) as first:
+        set_details(
+            first, Details("One", "Ann Orme", series="Fenwick", number="1", publisher="Weir")
+        )
+    set_details(story, Details("Two", publisher="Lock"))
+    follow(story, first.path)
+    assert details_of(story) == Details(
+        "Two", "Ann Orme", series="Fenwick", number="2", publisher="Lock"
+    )

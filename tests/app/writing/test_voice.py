@@ -1,5 +1,6 @@
 """A voice is learnt from the writer's own words, and moves a real model towards them."""
 
+from itertools import count
 from random import Random
 
 import numpy as np
@@ -23,7 +24,7 @@ from taleloom.app.turn.fitting import for_model
 from taleloom.app.writing.passage import tasks
 from taleloom.app.writing.voice.files import voice_for
 from taleloom.app.writing.voice.learnt import Habit, VoiceInUse
-from taleloom.app.writing.voice.reading import LEAD_TOKENS, read_section, sections_of
+from taleloom.app.writing.voice.reading import LEAD_TOKENS, SectionReader, sections_of
 from taleloom.backends.system.errors import Cancelled, TaleloomError
 from taleloom.backends.system.progress import ignore_progress
 from tests.support import dialects
@@ -65,7 +66,7 @@ def request_in(loaded, story, **settings):
 
 def test_a_reading_is_what_transformers_expects(loaded, smol):
     text = filler(1, 1)
-    reading = read_section(loaded, text, lambda: False)
+    reading = SectionReader(text).read(loaded, lambda: False)
     tokens = loaded.model.tokenizer.start_ids + loaded.model.tokenizer.encode(text)
     network = transformers.AutoModelForCausalLM.from_pretrained(smol, dtype=torch.float32)
     with torch.no_grad():
@@ -132,20 +133,39 @@ def test_an_edit_changes_few_sections():
     assert 1 <= len({*sections_of([edited])} - {*sections_of([text])}) <= 2
 
 
+def test_a_section_that_is_stopped_again_and_again_has_each_place_counted_once(llama):
+    loaded = api.open_model(llama, context_limit=400)
+    text = filler(1, 9)
+    text = text[
+        : loaded.model.tokenizer.encode_with_starts(text)[1][loaded.model.context_limit - 9]
+    ]
+    whole = SectionReader(text).read(loaded, lambda: False)
+    reader, steps, stops, resumed = SectionReader(text), count(1), 0, None
+    while resumed is None:
+        try:
+            resumed = reader.read(loaded, lambda: next(steps) in (3, 10))
+        except Cancelled:
+            stops += 1
+    assert stops == 2
+    assert resumed.tokens.tolist() == whole.tokens.tolist()
+    assert resumed.expected.sum() == pytest.approx(whole.expected.sum(), rel=0.01)
+
+
 def test_learning_goes_on_where_it_stopped_and_survives_damage(loaded, story, monkeypatch):
     story.type(0, 0, filler(1, 9))
     story.type(story.length, story.length, styled(" Model. ", "model"))
     story.type(story.length, story.length, styled(filler(2, 9), "italic"))
     read = []
 
-    def reading(loaded, section, stopped):
-        if len(read) == 1:
-            read.append("stopped")
-            raise Cancelled
-        read.append(section)
-        return read_section(loaded, section[:300], stopped)
+    class Short(SectionReader):
+        def read(self, loaded, stopped):
+            if len(read) == 1:
+                read.append("stopped")
+                raise Cancelled
+            read.append(self._section)
+            return SectionReader(self._section[:300]).read(loaded, stopped)
 
-    monkeypatch.setattr(voices, "read_section", reading)
+    monkeypatch.setattr(voices, "SectionReader", Short)
     lesson = voices.VoiceLesson(story, [])
     with pytest.raises(Cancelled):
         lesson.learn(loaded, ignore_progress)

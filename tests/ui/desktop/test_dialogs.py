@@ -9,8 +9,10 @@ from shiboken6 import isValid
 
 from taleloom.app.models import places, starters
 from taleloom.app.models.adapters import AdapterChoice
+from taleloom.app.story.notes.details import book_title
 from taleloom.backends.system.errors import TaleloomError
 from taleloom.ui.desktop.dialogs import gpu_offer, open_model
+from taleloom.ui.desktop.dialogs.details import DetailsDialog
 from taleloom.ui.desktop.dialogs.quantize import QuantizeDialog
 from taleloom.ui.desktop.dialogs.revise import ReviseDialog
 from tests.support import adapters, tiny
@@ -146,3 +148,12 @@ def test_a_story_keeps_the_adapter_that_was_chosen_for_it(page, tmp_path):
         window.opened.open(path)
         page.wait()
         assert AdapterChoice.of(window.worker.model.plan) == wanted
+
+
+def test_a_story_that_is_untitled_takes_its_books_title(page):
+    page.window.commands["Book Details"].trigger()
+    dialog = page.window.findChild(DetailsDialog)
+    dialog.lines["title"].setText("The Dead Light: A Novel")
+    dialog.keep()
+    assert page.story.path.name == "The Dead Light A Novel.tale"
+    assert book_title(page.story) == "The Dead Light: A Novel"

@@ -227,7 +227,7 @@ def test_a_submission_and_a_file_for_an_editor_keep_their_own_choices(book, tmp_
     assert not dialog.manuscript.isChecked()
     dialog.export_to(tmp_path / "sent.docx")
     book.until(lambda: "Bring In" in book.window.banner.label.text())
-    assert book.story.stored(EXPORT_CHOICES) == submission | {"folder": str(tmp_path)}
+    assert book.story.stored(EXPORT_CHOICES) == submission | {"folder": str(tmp_path), "title": ""}
 
 
 def test_a_file_goes_to_an_editor_and_comes_back(book, tmp_path, monkeypatch):

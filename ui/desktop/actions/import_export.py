@@ -15,6 +15,8 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox, QWidget
 from taleloom.app.formats.read.cancelling import CancelledError
 from taleloom.app.saving.database import SUFFIX
 from taleloom.app.saving.keys import EXPORT_CHOICES, IMPORT_REPORTS
+from taleloom.app.story.files import library
+from taleloom.app.story.notes.details import details_of
 from taleloom.backends.system.errors import TaleloomError
 from taleloom.ui.desktop.page.incoming import files_in
 from taleloom.ui.desktop.state.open_story import OpenStory
@@ -124,7 +126,16 @@ class ImportExport(QObject):
         """Shows the book's details."""
         from taleloom.ui.desktop.dialogs.details import DetailsDialog
 
-        DetailsDialog(self._window, self._opened.story).show()
+        dialog = DetailsDialog(self._window, self._opened.story)
+        dialog.accepted.connect(self._name_after_title)
+        dialog.show()
+
+    def _name_after_title(self) -> None:
+        """Names a story that is still untitled after its book."""
+        story = self._opened.story
+        if (title := details_of(story).title) and library.is_untitled(story.path):
+            with self._banner.catching():
+                self._opened.rename(library.path_for(title).stem)
 
     def announce(self, opened: OpenStory) -> None:
         """Says in a story's window what has just been imported into it."""

@@ -53,7 +53,7 @@ class ModelOpener(QObject):
             return
         is_free = not any(worker.busy for worker in shared.workers)
         if is_free and self._worker.story_adapter() != shared.asked_adapter:
-            self._worker.load(shared.model.name, self._loading)
+            self._worker.load(shared.model.name, self._loading, is_asked=False)
 
     def _forget_dialog(self) -> None:
         """Notes that the dialog has closed."""

@@ -369,10 +369,10 @@ class ExportDialog(Dialog):
             self.exporter.export(make, path)
 
     def _remember_choices(self) -> None:
-        """Keeps the choices for the next export. A file for an editor leaves only its folder."""
-        chosen: dict[str, Any] = {"folder": str(self._folder)}
+        """Keeps the choices for the next export. An editor's file leaves its format to itself."""
+        chosen: dict[str, Any] = {"folder": str(self._folder), "title": self.title.text()}
         if not self._for_editor:
-            chosen |= self._values() | {"format": self.kind, "title": self.title.text()}
+            chosen |= self._values() | {"format": self.kind}
             chosen["unchosen"] = self.chapters.unchosen
             chosen[COMMENTS_ASKED] = chosen.pop("comments")
             preferences.EXPORT.set({name: chosen[name] for name in CARRIED_OVER})

@@ -68,6 +68,8 @@ NO_KEYRING = (
     "This computer has no keyring, so the key is kept only until Taleloom closes. "
     f"{KEY_VARIABLE} can hold it instead."
 )
+CHOOSE = "Choose a model to write with."
+WELCOME = "Welcome. Choose a model to write with, or press Not Now to type or import without one."
 
 
 class ModelDialog(Dialog):
@@ -106,6 +108,8 @@ class ModelDialog(Dialog):
         self.context = ContextChoice()
         self.packed_button = PackedCopiesButton(self.banner)
         self._buttons = self.buttons(Button.Cancel, self._open)
+        if not preferences.LAST_MODEL.get():
+            self._buttons.button(Button.Cancel).setText("Not Now")
         role = QDialogButtonBox.ButtonRole
         self.stop_button = self._buttons.addButton("Stop", role.ActionRole)
         self.leave_button = self._buttons.addButton("Type Meanwhile", role.ActionRole)
@@ -156,7 +160,7 @@ class ModelDialog(Dialog):
         """Makes the row above the table, with the buttons that manage models."""
         folders = QPushButton("Folders", autoDefault=False)
         folders.setMenu(self.folders_menu)
-        title = plain_label("Choose a model to write with.")
+        title = plain_label(CHOOSE if preferences.LAST_MODEL.get() else WELCOME)
         layout = row(title, folders, self.packed_button, self.drafter_button, self.quantize_button)
         layout.setStretchFactor(title, 1)
         return layout

@@ -62,7 +62,8 @@ class SeriesDialog(Dialog):
         earlier, problem = series.read()
         self.books.clear()
         for book in reversed(earlier):
-            self.books.addItem(f"{book.title} ({counted(len(book.lore), 'piece')} of lore)")
+            lore = f" ({counted(len(book.lore), 'piece')} of lore)" if book.lore else ""
+            self.books.addItem(book.title + lore)
         self.books.addItem(f"{series.title} (this book)")
         self.alone.setEnabled(bool(series.link))
         if problem:

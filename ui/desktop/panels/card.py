@@ -83,11 +83,13 @@ class CardForm(QWidget):
                 self.when: entry.card.when,
             }
             for line, text in lines.items():
+                line.setVisible(bool(text) or not entry.card.matter)
                 if line.text() != text:
                     line.setText(text)
             above = entry.parent.point_of_view if entry.parent else ""
             self.point_of_view.setPlaceholderText(above or "Point of view")
-            self.synopsis.setPlaceholderText(f"What happens in this {entry.role}?")
+            hint = f"What happens in this {entry.role}?"
+            self.synopsis.setPlaceholderText("A note on this page" if entry.card.matter else hint)
             self.synopsis.viewport().update()
             status = entry.card.status
             if self.status.findData(status) < 0:

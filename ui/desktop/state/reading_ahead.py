@@ -18,7 +18,7 @@ from taleloom.backends.system.errors import TaleloomError
 from taleloom.ui.desktop.state.open_story import OpenStory, Topic
 from taleloom.ui.desktop.state.worker import Worker
 
-NOT_READ = "This scene is left out. The model reads it only when you ask it to write here."
+NOT_READ = "This is not part of the story. The model reads it only when you ask it to write here."
 NEAR_CHARACTERS = 400
 PAUSE_MILLISECONDS = 700  # of quiet before the engine reads ahead
 REST_MILLISECONDS = 2500  # more, before it reads a place where the writer has not been typing

@@ -31,6 +31,7 @@ class VoiceLearner(QObject):
         self._worker = worker
         self.is_asked = False  # the writer has asked for learning that has not yet ended
         self._button = StopButton()
+        self._begun: voices.Begun = {}
         self.waiting = QTimer(self, singleShot=True)
         self.waiting.timeout.connect(self._learn)
         for signal in [opened.edited, opened.switched, worker.loaded]:
@@ -63,6 +64,7 @@ class VoiceLearner(QObject):
     def forget(self) -> None:
         """Stops any learning, and deletes the story's voice."""
         self.pause()
+        self._begun = {}
         voices.forget_voice(self._opened.story)
         self.changed.emit()
 
@@ -81,7 +83,7 @@ class VoiceLearner(QObject):
         if self._worker.is_working:
             self.waiting.start(RESUMING_MILLISECONDS)
             return
-        lesson = voices.VoiceLesson(self._opened.story, manuscripts)
+        lesson = voices.VoiceLesson(self._opened.story, manuscripts, self._begun)
         self._button = self._worker.when_idle(partial(self._run, lesson), self._end)
 
     def _run(self, lesson: voices.VoiceLesson, turn: Turn) -> str:

@@ -133,7 +133,7 @@ class Worker(TaskThread):
         self._tasks.put(run)
         return button
 
-    def load(self, given: str, loading: LoadSettings) -> None:
+    def load(self, given: str, loading: LoadSettings, is_asked: bool = True) -> None:
         """Opens a model for all windows, with the adapter of this window's story if that fits.
 
         The old model goes first, since two may not fit. It comes back if the new one fails.
@@ -161,11 +161,11 @@ class Worker(TaskThread):
                 return
             self._report("Loading the model", 0, 0)
             replaced = self._close_model()
-            is_new = replaced is not None or name != preferences.LAST_MODEL.get()
+            is_new = is_asked and (replaced is not None or name != preferences.LAST_MODEL.get())
             loaded = load_model(name, plan, self._report)
             _ = loaded.model.tokenizer.pieces  # made here, and not when Write is first pressed
             shared.greeting = " ".join(
-                [greeting(name, loaded.plan, loading, is_new), *told]
+                [*told, greeting(name, loaded.plan, loading, is_new)]
             ).strip()
             shared.model = loaded
             shared.loaded.emit(loaded)

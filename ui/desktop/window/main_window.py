@@ -402,13 +402,12 @@ class Window(QMainWindow):
         )
 
     def _show_cards(self, role: str) -> None:
-        """Shows new cards on the board. Parts have none there, and are shown in the outline."""
-        if role == "part":
-            if self.outline.isHidden():
-                self.view_menu.toggle_outline()
-            return
-        self.board.rank.setCurrentText("Scenes" if role == "scene" else "Chapters")
-        self.view_menu.show_board(True)
+        """Shows new cards in the outline and on the board, where parts have none."""
+        if self.outline.isHidden():
+            self.view_menu.toggle_outline()
+        if role != "part":
+            self.board.rank.setCurrentText("Scenes" if role == "scene" else "Chapters")
+            self.view_menu.turn_to("Plan")
 
     def _show_passage(self, start: int, end: int) -> None:
         """Selects a passage on the page, with the cursor at its start."""
