@@ -196,7 +196,13 @@ def items_in(answer: str) -> list[str]:
     """
     lines = re.findall(r"^\W*\d+[.)] +(.+)", answer, re.MULTILINE)
     items = (" ".join(line.replace("*", "").split()) for line in lines)
-    return list(dict.fromkeys(items))
+    return list(dict.fromkeys(map(_without_stray_mark, items)))
+
+
+def _without_stray_mark(item: str) -> str:
+    """Drops a closing quotation mark from an item's end, if nothing has opened it."""
+    is_stray = item.endswith(('"', "”")) and len(re.findall('["“”„]', item)) % 2
+    return item[:-1] if is_stray else item
 
 
 def escaped(text: str) -> str:

@@ -95,3 +95,13 @@ def test_likelihoods_agree_with_perplexity(llama):
 
     right = [total(text + ending) - total(text) for text in texts]
     assert log_likelihoods(model, texts, ending, lambda: False) == pytest.approx(right, abs=0.02)
+
+
+def test_an_item_keeps_its_closing_mark_only_if_that_closes_something():
+    answer = '1. "One": They meet.”\n2. She says, “Go.”\n3. He says, "No."\n4. It ends."'
+    assert items_in(answer) == [
+        '"One": They meet.',
+        "She says, “Go.”",
+        'He says, "No."',
+        "It ends.",
+    ]
