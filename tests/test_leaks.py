@@ -117,7 +117,8 @@ def test_no_command_sends_a_secret(book, server, cli, tmp_path, monkeypatch):
         if has_nothing_to_go_on or (arguments[0] == "synopses" and not code):
             continue
         assert code == 0, (arguments, errors)
-        assert sent & (asked_for or book.printed), arguments
+        reads_only_synopses = arguments[0] == "pitch"
+        assert reads_only_synopses or sent & (asked_for or book.printed), arguments
 
 
 def test_every_command_that_takes_a_model_and_a_story_is_tried(home, tmp_path, server):

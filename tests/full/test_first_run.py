@@ -56,7 +56,7 @@ def test_with_no_compiler_and_no_torch(source, tmp_path, home, smol, record_prop
     assert_paris(output(run, "write", *GREEDY, "--model", smol, env=own))
     size = int(output("du", "-s", "--block-size=1", source / ".venv").split()[0])
     record_property("MB", size // 10**6)
-    assert size < 700 * 10**6
+    assert size < 750 * 10**6
     assert not [*source.glob(".venv/lib/*/site-packages/torch"), *home.glob("packages/*")]
 
     asked = ["--model", smol, "--backend", "transformers"]

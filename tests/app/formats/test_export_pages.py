@@ -96,7 +96,9 @@ def test_a_submission(book, kind, tmp_path):
     last = str(len(pages))  # the last but one, which is full
     boxes = run("pdftotext", "-bbox", "-f", last, "-l", last, path, "-").decode()
     tops = sorted({float(top) for top in re.findall(r'yMin="([\d.]+)"', boxes)})
-    assert 24 <= (tops[-1] - tops[1]) / (len(tops) - 2) <= 28
+    assert (
+        24 <= (tops[-1] - tops[1]) / (len(tops) - 2) <= 29
+    )  # by the font that stands in for Times
     assert 'width="612' in boxes
 
 

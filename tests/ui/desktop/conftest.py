@@ -12,6 +12,7 @@ from taleloom.app.turn import turn
 from taleloom.ui.desktop.window.main_window import Window
 
 PATIENCE = 60_000
+STAND_INS = str.maketrans("\ufeff\r", "\u2060\u2028")  # which the page shows for these
 
 
 class Studio:
@@ -53,7 +54,7 @@ class Studio:
         def lines(text):
             return re.sub("(?m)^#{1,3} ", "", re.sub("[\n\u2029]+", "\n", text))
 
-        on_screen, whole = lines(shown), lines(text.replace("\ufeff", "\u2060"))
+        on_screen, whole = lines(shown), lines(text.translate(STAND_INS))
         assert on_screen in whole if len(text) > 2000 else on_screen == whole
         return text
 

@@ -99,8 +99,9 @@ def test_no_path_of_the_window_sends_a_secret(empty_studio, llama, tmp_path, see
         talk.send()
         empty_studio.until(lambda: not talk.message.toPlainText())
         desk.check()
-        desk.run("A Synopsis of the Book")
-        desk.check()
+        desk.run("A Synopsis of the Book")  # which reads synopses, and those may have no marks
+        assert server.exchanges
+        assert not server.take_marks() & book.secrets
 
         desk.window.serving.switch.trigger()
         body = {"prompt": "Odile was a", "max_length": 4, "use_story": True}
