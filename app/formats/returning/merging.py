@@ -165,9 +165,8 @@ def _in_place_of(
     for change in changes:
         within = []
         if change.is_clash:
-            start = change.struck[0][0] if change.struck else change.position
             end = change.struck[-1][1] if change.struck else change.position
-            near = sent[bisect_left(starts, start) : bisect_right(starts, end)]
+            near = sent[bisect_left(starts, change.start) : bisect_right(starts, end)]
             within = [each for each in near if each.end <= end and not each.is_move]
         reworded += within
         settled.append(change._replace(is_clash=False) if within else change)

@@ -34,8 +34,7 @@ def _renamed(story: Story, renaming: NameChange, change: Proposed) -> Proposed:
     """Gives one change with the new name."""
     if not change.new or change.is_move:
         return change
-    start = change.struck[0][0] if change.struck else change.position
-    lead = story.passages.slice(max(0, start - LEAD), start)
+    lead = story.passages.slice(max(0, change.start - LEAD), change.start)
     found = [each for each in renaming.occurrences(lead + change.new) if each.start >= len(lead)]
     sure = [
         (each.start - len(lead), each.end - len(lead), each.new) for each in found if not each.doubt

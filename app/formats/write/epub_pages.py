@@ -5,7 +5,7 @@ from html import escape
 from itertools import groupby
 
 from taleloom.app.formats.write.manuscript import Anchor, Manuscript, Paragraph, Run, paragraphs_of
-from taleloom.app.formats.write.sections import Section, is_attribution, series_line
+from taleloom.app.formats.write.sections import Section, is_attribution, lines_below_title
 from taleloom.app.language.matter import UNTITLED
 from taleloom.app.story.outline.lines import BREAK
 from taleloom.app.text.styled import cut
@@ -52,12 +52,7 @@ def _head(book: Manuscript, section: Section) -> Iterator[str]:
     if section.kind in ("half-title", "title"):
         yield f'<h1 class="title">{escape(book.title)}</h1>'
     if section.kind == "title":
-        lines = {
-            "subtitle": book.details.subtitle,
-            "series": series_line(book),
-            "author": book.options.author,
-            "publisher": book.details.publisher,
-        }
+        lines = lines_below_title(book)
         yield from (f'<p class="{name}">{escape(text)}</p>' for name, text in lines.items() if text)
     if not (heading := section.heading) or section.kind in UNTITLED:
         return

@@ -16,7 +16,7 @@ from taleloom.app.formats.write.pdf_pieces import (
     picture_name,
 )
 from taleloom.app.formats.write.printing import check_for_printer, without_transparency
-from taleloom.app.formats.write.sections import Section, sections_of, series_line
+from taleloom.app.formats.write.sections import Section, lines_below_title, sections_of
 from taleloom.app.formats.write.trims import Layout
 from taleloom.app.formats.write.typesetter import Typesetter
 from taleloom.app.story.content.pictures import MARK, StoredPicture, marks_in
@@ -123,13 +123,7 @@ class _Designed:
 
 def _title_lines(book: Manuscript) -> dict[str, str]:
     """Gives the words of the title page, with curled apostrophes if the book has those."""
-    lines = {
-        "title": book.title,
-        "author": book.options.author,
-        "subtitle": book.details.subtitle,
-        "series": series_line(book),
-        "publisher": book.details.publisher,
-    }
+    lines = {"title": book.title, **lines_below_title(book)}
     if "’" not in book.whole_text:
         return lines
     return {name: re.sub(r"(?<=\w)'", "’", line) for name, line in lines.items()}

@@ -99,10 +99,16 @@ def sections_of(book: Manuscript, isbn: str) -> list[Section]:
     return front + rest
 
 
-def series_line(book: Manuscript) -> str:
-    """Gives the series and the book's number in it, in a form that suits any language."""
+def lines_below_title(book: Manuscript) -> dict[str, str]:
+    """Gives the other lines of the title page, in order. The series suits any language."""
     details = book.details
-    return " · ".join(filter(None, [details.series, details.number])) if details.series else ""
+    series = " · ".join(filter(None, [details.series, details.number])) if details.series else ""
+    return {
+        "subtitle": details.subtitle,
+        "series": series,
+        "author": book.options.author,
+        "publisher": details.publisher,
+    }
 
 
 def is_attribution(paragraph: Paragraph) -> bool:

@@ -32,6 +32,11 @@ class Proposed(NamedTuple):
     is_move: bool = False
     is_clash: bool = False
 
+    @property
+    def start(self) -> int:
+        """Where it begins: at the first words that it strikes, or else at its new ones."""
+        return self.struck[0][0] if self.struck else self.position
+
     @classmethod
     def replacing(cls, start: int, end: int, new: str, author: str) -> "Proposed":
         """Proposes other words for a range, which may be empty."""

@@ -53,17 +53,13 @@ class Message:
         start, end = selection
         self._end = end if self._speaker else story.length
         self.unread = withheld(story)  # for the search
-        if self._speaker:
-            self._notes = Notes()
-            self._lore = with_earlier_lore(story, lore_at(story, end, self.unread).values())
-            self.unread.append(Span(end, story.length, "unread"))
-        else:
-            self._notes = story.notes
-            self._lore = with_earlier_lore(story, final_lore(story).values())
+        known = lore_at(story, end, self.unread) if self._speaker else final_lore(story)
+        self._lore = with_earlier_lore(story, known.values())
+        self._notes = Notes() if self._speaker else story.notes
         entries = list(all_of(story.entries()))
         self._unknown = [entry.id for entry in entries if entry.is_aside or entry.start > self._end]
         if self._speaker:
-            known = lore_at(story, end, self.unread)
+            self.unread.append(Span(end, story.length, "unread"))
             self._unknown += [f"lore {id_}" for id_ in story.lore if id_ not in known]
         self._book = text_in_book(story)
         exchanges = conversations_of(story).get(conversation, [])

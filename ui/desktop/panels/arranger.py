@@ -14,7 +14,14 @@ from taleloom.app.story.drafts.draft import Draft
 from taleloom.app.story.editing import arranging, matter, rearranging
 from taleloom.app.story.history.steps import Edit
 from taleloom.app.story.outline.cards import STATUSES
-from taleloom.app.story.outline.entries import Entry, all_of, entry_at, outermost, shown_in
+from taleloom.app.story.outline.entries import (
+    Entry,
+    all_of,
+    entry_at,
+    outermost,
+    outwards,
+    shown_in,
+)
 from taleloom.app.story.outline.lines import ROLES, Role
 from taleloom.backends.system.errors import TaleloomError
 from taleloom.ui.desktop.page.editor import Editor
@@ -46,12 +53,7 @@ class Arranger(QObject):
 
     def narrow_to(self, scenes: list[Entry] | None) -> None:
         """Has the views show only some scenes, with what holds them and what is new, or all."""
-        kept = set()
-        for scene in scenes or []:
-            entry: Entry | None = scene
-            while entry:
-                kept.add(entry.id)
-                entry = entry.parent
+        kept = {entry.id for scene in scenes or [] for entry in outwards(scene)}
         every = set() if scenes is None else {each.id for each in all_of(self.entries())}
         self._hidden = every - kept
         self.narrowed.emit()
