@@ -44,3 +44,25 @@ def test_a_gpu_is_offered_and_a_failed_download_says_why(empty_studio, monkeypat
     empty_studio.wait()
     assert "cannot be fetched" in window.dialog.banner.label.text()
     assert window.dialog.gpu.button.text() == "Use the GPU"
+
+
+def test_a_first_run_offers_one_model_until_the_others_are_asked_for(hub, empty_studio):
+    empty_studio.open().start(None)
+    dialog = empty_studio.window.dialog
+    empty_studio.until(lambda: dialog.table.entry)
+    assert dialog.welcome.title.text() == dialog.table.entry.title
+    assert dialog.open_button.text() == "Download and Open"
+    assert (dialog.open_button.isEnabled(), dialog.table.isVisible()) == (True, False)
+    dialog.others_button.click()
+    assert (dialog.welcome.isVisible(), dialog.table.isVisible()) == (False, True)
+
+
+def test_a_model_stays_listed_while_the_folders_are_searched_again(hub, studio):
+    studio.window.models.choose()
+    table = studio.window.dialog.table
+    studio.until(lambda: table.entry and not table.searching)
+    listed = [table.entry.name]
+    table.chosen.connect(lambda: listed.append(table.entry and table.entry.name))
+    table.search()
+    studio.until(lambda: not table.searching)
+    assert set(listed) == {studio.window.worker.model.name}

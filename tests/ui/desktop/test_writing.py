@@ -27,6 +27,7 @@ def test_a_first_run_from_the_starters_to_a_passage(empty_studio, llama, tmp_pat
     dialog = window.dialog
     studio.until(lambda: dialog.table.entry)
     assert dialog.table.entry.recommended
+    dialog.others_button.click()
     studio.type(str(tmp_path), dialog.name)
     dialog.open_button.click()
     studio.wait()

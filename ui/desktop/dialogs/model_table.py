@@ -33,6 +33,7 @@ class ModelTable(QTreeWidget):
         super().__init__()
         self._loading = loading
         self._entries: dict[str, Entry] = {}
+        self._met: dict[str, Entry] = {}  # by the present search
         self._wanted = ""  # selected once it is found
         self._recommends = False  # selects the best starter, unless the writer chooses first
         self._found: queue.SimpleQueue[Entry | None] = queue.SimpleQueue()
@@ -60,6 +61,11 @@ class ModelTable(QTreeWidget):
         """The selected model, if it has been found."""
         return self._entries.get(self._wanted)
 
+    @property
+    def ready(self) -> list[Entry]:
+        """The models that have been found, and can be opened."""
+        return [entry for entry in self._entries.values() if entry.state == "ready"]
+
     def choose(self, name: str) -> None:
         """Selects the model of this name, at once or when it is found. No name selects none."""
         self._wanted = name
@@ -72,8 +78,12 @@ class ModelTable(QTreeWidget):
         self._recommends = True
 
     def search(self) -> None:
-        """Lists the starters, and starts a thread that looks for all other models."""
-        self._entries = {entry.name: entry for entry in model_library.starters()}
+        """Lists the starters, and starts a thread that looks for all other models.
+
+        Those that were ready stay listed until it ends.
+        """
+        self._met = {entry.name: entry for entry in model_library.starters()}
+        self._entries = self._met | {entry.name: entry for entry in self.ready}
         self._found = queue.SimpleQueue()  # an earlier search may still be filling its own
         threading.Thread(
             target=_find_models, args=(self._loading, self._found), daemon=True
@@ -85,16 +95,23 @@ class ModelTable(QTreeWidget):
         """Lists the models that the search has found since the last look."""
         found = [self._found.get() for _ in range(self._found.qsize())]
         entries = [entry for entry in found if entry]
-        self._entries |= {entry.name: entry for entry in entries}
+        self._met |= {entry.name: entry for entry in entries}
+        has_ended = None in found
+        unconfirmed = [] if has_ended else [each for each in self.ready if not self._is_met(each)]
+        self._entries = self._met | {entry.name: entry for entry in unconfirmed}
         recommended = [entry.name for entry in entries if entry.recommended]
         if self._recommends and recommended:
             self._wanted = recommended[0]
-        if None in found:  # the search has ended
+        if has_ended:
             self._timer.stop()
             if self._recommends and not self._wanted:  # its description says why none suits
                 self._wanted = starters.smallest().name
         if found:
             self._fill()
+
+    def _is_met(self, entry: Entry) -> bool:
+        """Tells whether the present search has found a model on this computer."""
+        return entry.name in self._met and self._met[entry.name].state != "starter"
 
     def _fill(self) -> None:
         """Fills the table anew, selects the wanted model, and announces the choice once."""
@@ -109,7 +126,7 @@ class ModelTable(QTreeWidget):
 
     def _add_row(self, entry: Entry) -> QTreeWidgetItem:
         """Adds a model's row, in bold if it is recommended and in grey if it cannot run."""
-        item = QTreeWidgetItem(self, _cells(entry))
+        item = QTreeWidgetItem(self, _cells(entry, self.searching))
         item.setData(0, Qt.ItemDataRole.UserRole, entry.name)
         item.setToolTip(0, tip_text(entry.name))
         for column in NUMBER_COLUMNS:
@@ -154,7 +171,7 @@ def _sort_key(entry: Entry) -> tuple[int, bool, str]:
     return STATE_ORDER.index(entry.state), entry.format != "remote", title
 
 
-def _cells(entry: Entry) -> list[str]:
+def _cells(entry: Entry, is_searching: bool) -> list[str]:
     """Gives the texts of a model's row, one for each of `COLUMNS`."""
     memory = f"{entry.fit}: {size_in_words(entry.memory_bytes)}" if entry.fit else ""
     marks = ["trial"] if starters.trial_note(entry.name) else []
@@ -162,11 +179,12 @@ def _cells(entry: Entry) -> list[str]:
         marks.append("recommended")
     if entry.state == "starter" and entry.name in starters.refused:
         marks.append("refused")
+    is_missing = entry.state == "starter" and not is_searching
     return [
         f"{entry.title} ({', '.join(marks)})" if marks else entry.title,
         entry.kind,
         size_in_words(entry.size_bytes) if entry.size_bytes else "",
-        "Not downloaded" if entry.state == "starter" else entry.runs_on,
+        "Not downloaded" if is_missing else entry.runs_on,
         STATE_NOTES.get(entry.state, memory),
         roughly(entry.words_per_second) if entry.words_per_second else "",
     ]

@@ -44,6 +44,7 @@ from taleloom.ui.desktop.dialogs.gpu_offer import GpuOffer
 from taleloom.ui.desktop.dialogs.model_table import ModelTable
 from taleloom.ui.desktop.dialogs.packed_copies import PackedCopiesButton
 from taleloom.ui.desktop.dialogs.quantize import QuantizeDialog
+from taleloom.ui.desktop.dialogs.welcome import Welcome
 from taleloom.ui.desktop.state.worker import Worker
 from taleloom.ui.desktop.widgets.basic import (
     Banner,
@@ -60,6 +61,7 @@ from taleloom.ui.desktop.widgets.basic import (
 
 T = TypeVar("T")
 SIZE = (940, 600)
+WELCOME_SIZE = (620, 300)
 LEAST_WIDTH = 780
 ABOUT_LINES = 3
 BRANCH_WIDTH = 220
@@ -69,12 +71,12 @@ NO_KEYRING = (
     f"{KEY_VARIABLE} can hold it instead."
 )
 CHOOSE = "Choose a model to write with."
-WELCOME = "Welcome. Choose a model to write with, or press Not Now to type or import without one."
 
 
 class ModelDialog(Dialog):
     """The dialog in which the writer chooses, downloads, quantises and opens a model.
 
+    On a first run it shows only the recommended model, until the writer asks for the others.
     It stays open after a refusal, and while the model loads unless the writer would rather type.
     What ends after it has closed is announced in `window_banner`.
     """
@@ -87,11 +89,12 @@ class ModelDialog(Dialog):
         window_banner: Banner,
         story: Story,
     ) -> None:
-        super().__init__(parent, "Open Model", SIZE)
+        super().__init__(parent, "Welcome to Taleloom", WELCOME_SIZE)
         self._worker = worker
         self._loading = loading
         self._window_banner = window_banner
         self._story = story
+        self.welcome = Welcome()
         self.table = ModelTable(loading)
         self.adapter = AdapterLine(adapter_of(story))
         self.about = plain_label(wrap=True)
@@ -108,9 +111,8 @@ class ModelDialog(Dialog):
         self.context = ContextChoice()
         self.packed_button = PackedCopiesButton(self.banner)
         self._buttons = self.buttons(Button.Cancel, self._open)
-        if not preferences.LAST_MODEL.get():
-            self._buttons.button(Button.Cancel).setText("Not Now")
         role = QDialogButtonBox.ButtonRole
+        self.others_button = self._buttons.addButton("Other Models", role.ResetRole)
         self.stop_button = self._buttons.addButton("Stop", role.ActionRole)
         self.leave_button = self._buttons.addButton("Type Meanwhile", role.ActionRole)
         self.open_button = self._buttons.addButton("Open", role.AcceptRole)
@@ -120,15 +122,29 @@ class ModelDialog(Dialog):
         self._connect()
         self._follow_name()
         if preferences.LAST_MODEL.get():
+            self._show_choices()
             self.table.choose(model_name(None))
         else:
+            self._buttons.button(Button.Cancel).setText("Not Now")
             self.table.recommend()
         self._follow_worker()
+
+    def _show_choices(self) -> None:
+        """Shows all models and their controls, in the place of the welcome."""
+        self.welcome.hide()
+        self.others_button.hide()
+        self._choices.show()
+        self.setWindowTitle("Open Model")
+        self.setMinimumWidth(LEAST_WIDTH)
+        middle = self.geometry().center()
+        self.resize(*SIZE)
+        if self.isVisible():
+            self.move(self.pos() + middle - self.geometry().center())
         self.table.setFocus()
+        self._follow_table()
 
     def _lay_out(self) -> None:
         """Puts the choices above the messages, the progress bar and the buttons."""
-        self.setMinimumWidth(LEAST_WIDTH)
         self.about.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.about.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.about.setMinimumHeight(ABOUT_LINES * self.fontMetrics().lineSpacing())
@@ -139,7 +155,6 @@ class ModelDialog(Dialog):
             self.about,
             self.context,
             self.adapter,
-            self.gpu,
             plain_label("Or another:"),
             self._name_row(),
             stretch={self.table: 1},
@@ -147,20 +162,23 @@ class ModelDialog(Dialog):
         choices.setContentsMargins(0, 0, 0, 0)
         column(
             self,
+            self.welcome,
             self._choices,
+            self.gpu,
             self.banner,
             self._bar.stage,
             self._bar,
             self._buttons,
-            stretch={self._choices: 1},
+            stretch={self.welcome: 1, self._choices: 1},
         )
+        self._choices.hide()
         self.open_button.setDefault(True)  # which holds only once it is in the dialog
 
     def _top_row(self) -> QHBoxLayout:
         """Makes the row above the table, with the buttons that manage models."""
         folders = QPushButton("Folders", autoDefault=False)
         folders.setMenu(self.folders_menu)
-        title = plain_label(CHOOSE if preferences.LAST_MODEL.get() else WELCOME)
+        title = plain_label(CHOOSE)
         layout = row(title, folders, self.packed_button, self.drafter_button, self.quantize_button)
         layout.setStretchFactor(title, 1)
         return layout
@@ -184,6 +202,7 @@ class ModelDialog(Dialog):
         self.table.itemActivated.connect(self._open)
         self.name.textChanged.connect(self._follow_name)
         self.folders_menu.aboutToShow.connect(self._list_folders)
+        self.others_button.clicked.connect(self._show_choices)
         self.stop_button.clicked.connect(self._worker.stop)
         self.leave_button.clicked.connect(self.accept)
         self.rejected.connect(self._worker.stop)
@@ -340,6 +359,10 @@ class ModelDialog(Dialog):
         if entry:
             self.name.clear()
         self.about.setText(_description(entry) if entry else "")
+        self.welcome.show_model(entry, others=sum(each is not entry for each in self.table.ready))
+        is_download = entry is not None and entry.state in ("starter", "unfinished")
+        self.open_button.setText("Download and Open" if is_download else "Open")
+        self._enable_opening()
         self.drafter_button.setVisible(bool(entry and entry.drafter))
         self.context.show_model(entry)
         self.adapter.show_model(entry)
@@ -348,6 +371,11 @@ class ModelDialog(Dialog):
         )
         is_plain = entry is not None and entry.state == "ready" and entry.format == "plain"
         self.quantize_button.setEnabled(is_plain)
+
+    def _enable_opening(self) -> None:
+        """Enables Open, unless the worker is busy or the welcome has no model to offer yet."""
+        has_choice = self.welcome.isHidden() or self.table.entry is not None
+        self.open_button.setEnabled(has_choice and not self._worker.busy)
 
     def _follow_name(self) -> None:
         """Clears the table's selection as a name is typed, and offers a hub name's branches."""
@@ -362,8 +390,9 @@ class ModelDialog(Dialog):
     def _follow_worker(self) -> None:
         """Locks the choices while the worker is busy, and lists the models anew afterwards."""
         idle = not self._worker.busy
-        self._choices.setEnabled(idle)
-        self.open_button.setEnabled(idle)
+        for choice in [self._choices, self.gpu, self.others_button]:
+            choice.setEnabled(idle)
+        self._enable_opening()
         for widget in [self.stop_button, self.leave_button, self._bar.stage]:
             widget.setVisible(not idle)
         self._bar.put_away()
