@@ -27,14 +27,14 @@ def time_pages(story: Story) -> None:
     window = QWidget()
     dialog = ExportDialog(window, story, Banner())
     dialog.show()
-    dialog.format.setCurrentText("PDF")
-    dialog.for_printer.setChecked(True)
+    dialog.form.format.setCurrentText("PDF")
+    dialog.form.for_printer.setChecked(True)
     shown: list[float] = []
     dialog.spreads.shown.connect(lambda: shown.append(time.perf_counter()))
     for design in reversed(DESIGNS.values()):
         shown.clear()
         begun = time.perf_counter()
-        dialog.design.setCurrentText(design.title)
+        dialog.form.design.setCurrentText(design.title)
         while not shown:
             pause(POLL_MILLISECONDS)
         dialog.spreads.repaint()

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from taleloom.app.formats.read.imported import Imported
 from taleloom.app.formats.reports import STEPS
 from taleloom.app.formats.write.book_text import book_text, omitted, replaced
-from taleloom.app.formats.write.manuscript import wraps_in
+from taleloom.app.formats.write.wraps import wraps_in
 from taleloom.app.saving.keys import IMPORT_REPORTS
 from taleloom.app.story.content.suggestion_values import SuggestionValue, suggestion_from
 from taleloom.app.story.derived.counting import left_out_entries

@@ -1,12 +1,14 @@
 """Makes suggestions and comments of what a reader has done to a manuscript."""
 
 from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from taleloom.app.formats.read.imported import Imported
 from taleloom.app.formats.returning.base import base_of, unseen_ranges, unwrapped
 from taleloom.app.formats.returning.looks import is_respelling, new_looks
+from taleloom.app.formats.returning.numbered_notes import with_footnotes
 from taleloom.app.formats.returning.renames import with_new_names
 from taleloom.app.story.content.ids import id_from
 from taleloom.app.story.content.passages import Passages
@@ -17,12 +19,22 @@ from taleloom.app.story.history.restyling import restyling
 from taleloom.app.story.merging.comments import CommentsMerge
 from taleloom.app.story.merging.fitting import fitted
 from taleloom.app.story.merging.three_way import ThreeWay
+from taleloom.app.story.notes.comments import footnotes_of
 from taleloom.app.story.story import Story
 from taleloom.app.story.suggestions.listing import Suggestion, suggestions_of
 from taleloom.app.story.suggestions.proposing import Proposed, met_before, new_spans
 from taleloom.app.text.aligning.words import Words
 from taleloom.app.text.prose import counted
-from taleloom.app.text.styled import EMPHASES, OF_NOTES, Styled, joined, spans_of, without
+from taleloom.app.text.styled import (
+    EMPHASES,
+    OF_NOTES,
+    Style,
+    Styled,
+    joined,
+    only,
+    spans_of,
+    without,
+)
 from taleloom.backends.system.errors import TaleloomError
 
 LEAST_SHARED = 0.3  # of the shorter text, for a file to be a version of the story
@@ -75,11 +87,14 @@ class Merge:
         self._imported = imported
         self._name = source.name
         theirs = joined(piece.text for piece in imported.pieces)
+        if imported.format == "text" and footnotes_of(story):
+            theirs = with_footnotes(theirs)
         base = base_of(story, imported, Words(theirs))
         mine = unwrapped(story.passages.styled(0, story.length))
         given = base.text
         if imported.format == "text":  # which cannot hold them
-            given = without(given, [*EMPHASES, *OF_NOTES])
+            unheld: Sequence[Style] = ["comment"] if only(theirs, ["footnote"]).spans else OF_NOTES
+            given = without(given, [*EMPHASES, *unheld])
             mine = without(mine, EMPHASES)
         merge = ThreeWay(given, mine, theirs, unseen_ranges(story, base))
         if not base.is_certain and (not given or merge.shared_share < LEAST_SHARED):

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from html import escape
 from itertools import groupby
 
-from taleloom.app.formats.write.manuscript import Anchor, Manuscript, Paragraph, Run, paragraphs_of
+from taleloom.app.formats.write.manuscript import Manuscript
+from taleloom.app.formats.write.paragraphs import Anchor, Paragraph, Run, paragraphs_of
 from taleloom.app.formats.write.sections import Section, is_attribution, lines_below_title
 from taleloom.app.language.matter import UNTITLED
 from taleloom.app.story.outline.lines import BREAK

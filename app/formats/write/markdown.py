@@ -7,7 +7,8 @@ from functools import cache
 from itertools import groupby
 from typing import TYPE_CHECKING, NamedTuple
 
-from taleloom.app.formats.write.manuscript import Manuscript, Paragraph, Run, paragraphs_of
+from taleloom.app.formats.write.manuscript import Manuscript
+from taleloom.app.formats.write.paragraphs import Paragraph, Run, paragraphs_of
 from taleloom.app.story.outline.lines import BREAK
 
 if TYPE_CHECKING:

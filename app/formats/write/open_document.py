@@ -8,9 +8,10 @@ from html import escape
 
 from taleloom.app.formats.read.documents.signing import MARK_PROPERTY
 from taleloom.app.formats.write import page_styles
-from taleloom.app.formats.write.manuscript import Anchor, Manuscript, Paragraph, Run, paragraphs_of
+from taleloom.app.formats.write.manuscript import Manuscript
 from taleloom.app.formats.write.open_changes import TrackedText
 from taleloom.app.formats.write.page_styles import FONT, SIZE, Page, ParagraphStyle
+from taleloom.app.formats.write.paragraphs import Anchor, Paragraph, Run, paragraphs_of
 from taleloom.app.language.guessing import UNKNOWN_LANGUAGE
 from taleloom.app.story.content.comment_values import Reply
 from taleloom.app.story.content.span_json import local_time

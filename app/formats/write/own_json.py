@@ -14,6 +14,7 @@ from taleloom.app.saving.keys import DICTIONARY, IMPORT_REPORTS, OPENING, OPENIN
 from taleloom.app.story.content.anchored_comments import Comment
 from taleloom.app.story.content.pictures import MARK_AND_BREAKS, marks_in, without_marks
 from taleloom.app.story.notes.comments import comments_of, footnotes_of
+from taleloom.app.story.notes.conversations import Exchange, conversations_of
 from taleloom.app.story.notes.details import details_of
 from taleloom.app.story.notes.goals import goals_of
 from taleloom.app.story.notes.lore_changes import renumbered
@@ -36,6 +37,7 @@ def everything(story: Story, title: str) -> dict[str, Any]:
         "comments": [comment_json(comment, place) for comment in comments_of(story)],
         "footnotes": [comment_json(footnote, place) for footnote in footnotes_of(story)],
         "research": [without_marks(note) for note in research_of(story).values()],
+        "conversations": [list(map(_exchange, each)) for each in conversations_of(story).values()],
         **asdict(story.notes),
         "lore": [asdict(entry) for entry in lore],
         "settings": asdict(story.settings),
@@ -45,6 +47,11 @@ def everything(story: Story, title: str) -> dict[str, Any]:
         "imports": reports,
         "formatting": _formatting(story, reports, place),
     }
+
+
+def _exchange(exchange: Exchange) -> dict[str, str]:
+    """Describes a message to the model, with its reply and any character who gave that."""
+    return {"message": exchange.message, "answer": exchange.answer, "speaker": exchange.speaker}
 
 
 def _shareable(report: Report) -> Report:

@@ -4,8 +4,9 @@ import io
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from taleloom.app.formats.write.manuscript import Manuscript, Paragraph
+from taleloom.app.formats.write.manuscript import Manuscript
 from taleloom.app.formats.write.options import Paper
+from taleloom.app.formats.write.paragraphs import Paragraph
 from taleloom.app.language.guessing import UNKNOWN_LANGUAGE
 from taleloom.app.story.content.pictures import StoredPicture
 

@@ -6,8 +6,9 @@ from typing import Any
 
 from taleloom.app.formats.write import page_styles
 from taleloom.app.formats.write.designs import DESIGNS
-from taleloom.app.formats.write.manuscript import Manuscript, Paragraph
+from taleloom.app.formats.write.manuscript import Manuscript
 from taleloom.app.formats.write.page_styles import Page
+from taleloom.app.formats.write.paragraphs import Paragraph
 from taleloom.app.formats.write.pdf_pages import page_count
 from taleloom.app.formats.write.pdf_pieces import (
     described,

@@ -7,8 +7,9 @@ from typing import Any
 import regex
 
 from taleloom.app.formats.write.book_text import replaced
-from taleloom.app.formats.write.manuscript import Manuscript, Paragraph, Run
+from taleloom.app.formats.write.manuscript import Manuscript
 from taleloom.app.formats.write.page_styles import Page
+from taleloom.app.formats.write.paragraphs import Paragraph, Run
 from taleloom.app.formats.write.sections import Section, is_attribution
 from taleloom.app.story.content.pictures import MARK
 from taleloom.app.story.outline.lines import BREAK

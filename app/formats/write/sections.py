@@ -6,7 +6,8 @@ from datetime import date
 from functools import cached_property
 from typing import Literal
 
-from taleloom.app.formats.write.manuscript import Manuscript, Paragraph
+from taleloom.app.formats.write.manuscript import Manuscript
+from taleloom.app.formats.write.paragraphs import Paragraph
 from taleloom.app.language.headings import read_heading
 from taleloom.app.language.matter import (
     ALL_RIGHTS,

@@ -18,8 +18,9 @@ from docx.oxml.ns import nsdecls
 
 from taleloom.app.formats.read.documents.signing import MARK_PROPERTY
 from taleloom.app.formats.write import page_styles
-from taleloom.app.formats.write.manuscript import Anchor, Manuscript, Paragraph, Run, paragraphs_of
+from taleloom.app.formats.write.manuscript import Manuscript
 from taleloom.app.formats.write.page_styles import FONT, SIZE, Page, ParagraphStyle
+from taleloom.app.formats.write.paragraphs import Anchor, Paragraph, Run, paragraphs_of
 from taleloom.app.formats.write.tracked import Change
 from taleloom.app.language.guessing import UNKNOWN_LANGUAGE
 

@@ -214,3 +214,17 @@ def test_a_footnote_goes_with_its_paragraph(desk, new):
 def test_an_accent_that_is_stored_apart_is_no_change(desk):
     retype(desk, "cat", "café")
     assert bring_edited(desk, lambda xml: xml.replace("é", "e\u0301"))["suggestions"] == 0
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_a_plain_text_comes_back_with_its_footnotes(desk, line_end):
+    run(desk, "footnotes", "--on", "kettle", "--text", "Of *copper*.")
+    run(desk, "footnotes", "--on", "harbour", "--text", "Since silted up.")
+    sent = desk.path.with_suffix(".txt")
+    run(desk, "export", "--output", sent)
+    edited = sent.read_text().replace("cat", "dog").replace("silted", "filled")
+    sent.write_text(edited, newline=line_end)
+    desk.bring(sent)
+    found = run(desk, "suggestions")["suggestions"]
+    assert [(each["old"], each["new"]) for each in found] == [("cat", "dog")]
+    assert placed(desk) == [("harbour", "The footnote here should read: Since filled up.")]

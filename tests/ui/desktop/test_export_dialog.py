@@ -34,7 +34,7 @@ def window(qtbot, home, story):
 def opened(window, story, kind=None):
     (dialog := ExportDialog(window, story, window.banner)).show()
     if kind:
-        dialog.format.setCurrentText(kind)
+        dialog.form.format.setCurrentText(kind)
     return dialog
 
 
@@ -45,9 +45,9 @@ def untick(dialog, title):
 
 def test_it_writes_what_was_chosen_and_remembers_it(qtbot, window, story, tmp_path):
     dialog = opened(window, story)
-    dialog.author.setText("Ann Orme")
-    dialog.manuscript.setChecked(True)
-    dialog.contact.setPlainText("Weir Lane")
+    dialog.form.author.setText("Ann Orme")
+    dialog.form.manuscript.setChecked(True)
+    dialog.form.contact.setPlainText("Weir Lane")
     untick(dialog, "<b>Salt")
     untick(dialog, "Part Two")
     QTimer.singleShot(0, lambda: QApplication.activeModalWidget().accept())
@@ -62,18 +62,18 @@ def test_it_writes_what_was_chosen_and_remembers_it(qtbot, window, story, tmp_pa
     weir, salt = story.entries()[0].children
     rearranging.move(story, salt, weir.start)
     again = opened(window, story)
-    assert (again.manuscript.isChecked(), again.chapters.numbers) == (True, [3])
+    assert (again.form.manuscript.isChecked(), again.chapters.numbers) == (True, [3])
     with closing(Story(tmp_path / "other.tale")) as other:
         fresh = opened(window, other)
-        assert (fresh.author.text(), fresh.manuscript.isChecked()) == ("Ann Orme", False)
+        assert (fresh.form.author.text(), fresh.form.manuscript.isChecked()) == ("Ann Orme", False)
 
 
 def test_options_that_a_format_lacks_are_hidden_and_unused(qtbot, window, story, tmp_path):
     dialog = opened(window, story)
-    dialog.manuscript.setChecked(True)
-    assert (dialog.contact.isVisible(), dialog.comments.isVisible()) == (True, False)
-    dialog.format.setCurrentText("Plain Text")
-    assert not dialog.manuscript.isVisible()
+    dialog.form.manuscript.setChecked(True)
+    assert (dialog.form.contact.isVisible(), dialog.form.comments.isVisible()) == (True, False)
+    dialog.form.format.setCurrentText("Plain Text")
+    assert not dialog.form.manuscript.isVisible()
     with qtbot.waitSignal(dialog.accepted, timeout=MILLISECONDS):
         dialog.export_to(tmp_path / "a.txt")
     assert (tmp_path / "a.txt").read_text() == BOOK
@@ -114,14 +114,14 @@ def test_the_pages_follow_each_choice_and_the_details(qtbot, window, story):
         command = ["pdftotext", "-bbox", "-", "-"]
         return subprocess.check_output(command, input=spreads.sheets.document).decode()
 
-    dialog.manuscript.setChecked(True)
-    dialog.for_printer.setChecked(True)
-    dialog.paper.setCurrentText("6 × 9 inches")
-    assert (dialog.manuscript.isChecked(), 'width="432' in shown()) == (False, True)
+    dialog.form.manuscript.setChecked(True)
+    dialog.form.for_printer.setChecked(True)
+    dialog.form.paper.setCurrentText("6 × 9 inches")
+    assert (dialog.form.manuscript.isChecked(), 'width="432' in shown()) == (False, True)
     assert "spine" in spreads.about.text()
     assert spreads.sheets.indexes == [1, 2]
 
-    dialog.details.click()
+    dialog.form.details.click()
     details = dialog.findChild(DetailsDialog)
     details.lines["isbn"].setText("978")
     details.keep()

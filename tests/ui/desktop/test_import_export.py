@@ -172,7 +172,7 @@ def test_an_imported_books_author_is_offered(studio, tmp_path, named):
     (book := tmp_path / "salt.md").write_text(f"---\ntitle: Salt\nauthor: {named}\n---\n\nRain.\n")
     studio.window.import_export.open(book)
     studio.window.import_export.export()
-    assert studio.window.findChild(ExportDialog).author.text() == "Ann Orme, Bo Li"
+    assert studio.window.findChild(ExportDialog).form.author.text() == "Ann Orme, Bo Li"
 
 
 def test_the_command_opens_a_foreign_file(tmp_path, home):
@@ -198,7 +198,7 @@ def test_the_command_opens_a_foreign_file(tmp_path, home):
 def test_export(studio):
     studio.press("Ctrl+E")
     dialog = studio.window.findChild(ExportDialog)
-    dialog.format.setCurrentText("KoboldAI Story")
+    dialog.form.format.setCurrentText("KoboldAI Story")
     dialog.export_to(path := studio.story.path.with_suffix(".json"))
     studio.until(lambda: studio.window.banner.label.text().startswith("Exported"))
     assert json.loads(path.read_text())["prompt"] == "Mine."

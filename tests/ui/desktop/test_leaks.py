@@ -151,7 +151,7 @@ def test_comments_are_exported_only_once_the_writer_has_ticked_the_box(empty_stu
     for index, expected in enumerate([False, True, True]):
         dialog = ExportDialog(window, empty_studio.story, window.banner)
         if index == 1:
-            dialog.comments.setChecked(True)
+            dialog.form.comments.setChecked(True)
         with empty_studio.qtbot.waitSignal(dialog.accepted, timeout=60_000):
             dialog.export_to(tmp_path / "out.docx")
         with zipfile.ZipFile(tmp_path / "out.docx") as archive:

@@ -224,7 +224,7 @@ def test_a_submission_and_a_file_for_an_editor_keep_their_own_choices(book, tmp_
     book.story.store(EXPORT_CHOICES, submission)
     book.window.commands["Send to an Editor"].trigger()
     dialog = book.window.findChild(ExportDialog)
-    assert not dialog.manuscript.isChecked()
+    assert not dialog.form.manuscript.isChecked()
     dialog.export_to(tmp_path / "sent.docx")
     book.until(lambda: "Bring In" in book.window.banner.label.text())
     assert book.story.stored(EXPORT_CHOICES) == submission | {"folder": str(tmp_path), "title": ""}

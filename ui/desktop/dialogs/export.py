@@ -1,6 +1,5 @@
 """Chooses a format, chapters and options, remembers them, and writes the file."""
 
-from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -8,34 +7,25 @@ from typing import Any
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import (
-    QCheckBox,
-    QComboBox,
     QFileDialog,
-    QFormLayout,
-    QLineEdit,
-    QPlainTextEdit,
-    QSizePolicy,
     QTabWidget,
     QWidget,
 )
 
-from taleloom.app.formats.exporting import FORMATS, TAKEN_BY, Format, prepared
-from taleloom.app.formats.write.designs import DESIGNS
+from taleloom.app.formats.exporting import FORMATS, prepared
 from taleloom.app.formats.write.destinations import check_destination
 from taleloom.app.formats.write.manuscript import Manuscript
-from taleloom.app.formats.write.options import ExportOptions, Paper
+from taleloom.app.formats.write.options import ExportOptions
 from taleloom.app.saving.keys import EXPORT_CHOICES
 from taleloom.app.settings import preferences
 from taleloom.app.story.drafts.snapshots import Snapshot, keep_snapshot, snapshot_for_editor
 from taleloom.app.story.files.picture_files import read_picture_file
-from taleloom.app.story.notes.comments import comments_of
-from taleloom.app.story.notes.details import LONGEST_NAME, book_title, details_of, set_details
+from taleloom.app.story.notes.details import book_title, details_of, set_details
 from taleloom.app.story.story import Story
-from taleloom.app.story.suggestions.listing import suggestions_of
-from taleloom.app.text.prose import counted
 from taleloom.backends.system.errors import TaleloomError
 from taleloom.ui.desktop.dialogs.details import DetailsDialog
 from taleloom.ui.desktop.dialogs.export_chapters import ChapterChoice
+from taleloom.ui.desktop.dialogs.export_form import COMMENTS_ASKED, ExportForm
 from taleloom.ui.desktop.dialogs.spreads import Spreads
 from taleloom.ui.desktop.state.exporter import Exporter
 from taleloom.ui.desktop.widgets.basic import (
@@ -52,9 +42,7 @@ from taleloom.ui.desktop.widgets.basic import (
 
 SIZE = (1120, 640)
 EDITORS_SIZE = (800, 480)
-OPTIONS_WIDTH = 370
 TYPING_MILLISECONDS = 150  # before the pages follow a choice
-CONTACT_HEIGHT = 76
 CARRIED_OVER = [
     "format",
     "author",
@@ -64,28 +52,6 @@ CARRIED_OVER = [
     "folder",
 ]  # to a story's first export
 SHARED_WITH_EDITORS = ["format", "author", "contact", "title", "language", "folder"]
-# Stories of format 2 may hold `"comments": true` although the writer never ticked the box.
-COMMENTS_ASKED = "comments_asked"
-PAPERS: dict[Paper | None, str] = {
-    None: "Automatic",
-    "5x8": "5 × 8 inches",
-    "5.25x8": "5.25 × 8 inches",
-    "5.5x8.5": "5.5 × 8.5 inches",
-    "6x9": "6 × 9 inches",
-    "a5": "A5",
-    "a4": "A4",
-    "letter": "US Letter",
-}
-ABOUT: dict[Format, str] = {
-    "docx": "For an editor or an agent.",
-    "odt": "For LibreOffice and other word processors.",
-    "epub": "For e-readers and bookshops.",
-    "pdf": "Set as pages, to read or print.",
-    "md": "Text that keeps its emphasis and pictures.",
-    "txt": "The words alone, with footnotes at the end.",
-    "koboldai": "The book, with its memory, note and lore.",
-    "json": "All of it, private text too, for other programs.",
-}
 
 
 class ExportDialog(Dialog):
@@ -97,7 +63,6 @@ class ExportDialog(Dialog):
         super().__init__(parent, "Send to an Editor" if for_editor else "Export")
         self.resize(*(EDITORS_SIZE if for_editor else SIZE))
         self._for_editor = for_editor
-        self._formats = list(TAKEN_BY["mark"] if for_editor else FORMATS)
         self._snapshot: Snapshot | None = None  # of an export for an editor that is under way
         self.setWindowModality(Qt.WindowModality.WindowModal)
         self._story = story
@@ -114,12 +79,12 @@ class ExportDialog(Dialog):
         self.status = plain_label()
         self._progress = ProgressBar(self.status)
         self._chapter_side = self._make_chapter_side(last)
-        self._make_fields(last)
+        self.form = ExportForm(story, last, for_editor)
         self.spreads = Spreads()
         self._tabs = QTabWidget(documentMode=True)
         self._tabs.addTab(self.spreads, "Pages")
         self._tabs.addTab(self._chapter_side, "Chapters")
-        sides = row(self._make_options_side(), self._tabs)
+        sides = row(self.form, self._tabs)
         sides.setStretchFactor(self._tabs, 1)
         sides.setSpacing(20)
         column(self._choices, sides).setContentsMargins(0, 0, 0, 0)
@@ -144,17 +109,9 @@ class ExportDialog(Dialog):
         self._soon = QTimer(self, singleShot=True, interval=TYPING_MILLISECONDS)
         self._soon.timeout.connect(self._follow_choices)
         self.chapters.itemChanged.connect(lambda: self._soon.start())
-        self.contact.textChanged.connect(self._soon.start)
-        for line in [self.title, self.author, self.language]:
-            line.textChanged.connect(lambda: self._soon.start())
-        for choice in [self.format, self.paper, self.design]:
-            choice.currentIndexChanged.connect(self._follow_choices)
-        for box, other in [
-            (self.manuscript, self.for_printer),
-            (self.for_printer, self.manuscript),
-        ]:
-            box.toggled.connect(lambda is_on, other=other: is_on and other.setChecked(False))
-            box.toggled.connect(self._follow_choices)
+        self.form.typed.connect(self._soon.start)
+        self.form.chosen.connect(self._follow_choices)
+        self.form.details.clicked.connect(self._edit_details)
 
     def _adopt_cover(self, name: str) -> None:
         """Takes into the details a cover that format 2 remembered only as a file's name."""
@@ -177,84 +134,10 @@ class ExportDialog(Dialog):
         column(side, self.chapters, under).setContentsMargins(0, 0, 0, 0)
         return side
 
-    def _make_fields(self, last: dict[str, Any]) -> None:
-        """Builds a control for each option, filled in from the last export."""
-
-        def line(name: str, hint: str, **more: Any) -> QLineEdit:
-            """Makes a text field that holds the last export's value."""
-            return QLineEdit(str(last.get(name, "")), placeholderText=hint, **more)
-
-        format_names = {kind: FORMATS[kind][0] for kind in self._formats}
-        self.format = _choice(format_names, last.get("format"))
-        self.paper = _choice(PAPERS, last.get("paper"))
-        self.title = line("title", book_title(self._story))
-        self.author = line("author", "", maxLength=LONGEST_NAME)
-        self.language = line("language", "The story’s, or a code such as en-GB")
-        designs = {name: design.title for name, design in DESIGNS.items()}
-        self.design = _choice(designs, last.get("design"))
-        self.for_printer = QCheckBox("For a p&rinter")
-        self.for_printer.setToolTip("Mirrored margins, chapters on the right, and plain black.")
-        self.for_printer.setChecked(bool(last.get("for_printer")))
-        self.details = push_button("Book &Details…", self._edit_details)
-        self.manuscript = QCheckBox("Standard format for a &submission")
-        self.manuscript.setToolTip("Double spacing, a word count and a running header.")
-        self.manuscript.setChecked(bool(last.get("manuscript")))
-        self.comments = QCheckBox(
-            "&Include my private comments" if self._for_editor else "&Include my comments"
-        )
-        self.comments.setChecked(bool(last.get(COMMENTS_ASKED)))
-        self.contact = QPlainTextEdit(str(last.get("contact", "")), tabChangesFocus=True)
-        self.contact.setPlaceholderText("Address, email and telephone")
-        self.contact.setFixedHeight(CONTACT_HEIGHT)
-        self.contact.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
-
-    def _make_options_side(self) -> QWidget:
-        """Lays the controls out as a form, with a row for each option."""
-        side = QWidget()
-        side.setFixedWidth(OPTIONS_WIDTH)
-        self._form = QFormLayout(side)
-        self._form.setContentsMargins(0, 0, 0, 0)
-        self._form.addRow("&Format", self.format)
-        self._about = faint_label("")
-        self._about_design = faint_label("")
-        self._form.addRow("", self._about)
-        self._rows: dict[QWidget, str] = {}  # each with the option that it goes with
-        for name, words, widget in [
-            ("title", "&Title", self.title),
-            ("author", "A&uthor", self.author),
-            ("design", "", self.details),
-            ("language", "&Language", self.language),
-            ("design", "Desi&gn", self.design),
-            ("design", "", self._about_design),
-            ("paper", "&Paper", self.paper),
-            ("for_printer", "", self.for_printer),
-            ("manuscript", "", self.manuscript),
-            ("contact", "C&ontact", self.contact),
-            ("comments", "", self.comments),
-        ]:
-            self._form.addRow(words, widget)
-            self._rows[widget] = name
-        if self._for_editor:
-            self._form.addRow(faint_label(_about_sending(self._story)))
-        return side
-
-    @property
-    def kind(self) -> Format:
-        """The format that is chosen."""
-        return self._formats[self.format.currentIndex()]
-
-    def _applies(self, option: str) -> bool:
-        """Tells whether an option has a meaning in the chosen format and layout."""
-        is_submission = self.manuscript.isChecked() and self.kind in TAKEN_BY["manuscript"]
-        unused = ["design"] if is_submission else ["contact"]
-        if is_submission and not self._for_editor:
-            unused.append("comments")
-        return self.kind in TAKEN_BY[option] and option not in unused
-
     def _follow_choices(self) -> None:
         """Shows the options that apply, and for a PDF its pages."""
         self._refresh()
-        is_pdf = self.kind == "pdf"
+        is_pdf = self.form.kind == "pdf"
         if is_pdf != self._tabs.isTabVisible(0):
             self._tabs.setTabVisible(0, is_pdf)
             self._tabs.setCurrentIndex(0 if is_pdf else 1)
@@ -273,7 +156,7 @@ class ExportDialog(Dialog):
         if not self._laid_out or self._laid_out[0] != concerning:
             self._laid_out = (concerning, Manuscript.of(self._story, "", options))
         language = options.language or self._story.language
-        title = self.title.text().strip() or book_title(self._story)
+        title = self.form.title.text().strip() or book_title(self._story)
         return self._laid_out[1].with_options(title, replace(options, language=language))
 
     def _edit_details(self) -> None:
@@ -281,8 +164,8 @@ class ExportDialog(Dialog):
 
         def follow() -> None:
             """Shows the new details."""
-            self.author.setText(details_of(self._story).author)
-            self.title.setPlaceholderText(book_title(self._story))
+            self.form.author.setText(details_of(self._story).author)
+            self.form.title.setPlaceholderText(book_title(self._story))
             self._laid_out = None
             self._follow_choices()
 
@@ -294,21 +177,18 @@ class ExportDialog(Dialog):
 
     def _keep_author(self) -> None:
         """Puts the author's name among the book's details."""
-        author = self.author.text().strip()
+        author = self.form.author.text().strip()
         set_details(self._story, replace(details_of(self._story), author=author))
 
     def _refresh(self) -> None:
         """Shows the options that apply, how many chapters are chosen, and any progress."""
-        for widget, name in self._rows.items():
-            self._form.setRowVisible(widget, self._applies(name))
-        self._about.setText(ABOUT[self.kind])
-        self._about_design.setText(list(DESIGNS.values())[self.design.currentIndex()].about)
+        self.form.refresh()
         count = self.chapters.count
-        unchosen = len(self.chapters.unchosen) if self._applies("chapters") else 0
+        unchosen = len(self.chapters.unchosen) if self.form.applies("chapters") else 0
         self._chosen.setText(
             f"{count - unchosen:,} of {count:,} chosen" if unchosen else "The whole book"
         )
-        self._chapter_side.setEnabled(self._applies("chapters"))
+        self._chapter_side.setEnabled(self.form.applies("chapters"))
         self._choices.setEnabled(not self.exporter.busy)
         is_nothing_chosen = count > 0 and unchosen == count
         self.go.setEnabled(not self.exporter.busy and not is_nothing_chosen)
@@ -317,24 +197,11 @@ class ExportDialog(Dialog):
         else:
             self._progress.put_away()
 
-    def _values(self) -> dict[str, Any]:
-        """Reads the controls, by the names of their options."""
-        return {
-            "author": self.author.text(),
-            "manuscript": self.manuscript.isChecked(),
-            "contact": self.contact.toPlainText(),
-            "language": self.language.text().strip(),
-            "paper": list(PAPERS)[self.paper.currentIndex()],
-            "design": list(DESIGNS)[self.design.currentIndex()],
-            "for_printer": self.for_printer.isChecked(),
-            "comments": self.comments.isChecked(),
-        }
-
     def _options(self) -> ExportOptions:
         """Gives the options that apply, and refuses a bad one."""
-        values = self._values()
+        values = self.form.values()
         values["chapters"] = self.chapters.numbers
-        applying = {name: value for name, value in values.items() if self._applies(name)}
+        applying = {name: value for name, value in values.items() if self.form.applies(name)}
         return ExportOptions(**applying)
 
     def _ask_for_file(self) -> None:
@@ -342,7 +209,7 @@ class ExportDialog(Dialog):
         self.banner.hide()
         with self.banner.catching():
             self._options()  # what is wrong with them is said before a name is asked for
-            name, suffix = FORMATS[self.kind]
+            name, suffix = FORMATS[self.form.kind]
             dialog = QFileDialog(self, f"Export as {name}", filter=f"{name} (*{suffix})")
             dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
             dialog.setDefaultSuffix(suffix)
@@ -363,16 +230,16 @@ class ExportDialog(Dialog):
                 self._snapshot = snapshot_for_editor(self._story, path.name)
                 options = replace(options, mark=self._snapshot.mark)
             self._keep_author()
-            make = prepared(self._story, self.kind, self.title.text(), options)
+            make = prepared(self._story, self.form.kind, self.form.title.text(), options)
             self._folder = path.parent
             self._remember_choices()
             self.exporter.export(make, path)
 
     def _remember_choices(self) -> None:
         """Keeps the choices for the next export. An editor's file leaves its format to itself."""
-        chosen: dict[str, Any] = {"folder": str(self._folder), "title": self.title.text()}
+        chosen: dict[str, Any] = {"folder": str(self._folder), "title": self.form.title.text()}
         if not self._for_editor:
-            chosen |= self._values() | {"format": self.kind}
+            chosen |= self.form.values() | {"format": self.form.kind}
             chosen["unchosen"] = self.chapters.unchosen
             chosen[COMMENTS_ASKED] = chosen.pop("comments")
             preferences.EXPORT.set({name: chosen[name] for name in CARRIED_OVER})
@@ -386,23 +253,3 @@ class ExportDialog(Dialog):
             told += " When it comes back, choose Revise → Bring In an Editor’s File."
         self._window_banner.show_note(told)
         self.accept()
-
-
-def _about_sending(story: Story) -> str:
-    """Says what a file for an editor will hold."""
-    comments = comments_of(story)
-    shared = sum(each.value.is_shared for each in comments)
-    suggestions = counted(len(suggestions_of(story)), "open suggestion")
-    return (
-        f"The file will have {suggestions} as tracked changes, "
-        f"and {counted(shared, 'shared comment')}. "
-        f"Private comments: {len(comments) - shared:,}. You can go on writing while it is away."
-    )
-
-
-def _choice(names: Mapping[Any, str], chosen: object) -> QComboBox:
-    """Builds a list of names to choose from, set to the chosen key or else to the first."""
-    box = QComboBox()
-    box.addItems(list(names.values()))
-    box.setCurrentIndex(next((at for at, key in enumerate(names) if key == chosen), 0))
-    return box

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QTabWidget, QTextEdit, QWidget
 
 from taleloom.app.formats.importing import summary
 from taleloom.app.formats.reports import Report
-from taleloom.app.formats.write.manuscript import PIECES
+from taleloom.app.formats.write.paragraphs import PIECES
 from taleloom.app.saving.keys import IMPORT_REPORTS
 from taleloom.app.story.content.pictures import MARK
 from taleloom.app.story.story import Story

@@ -66,6 +66,7 @@ def read(root: Fields, out: Imported) -> None:
         out.stored[LANGUAGE.name] = language
     _add_lore(root, formatting.part("lore"), marks, out)
     _add_research(root.texts("research"), out)
+    _add_conversations(root.raw("conversations") or [], out)
     earlier = json.dumps(root.raw("imports"), ensure_ascii=False)
     out.keep("earlier imports", json.loads(earlier.translate(marks)))
 
@@ -111,6 +112,18 @@ def _add_research(notes: list[str], out: Imported) -> None:
     check_count(len(notes), MOST_RESEARCH, "research notes")
     check_count(max(map(len, notes), default=0), LONGEST_RESEARCH, "characters in a research note")
     out.research = notes
+
+
+def _add_conversations(conversations: object, out: Imported) -> None:
+    """Adds each conversation as a research note, since the passages that it cites are not known."""
+    if not isinstance(conversations, list) or not all(isinstance(e, list) for e in conversations):
+        raise TaleloomError(DAMAGED.format("conversations"))
+    for number, exchanges in enumerate(conversations, 1):
+        said = []
+        for exchange in map(Fields, exchanges):
+            speaker = exchange.text("speaker") or "The model"
+            said += [f"You: {exchange.text('message')}", f"{speaker}: {exchange.text('answer')}"]
+        out.add_research([f"Conversation {number}"], "\n\n".join(said))
 
 
 def _as_formatted(text: str, formatting: Fields, out: Imported) -> Styled:
