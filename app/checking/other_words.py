@@ -13,10 +13,10 @@ from typing import NamedTuple
 import numpy as np
 
 from taleloom.app.checking.prose import Paragraph, lowered, spelled_like
-from taleloom.app.checking.reading import Branch, Reader, reader_for
 from taleloom.app.language import prompts
 from taleloom.app.language.english.stop_words import STOP_WORDS
 from taleloom.app.models.loading import LoadedModel
+from taleloom.app.models.reader import Branch, Reader, reader_for
 from taleloom.app.story.content.pictures import MARK
 from taleloom.app.story.editing.formatting import line_at
 from taleloom.app.story.story import Story

@@ -48,6 +48,11 @@ class Reader:
                 chances += chances_after(self._model, feeds, picks[len(chances) :][:wanted])
         return chances
 
+    def logits(self, tokens: list[int], wanted: int) -> Floats:
+        """Reads a few tokens in one step, and gives the logits after each of the last `wanted`."""
+        with self._turn():
+            return self._model.step(self._reserved([Feed(self._sequence, tokens, wanted)]))
+
     def scored(self, branches: list[Branch]) -> Iterator[float]:
         """Yields the log-probability of each branch's tokens after its first."""
         shorter = [Branch(length, tokens[:-1]) for length, tokens in branches]

@@ -1,6 +1,5 @@
 """The books that a story follows. They are only read, and one that is missing harms nothing."""
 
-import os
 import threading
 from collections.abc import Iterable, Iterator
 from contextlib import closing, suppress
@@ -18,7 +17,7 @@ from taleloom.app.story.content.pictures import without_marks
 from taleloom.app.story.derived.fingerprints import ReadableBook
 from taleloom.app.story.derived.standing_lore import final_lore
 from taleloom.app.story.derived.withholding import withheld
-from taleloom.app.story.notes.details import Details, book_title, details_of, set_details
+from taleloom.app.story.notes.details import Details, book_title, details_of
 from taleloom.app.story.outline.entries import Entry
 from taleloom.app.story.story import Story
 from taleloom.app.text.styled import Span
@@ -37,6 +36,7 @@ class EarlierBook:
 
     path: Path
     id: str
+    identity: str  # by which its voice is kept
     title: str
     details: Details
     link: Table  # to the one before it
@@ -100,35 +100,21 @@ def earlier_books(story: Story) -> list[EarlierBook]:
     return Series.of(story).books() if story.stored(BOOK_BEFORE) else []
 
 
-def follow(story: Story, path: Path | None) -> None:
-    """Makes a story the next book of another, or of none."""
-    if path is None:
-        story.store(BOOK_BEFORE, {})
-        return
-    book = _read(path.resolve())
-    before, _ = Series(book.path, book.id, book.title, book.link).read()
-    if story.path.resolve() in [each.path for each in [book, *before]]:
-        raise TaleloomError("A book cannot follow itself, or one of its own sequels.")
-    if len(before) >= MOST_BOOKS:
-        raise TaleloomError(f"A book follows up to {MOST_BOOKS} others.")
-    relative = book.path.name
-    with suppress(ValueError):  # it is on another drive
-        relative = Path(os.path.relpath(book.path, story.path.resolve().parent)).as_posix()
-    story.store(BOOK_BEFORE, {"path": relative, "place": str(book.path), "id": book.id})
-    set_details(story, details_of(story).after(book.details))
-
-
 def with_earlier_lore(story: Story, own: Iterable[LoreEntry]) -> tuple[LoreEntry, ...]:
-    """Adds the earlier books' lore to a story's. Of entries with one name, the latest book's count.
-
-    What stayed secret to the end of its book is not passed on.
-    """
+    """Adds the earlier books' lore to a story's."""
     lore = list(own)
-    names = _names(lore)
+    return (*lore, *(entry for _, entry in inherited_lore(story, lore)))
+
+
+def inherited_lore(story: Story, own: list[LoreEntry]) -> Iterator[tuple[str, LoreEntry]]:
+    """Yields the earlier books' entries, each after its book's title.
+
+    Of entries with one name, the latest book's count. What stayed secret is not passed on.
+    """
+    names = _names(own)
     for book in earlier_books(story):
-        lore += [each for each in book.lore if names.isdisjoint(_names([each]))]
+        yield from ((book.title, each) for each in book.lore if names.isdisjoint(_names([each])))
         names |= _names(book.lore)
-    return tuple(lore)
 
 
 def _names(lore: list[LoreEntry]) -> set[str]:
@@ -151,32 +137,20 @@ def earlier_synopses(story: Story) -> str:
     return "\n".join(
         synopsis
         for book in reversed(earlier_books(story))
-        for entry in book.entries
-        for synopsis in _synopses(book, entry)
+        for synopsis in book.readable.synopses_of(book.entries)
     )
-
-
-def _synopses(book: EarlierBook, entry: Entry) -> Iterator[str]:
-    """Yields an entry's synopsis, or else those of the entries within it."""
-    if entry.is_aside:
-        return
-    if synopsis := book.readable.synopsis_of(entry):
-        yield synopsis
-    else:
-        for child in entry.children:
-            yield from _synopses(book, child)
 
 
 def _linked(later: Path, link: Table) -> EarlierBook:
     """Reads the book that a link names, where it lies beside the later one or where it was."""
     places = [(later.parent / link["path"]).resolve(), Path(link["place"])]
     for path in places:
-        if path.suffix == SUFFIX and path.is_file() and (book := _read(path)).id == link["id"]:
+        if path.suffix == SUFFIX and path.is_file() and (book := read_book(path)).id == link["id"]:
             return book
     for path in sorted(places[0].parent.glob(f"*{SUFFIX}")):  # it may have been renamed
         with suppress(TaleloomError, OSError):
             if path != later.resolve() and _id_at(path, _stamp(path)) == link["id"]:
-                return _read(path)
+                return read_book(path)
     raise TaleloomError(f"It is no longer at {places[0]}. Choose it again.")
 
 
@@ -187,7 +161,7 @@ def _id_at(path: Path, stamp: Stamp) -> str:
         return story.stored(STORY_ID)
 
 
-def _read(path: Path) -> EarlierBook:
+def read_book(path: Path) -> EarlierBook:
     """Reads a book, unless its files are as they were the last time."""
     if not path.is_file():
         raise TaleloomError(f"There is no story at {path}.")
@@ -201,6 +175,7 @@ def _read(path: Path) -> EarlierBook:
             _KNOWN[path] = EarlierBook(
                 path=path,
                 id=story.stored(STORY_ID),
+                identity=story.identity,
                 title=book_title(story),
                 details=details_of(story),
                 link=story.stored(BOOK_BEFORE),

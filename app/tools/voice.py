@@ -6,7 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from taleloom.app.models.loading import LoadedModel
-from taleloom.app.saving.contexts import forget_voices
+from taleloom.app.saving.contexts import copy_voices, forget_voices
 from taleloom.app.saving.database import SUFFIX
 from taleloom.app.settings import preferences
 from taleloom.app.story.derived.own_words import OwnWords
@@ -32,7 +32,12 @@ Begun = dict[tuple[str, str], SectionReader]  # by model and section
 
 def manuscripts_of(story: Story) -> list[Path] | None:
     """Lists a voice's other manuscripts that are still there. None if the story learns no voice."""
-    chosen = preferences.VOICES.get().get(story.identity)
+    return _manuscripts_for(story.identity)
+
+
+def _manuscripts_for(story_id: str) -> list[Path] | None:
+    """Lists the other manuscripts of the story with an identity, or gives None."""
+    chosen = preferences.VOICES.get().get(story_id)
     if not isinstance(chosen, list):
         return None
     return [path for each in chosen if (path := Path(str(each))).exists()]
@@ -45,6 +50,14 @@ def keep_manuscripts(story: Story, paths: list[Path]) -> None:
         raise TaleloomError(f"A voice is learnt from up to {MOST_MANUSCRIPTS} other manuscripts.")
     if not preferences.VOICES.set(preferences.VOICES.get() | {story.identity: names}):
         raise TaleloomError("The choice cannot be saved: the settings folder cannot be written.")
+
+
+def inherit_voice(story: Story, earlier_id: str, earlier: Path) -> None:
+    """Gives a story without a voice that of an earlier book, which it goes on learning from."""
+    manuscripts = _manuscripts_for(earlier_id)
+    if manuscripts is not None and manuscripts_of(story) is None:
+        keep_manuscripts(story, [earlier, *manuscripts][:MOST_MANUSCRIPTS])
+        copy_voices(earlier_id, story.identity)
 
 
 def forget_voice(story: Story) -> None:

@@ -7,9 +7,11 @@ from dataclasses import replace
 from taleloom.app.context.scene_plan import Share, beats_on, drafted_entry
 from taleloom.app.generation.request import Request
 from taleloom.app.models.loading import LoadedModel
+from taleloom.app.settings import preferences
 from taleloom.app.settings.groups import GenerationSettings
 from taleloom.app.story.content.pictures import marks_in
 from taleloom.app.story.derived.withholding import readable_parts
+from taleloom.app.story.editing.formatting import paragraph_break
 from taleloom.app.story.editing.rearranging import set_card
 from taleloom.app.story.outline.entries import Entry
 from taleloom.app.story.outline.lines import markers
@@ -17,6 +19,7 @@ from taleloom.app.story.story import Story
 from taleloom.app.text.prose import count_words
 from taleloom.app.turn.commands import Command
 from taleloom.app.writing.asking.pictures import pictures_first
+from taleloom.app.writing.asking.planning import words_due
 from taleloom.app.writing.asking.proposals import MOST_ITEMS, beats_of, proposed
 from taleloom.app.writing.directing.beat_ends import most_words
 from taleloom.app.writing.directing.beats import checked_beat
@@ -26,6 +29,7 @@ from taleloom.app.writing.passage.tasks import Task, write_directed
 from taleloom.backends.system.errors import TaleloomError
 
 USUAL_WORDS = 500
+LEAST_OFFERED_WORDS = 200
 LEAST_WORDS = 20
 MOST_WORDS = 10_000
 MOST_BEATS = 100
@@ -39,6 +43,15 @@ MOST_SHARE_WORDS = 400  # of one passage
 def beats_for(words: int) -> int:
     """Gives the number of beats to propose for a scene of this length."""
     return min(max(round(words / WORDS_A_BEAT), 2), MOST_ITEMS)
+
+
+def offered_words(story: Story, entry: Entry) -> int:
+    """Gives the length to offer for a draft: by the book's goal, and no more than last chosen."""
+    chosen = preferences.SCENE_WORDS.get()
+    due = words_due(story, entry)
+    if due is None:
+        return chosen or USUAL_WORDS
+    return max(min(round(due, -2), chosen or MOST_WORDS), LEAST_OFFERED_WORDS)
 
 
 def check_length(words: int) -> None:
@@ -91,6 +104,9 @@ class SceneWriter:
         self._runs_on = False  # the beat at hand needs another passage
         text = story.passages.slice(entry.start, _last_to_write_in(entry).end)
         self._position = entry.start + len(text.rstrip())
+        gap = paragraph_break(story, self._position)
+        if text.startswith(2 * gap, len(text.rstrip())):  # an empty paragraph waits for it
+            self._position += len(gap)
 
     @property
     def step(self) -> str:

@@ -10,8 +10,8 @@ from tempfile import TemporaryDirectory
 from taleloom.app.context.excerpt import excerpt_of
 from taleloom.app.context.parts import RecallQuery
 from taleloom.app.recall.meaning import bring_up_to_date
-from taleloom.app.recall.series import follow
 from taleloom.app.story.story import Story
+from taleloom.app.tools.sequels import follow
 from taleloom.backends.system.progress import ignore_progress
 
 BOOKS = 5

@@ -5,7 +5,8 @@ from typing import Annotated
 
 from typer import Option
 
-from taleloom.app.recall.series import Series, follow
+from taleloom.app.recall.series import Series
+from taleloom.app.tools.sequels import follow
 from taleloom.backends.system.errors import TaleloomError
 from taleloom.ui.cli.options import JsonFlag
 from taleloom.ui.cli.output import report

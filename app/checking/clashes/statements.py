@@ -3,16 +3,14 @@
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
-from itertools import pairwise
 from typing import NamedTuple
 
 from taleloom.app.cast.names import Name, cast_of
 from taleloom.app.checking.prose import Paragraph, Prose
 from taleloom.app.language.english.fact_clues import NAME, Clue, clues_in, deeds_in
 from taleloom.app.story.content.pictures import without_marks
-from taleloom.app.story.derived.standing_lore import lore_with_secrets
+from taleloom.app.story.derived.standing_lore import versions_of_lore
 from taleloom.app.story.derived.withholding import withheld
-from taleloom.app.story.notes.lore_changes import lore_changes
 from taleloom.app.story.story import Story
 from taleloom.app.text.search import find_all
 
@@ -53,16 +51,19 @@ class _Mention(NamedTuple):
 
 def lore_texts(story: Story) -> list[LoreText]:
     """Lists each text that a lore entry has in the course of the book."""
-    unread = withheld(story)
-    edges = sorted({0, story.length, *(change.end for change in lore_changes(story))})
+    versions = {id_: [(0, entry)] for id_, entry in story.lore.items() if not entry.disabled}
+    for start, id_, entry in versions_of_lore(story, withheld(story)):
+        if id_ in versions:
+            versions[id_].append((start, entry))
     texts: dict[tuple[int, str], LoreText] = {}
-    for start, end in pairwise(edges):
-        for id_, entry in lore_with_secrets(story, start, unread).items():
-            if not entry.disabled:
+    for id_, own in versions.items():
+        ends = [*(start for start, _ in own[1:]), story.length]
+        for (start, entry), end in zip(own, ends, strict=True):
+            if start < end:
                 names = (entry.name, *entry.keys)
                 new = LoreText(entry.title, names, without_marks(entry.text), start, end)
                 texts[id_, new.text] = texts.get((id_, new.text), new)._replace(end=end)
-    return list(texts.values())
+    return sorted(texts.values(), key=lambda text: text.start)
 
 
 def statements_in(prose: Prose, lore: list[LoreText]) -> list[Statement]:

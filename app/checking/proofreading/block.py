@@ -7,8 +7,8 @@ from collections.abc import Callable
 import numpy as np
 
 from taleloom.app.checking.proofreading.changes import Change
-from taleloom.app.checking.reading import Branch, Reader
 from taleloom.app.models.loading import LoadedModel
+from taleloom.app.models.reader import Branch, Reader
 from taleloom.backends.interface.model import Floats
 
 SPARE_TOKENS = 24  # of the context, for a change that is longer than what it replaces

@@ -16,9 +16,9 @@ from taleloom.app.checking.proofreading.changes import Change, Slip
 from taleloom.app.checking.proofreading.lookalikes import Lookalikes
 from taleloom.app.checking.proofreading.quotation_marks import mark_changes
 from taleloom.app.checking.prose import Prose, lowered, spelled_like
-from taleloom.app.checking.reading import reader_for
 from taleloom.app.language.english.stop_words import STOP_WORDS
 from taleloom.app.models.loading import LoadedModel
+from taleloom.app.models.reader import reader_for
 from taleloom.app.text.spelling import LETTERS
 
 FOLLOWING_TOKENS = 6  # that are read after a change

@@ -2,6 +2,7 @@
 
 import re
 import zlib
+from collections.abc import Callable, Iterator
 
 from taleloom.app.story.content.passages import Passages
 from taleloom.app.story.derived.withholding import readable_parts, withheld
@@ -80,6 +81,18 @@ class ReadableBook:
         if entry not in self._told:
             self._told[entry] = card.summary if self.fits(entry, card.summary_of) else ""
         return self._told[entry]
+
+    def synopses_of(
+        self, entries: list[Entry], newer: Callable[[Entry], str | None] = lambda entry: None
+    ) -> Iterator[str]:
+        """Yields the synopsis of each entry, or else those within it. A `newer` one comes first."""
+        for entry in entries:
+            if entry.is_aside:
+                continue
+            if synopsis := newer(entry) or self.synopsis_of(entry):
+                yield synopsis
+            else:
+                yield from self.synopses_of(entry.children, newer)
 
 
 def _left_out_in(entry: Entry) -> int:

@@ -1,6 +1,6 @@
 """Lore as it stands at a place in the book."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from taleloom.app.settings.groups import LoreEntry
@@ -27,16 +27,24 @@ def final_lore(story: Story) -> dict[int, LoreEntry]:
 
 def lore_with_secrets(story: Story, position: int, unread: Sequence[Span]) -> dict[int, LoreEntry]:
     """Gives every entry as it stands at a place. Changes in `unread` text do not count."""
+    changed = {
+        id_: entry for start, id_, entry in versions_of_lore(story, unread) if start <= position
+    }
+    return story.lore | changed
+
+
+def versions_of_lore(story: Story, unread: Sequence[Span]) -> Iterator[tuple[int, int, LoreEntry]]:
+    """Yields each change that counts, in order: its place, and its entry's id and new state."""
     lore = dict(story.lore)
     for change in lore_changes(story):
-        is_unread = any(span.start < change.end <= span.end for span in unread)
-        if change.end <= position and not is_unread:
-            entry = lore[change.value.lore]
-            text = (
-                "".join(marks_in(entry.text)) + change.words if change.words.strip() else entry.text
+        if not any(span.start < change.end <= span.end for span in unread):
+            id_ = change.value.lore
+            entry = lore[id_]
+            text = "".join(marks_in(entry.text)) + change.words
+            lore[id_] = replace(
+                entry, text=text if change.words.strip() else entry.text, secret=False
             )
-            lore[change.value.lore] = replace(entry, text=text, secret=False)
-    return lore
+            yield change.end, id_, lore[id_]
 
 
 def named_at(story: Story, position: int) -> dict[int, LoreEntry]:

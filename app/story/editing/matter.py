@@ -49,7 +49,9 @@ def add_matter(story: Story, kind: Matter, text: str | None = None) -> int:
         text = _notice(story) if kind == "copyright" else ""
     at = _place_for(story, kind)
     title = usual_title(kind, story.language)
-    return rearranging.add_chapter(story, at, title, Card(matter=kind), _as_text(story, text))
+    return rearranging.add(
+        story, "chapter", at, title, card=Card(matter=kind), text=_as_text(story, text)
+    )
 
 
 def set_matter(story: Story, kind: Matter, text: str) -> None:

@@ -77,20 +77,12 @@ def retitle(story: Story, entry: Entry, title: str) -> None:
     carry_out(story, "retitle", Plan([edit], []))
 
 
-def add(story: Story, role: Role, at: int, title: str = "") -> int:
-    """Adds an entry at the start or end of another, and gives where its text is to be typed."""
+def add(
+    story: Story, role: Role, at: int, title: str = "", *, card: Card | None = None, text: str = ""
+) -> int:
+    """Adds an entry at the start or end of another, and gives where its text begins."""
     gap = formatting.paragraph_break(story, at)
-    line = _new_line(story, role, title)
-    lead = missing_gap(story, at, gap)
-    closing = gap if at < story.length else ""
-    carry_out(story, "add", Plan([Edit(at, "", joined([lead, line, gap, closing]))], []))
-    return at + len(lead + line + gap)
-
-
-def add_chapter(story: Story, at: int, title: str, card: Card, text: str) -> int:
-    """Adds a chapter with a card and a text at the edge of another, and gives where that begins."""
-    gap = formatting.paragraph_break(story, at)
-    line = with_card(_new_line(story, "chapter", title), "card", card)
+    line = with_card(_new_line(story, role, title), "card", card or Card())
     head = joined([missing_gap(story, at, gap), line, gap])
     closing = gap if at < story.length else ""
     carry_out(story, "add", Plan([Edit(at, "", joined([head, text, closing]))], []))

@@ -83,15 +83,15 @@ def _made_at(path: Path) -> Backups:
     return found
 
 
-def back_up(story: Story, interval: timedelta = BACKUP_INTERVAL) -> None:
-    """Makes a backup and prunes the rest, unless the last is that recent or just the same."""
+def back_up(story: Story) -> None:
+    """Makes a backup and prunes the rest, unless the last is recent or just the same."""
     now = datetime.now().replace(microsecond=0)
     set_aside_others(story.path, identity_of(story.path))
     past = {time: file for time, file in _made_at(story.path).items() if time <= now}
     newest = max(past, default=None)
     if not story.history.steps:
         return
-    if newest and (now - newest <= interval or _is_unchanged(story, past[newest])):
+    if newest and (now - newest <= BACKUP_INTERVAL or _is_unchanged(story, past[newest])):
         return
     try:
         target = make_backup_folder(story.path) / (now.strftime(STAMP) + SUFFIX)

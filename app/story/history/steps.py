@@ -180,6 +180,10 @@ class History:
             return None
         return step if time.time() - self._last_change <= longest_pause else None
 
+    def is_typing(self, longest_pause: float) -> bool:
+        """Tells whether the current step is typing that took a key within so many seconds."""
+        return self._open_step("type", longest_pause) is not None
+
     def lineage(self, id_: int) -> Iterator[Step]:
         """Yields a step and those before it, back to the empty story."""
         while id_ != ROOT:

@@ -67,7 +67,10 @@ class Pitch:
     def write(self, loaded: LoadedModel, ask: Ask, new: Iterable[Synopsis]) -> str:
         """Has the model draft it. The `new` synopses were written after this was made."""
         written = {(each.role, each.start): each.text for each in new}
-        told = without_marks("\n".join(self._synopses(self._entries, written)))
+        synopses = self._book.synopses_of(
+            self._entries, newer=lambda entry: written.get((entry.role, entry.start))
+        )
+        told = without_marks("\n".join(synopses))
         if not told and not self._notes.premise.strip():
             raise TaleloomError("There is too little to go on. Give the book a premise first.")
         tokenizer = loaded.model.tokenizer
@@ -96,16 +99,6 @@ class Pitch:
             return answer.strip()
         words = round(self._words, -3) or self._words
         return LETTER.format(pitch=answer.strip(), title=self._title.upper(), words=words)
-
-    def _synopses(self, entries: list[Entry], written: dict[tuple[str, int], str]) -> Iterator[str]:
-        """Yields the synopsis of each entry, or else those of the entries within it."""
-        for entry in entries:
-            if entry.card.is_aside:
-                continue
-            if text := written.get((entry.role, entry.start)) or self._book.synopsis_of(entry):
-                yield text
-            else:
-                yield from self._synopses(entry.children, written)
 
     def _condensed(self, loaded: LoadedModel, ask: Ask, text: str, room: int) -> str:
         """Has a text summarised until it fits, so that no part of the story is cut off."""

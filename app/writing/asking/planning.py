@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from taleloom.app.language import prompts
 from taleloom.app.recall.series import earlier_synopses, with_earlier_lore
 from taleloom.app.settings.groups import LoreEntry
+from taleloom.app.story.derived.counting import entry_words
 from taleloom.app.story.derived.fingerprints import ReadableBook
 from taleloom.app.story.derived.standing_lore import lore_with_secrets
 from taleloom.app.story.derived.withholding import withheld
@@ -100,6 +101,18 @@ def usual_count(story: Story, level: Level) -> int:
             count = min(max(count, LEAST_PARTS), MOST_PARTS)
         count -= sum(entry.role == level.role for entry in entries)
     return min(max(count, LEAST_WITHIN), MOST_CARDS)
+
+
+def words_due(story: Story, entry: Entry) -> int | None:
+    """Gives the words that an entry lacks of its share of the book's goal, if there is a goal."""
+    if not (goal := goals_of(story).book):
+        return None
+    innermost = [each for each in _in_book(story) if not each.children]
+    own = sum(entry.start <= each.start < entry.end for each in innermost)
+    share = goal * own // max(len(innermost), 1)
+    is_whole_chapter = entry.parent is not None and len(entry.parent.children) == 1
+    role = entry.parent.role if entry.parent and is_whole_chapter else entry.role
+    return min(share, WORDS_OF[role]) - entry_words(entry)  # the rest may not be planned yet
 
 
 def plan_of(story: Story, level: Level, count: int | None = None) -> Proposal:

@@ -14,12 +14,15 @@ from taleloom.app.writing.passage.staying_out import StayingOut
 from taleloom.app.writing.passage.tasks import Task
 from taleloom.app.writing.passage.typesetting import Typesetter, typesetter_at
 
+TYPING_PAUSE_SECONDS = 1.0
+
 
 class Alternatives:
     """The alternatives of one task, as they stand in the story while they are written.
 
     Each alternative is a step of the history from its first word, picked or not. The writer may
-    type meanwhile. The picked one then goes on in a new step, where the typing has moved it.
+    type meanwhile. The picked one then waits for a pause, so that the typing stays one step, and
+    goes on in a new step where the typing has moved it.
     """
 
     def __init__(self, story: Story, task: Task, count: int) -> None:
@@ -39,6 +42,8 @@ class Alternatives:
         self._needs_space = task.kind == "write" and joins("a", following or " ")
         self._steps: list[Step | None] = []
         self._shown = False
+        self._held_text = ""  # while the writer types
+        self._held_considered: list[TokenProbabilities] = []
         story.history.seal()
         story.subscribe(self._follow)
         self.expect(count)
@@ -69,6 +74,14 @@ class Alternatives:
         self, index: int, text: str, considered: list[TokenProbabilities], last: bool = False
     ) -> None:
         """Typesets the next piece of an alternative, and adds it to the story."""
+        if self._shown and index == self.picked:
+            text = self._held_text + text
+            considered = self._held_considered + considered
+            must_wait = not last and self._story.history.is_typing(TYPING_PAUSE_SECONDS)
+            self._held_text = text if must_wait else ""
+            self._held_considered = considered if must_wait else []
+            if must_wait:
+                return
         step = self._steps[index]
         if step is None:
             if not text:

@@ -2,16 +2,17 @@
 
 import zlib
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from taleloom.app.models.loading import LoadedModel
+from taleloom.app.models.reader import reader_for
 from taleloom.app.story.content.pictures import without_marks
 from taleloom.app.story.outline.lines import markers
-from taleloom.backends.interface.model import Feed, Floats, Prompt
-from taleloom.backends.system.errors import Cancelled, TaleloomError
+from taleloom.backends.interface.model import Floats
 
 Ids = NDArray[np.int32]
 
@@ -119,30 +120,14 @@ class SectionReader:
 def _chances(
     loaded: LoadedModel, window: list[int], lead: int, stopped: Callable[[], bool]
 ) -> Iterator[tuple[int, Floats]]:
-    """Yields the model's chances after each token past the lead, some at a time, with their place.
-
-    It holds the model for one step at a time, and leaves nothing in the cache.
-    """
-    model = loaded.local
-    with loaded.batch.alone():
-        sequence = model.open(Prompt([]))
-    try:
+    """Yields the model's chances after each token past the lead, in batches with their place."""
+    with closing(reader_for(loaded, stopped)) as reader:
         for start in range(0, len(window) - 1, STEP_TOKENS):
             chunk = window[start : min(start + STEP_TOKENS, len(window) - 1)]
             wanted = min(len(chunk), max(0, start + len(chunk) - lead))
-            if stopped():
-                raise Cancelled
-            with loaded.batch.alone():
-                feeds = [Feed(sequence, chunk, wanted)]
-                if not model.reserve(feeds):
-                    raise TaleloomError("The model's cache is full. Try again when it is idle.")
-                logits = model.step(feeds)
+            logits = reader.logits(chunk, wanted)
             if wanted:
                 yield start + len(chunk) - wanted, softmax(logits)
-    finally:
-        with loaded.batch.alone():
-            model.rewind(sequence, 0)
-            model.close(sequence)
 
 
 def softmax(logits: Floats) -> Floats:

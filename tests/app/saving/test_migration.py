@@ -62,9 +62,10 @@ def test_it_is_backed_up_once_and_for_good_and_reading_changes_nothing(home, tmp
     assert path.read_bytes() == before
     (backup,) = backups(path).values()
     monkeypatch.setattr("taleloom.app.story.files.backups.NEWEST_BACKUPS", 0)
+    monkeypatch.setattr("taleloom.app.story.files.backups.BACKUP_INTERVAL", timedelta(-1))
     with closing(Story(path)) as story:
         story.type(0, 0, "More.")
-        back_up(story, timedelta(-1))
+        back_up(story)
     assert (backup.read_bytes(), version_of(path)) == (before, len(MIGRATIONS))
 
 

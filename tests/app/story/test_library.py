@@ -5,13 +5,13 @@ from contextlib import closing
 
 import pytest
 
-from taleloom.app.recall.series import follow
 from taleloom.app.saving import keys
 from taleloom.app.saving.keys import BEAT
 from taleloom.app.story.files import library
 from taleloom.app.story.files.backups import back_up
 from taleloom.app.story.notes.details import Details, details_of, set_details
 from taleloom.app.story.story import Story
+from taleloom.app.tools.sequels import follow
 
 TEXT = "Odile barred the door."
 

@@ -15,6 +15,11 @@ from taleloom.app.writing.passage.modes import submit
 from taleloom.app.writing.passage.tasks import Task, revise, write_at
 
 
+@pytest.fixture(autouse=True)
+def the_writer_pauses(monkeypatch):
+    monkeypatch.setattr("taleloom.app.writing.passage.alternatives.TYPING_PAUSE_SECONDS", -1)
+
+
 def say(alternatives, *words, index=0):
     for word in words:
         alternatives.receive(index, word, [TokenProbabilities(word, 0.5, [(" other", 0.25)])])

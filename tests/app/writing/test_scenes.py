@@ -11,13 +11,15 @@ from taleloom.app.generation.probabilities import TokenProbabilities
 from taleloom.app.generation.request import Completion, Request
 from taleloom.app.language.english.narrator import to_first_person
 from taleloom.app.models.loading import open_model
-from taleloom.app.settings.groups import GenerationSettings, LoadSettings, LoreEntry
-from taleloom.app.story.editing.rearranging import set_card
+from taleloom.app.settings import preferences
+from taleloom.app.settings.groups import GenerationSettings, Goals, LoadSettings, LoreEntry
+from taleloom.app.story.editing.rearranging import add_cards, set_card
+from taleloom.app.story.notes.goals import set_goals
 from taleloom.app.story.outline.cards import Card
 from taleloom.app.text.prose import count_words
 from taleloom.app.text.styled import joined, styled
 from taleloom.app.turn.fitting import for_model
-from taleloom.app.turn.scenes import SceneWriter, redraft_at, redraft_beat
+from taleloom.app.turn.scenes import SceneWriter, offered_words, redraft_at, redraft_beat
 from taleloom.app.writing.directing.attempts import Attempts
 from taleloom.app.writing.directing.slips import Slips
 from taleloom.app.writing.passage import tasks
@@ -374,3 +376,36 @@ def test_the_story_gets_the_alternative_that_is_given_first(loaded, story):
     story.type(0, 0, THIRD)
     texts = api.write(loaded, story=story, count=4, tokens=6, seed=2)
     assert (story.text, len(set(texts))) == (THIRD + texts[0], 4)
+
+
+def test_a_draft_fills_the_empty_paragraph_of_a_planned_chapter(story):
+    add_cards(story, "chapter", [Card(title="One"), Card(title="Two")])
+    scene = SceneWriter(story, story.entries()[0], BEATS[:2], 60)
+    draft(story, scene, ["Rain fell.", "It stopped."])
+    assert story.text.startswith("## One\n\nRain fell.\n\nIt stopped.\n\n## Two")
+
+
+@pytest.mark.parametrize(
+    ("goal", "chosen", "offered"),
+    [(0, None, 500), (0, 800, 800), (3000, None, 1400), (3000, 800, 800), (90_000, None, 2900)],
+)
+def test_a_draft_is_offered_what_its_chapter_lacks_of_the_goal(home, story, goal, chosen, offered):
+    story.type(0, 0, f"## One\n\n{'word ' * 100}\n\n## Two\n\n")
+    set_goals(story, Goals(book=goal))
+    preferences.SCENE_WORDS.set(chosen)
+    assert offered_words(story, story.entries()[0]) == offered
+
+
+def test_typing_while_the_model_writes_is_one_step(story, monkeypatch):
+    monkeypatch.setattr("time.time", lambda: 1000.0)
+    story.type(0, 0, "Odile.")
+    passage = Alternatives(story, tasks.write_at(story.length), 1)
+    for at, (key, piece) in enumerate(zip("Ah, ", [" She", " ran", " far", " off"], strict=True)):
+        passage.receive(0, piece, [])
+        story.type(at, at, key)
+    passage.receive(0, ".", [], last=True)
+    texts = []
+    for _ in range(3):
+        texts.append(story.text)
+        story.undo()
+    assert texts == ["Ah, Odile. She ran far off.", "Ah, Odile. She", "Odile. She"]

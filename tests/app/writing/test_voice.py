@@ -1,5 +1,6 @@
 """A voice is learnt from the writer's own words, and moves a real model towards them."""
 
+from contextlib import closing
 from itertools import count
 from random import Random
 
@@ -17,9 +18,11 @@ from taleloom.app.settings.groups import GenerationSettings, LoadSettings
 from taleloom.app.story.editing.rearranging import set_card
 from taleloom.app.story.files import library
 from taleloom.app.story.outline.cards import Card
+from taleloom.app.story.story import Story
 from taleloom.app.text.styled import styled
 from taleloom.app.tools import voice as voices
 from taleloom.app.tools.score import perplexity
+from taleloom.app.tools.sequels import follow
 from taleloom.app.turn.fitting import for_model
 from taleloom.app.writing.passage import tasks
 from taleloom.app.writing.voice.files import voice_for
@@ -210,3 +213,14 @@ def test_the_commands(cli, story, smol, tmp_path):
     assert voiced < plain
     assert cli.json("voice", story.path, "--forget")["words"] == 0
     assert "has not learnt" in cli.run("score", later, "--story", story.path, *flags)[2]
+
+
+def test_a_sequel_starts_with_the_voice_of_the_book_before(loaded, story, learnt, tmp_path):
+    voices.keep_manuscripts(story, [])
+    story.sync()
+    with closing(Story(tmp_path / "sequel.tale")) as sequel:
+        follow(sequel, story.path)
+        assert voice_for(sequel.identity, loaded).raised == learnt.raised
+        assert voices.manuscripts_of(sequel) == [story.path.resolve()]
+        voices.forget_voice(sequel)
+    assert voice_for(story.identity, loaded)

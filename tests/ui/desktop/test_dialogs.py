@@ -120,7 +120,7 @@ def test_a_gpu_that_is_ready_after_its_dialog_is_announced_in_the_window(
 def test_a_revision_needs_an_instruction(studio):
     studio.story.type(0, 0, "The dog barked.")
     studio.window.editor.selectAll()
-    studio.window.commands["Revise"].trigger()
+    studio.window.commands["Revise by Instruction"].trigger()
     dialog = studio.window.findChild(ReviseDialog)
     assert not dialog.go.isEnabled()
     dialog.instruction.setEditText("Make it a cat")

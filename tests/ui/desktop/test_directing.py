@@ -94,7 +94,7 @@ def test_an_instruction_runs_over_a_chapter_and_changes_nothing_until_it_is_acce
     old = f"Chapter 1\n\n{DOG}\n\n{KEY}\n\nChapter 2\n\n{CUE}"
     real.story.type(0, 0, old)
     real.window.editor.put_cursor(12)
-    revising = dialog(real, "Revise")
+    revising = dialog(real, "Revise by Instruction")
     assert "too small" in revising.banner.label.text()
     real.type("Make it a cat", revising.instruction)
     revising.save.click()
@@ -110,7 +110,7 @@ def test_an_instruction_runs_over_a_chapter_and_changes_nothing_until_it_is_acce
 def test_stop_ends_a_revision_and_keeps_its_suggestions_so_far(real):
     old = "\n\n".join([DOG, *[KEY] * 200])
     real.story.type(0, 0, old)
-    revising = dialog(real, "Revise")
+    revising = dialog(real, "Revise by Instruction")
     real.type("Make it a cat", revising.instruction)
     revising.go.click()
     real.until(lambda: suggestions_of(real.story))

@@ -1,15 +1,22 @@
 """Secrets, the map and the conversation, as the writer uses them."""
 
-from PySide6.QtCore import QUrl
-from PySide6.QtGui import QTextCursor
+from contextlib import closing
 
+from PySide6.QtCore import Qt, QUrl
+from PySide6.QtGui import QTextCursor
+from PySide6.QtWidgets import QApplication
+
+from taleloom.app.formats.exporting import exported
 from taleloom.app.settings.groups import LoreEntry
 from taleloom.app.story.content.comment_values import is_lore_change
 from taleloom.app.story.derived.standing_lore import lore_at
 from taleloom.app.story.editing.arranging import change_card
-from taleloom.app.story.notes.conversations import conversations_of
+from taleloom.app.story.notes import comments
+from taleloom.app.story.notes.conversations import Exchange, conversations_of, keep_exchange
 from taleloom.app.story.notes.lore_changes import add_change
 from taleloom.app.story.notes.noting import change_lore, research_of
+from taleloom.app.story.story import Story
+from taleloom.app.tools.sequels import follow
 from taleloom.ui.desktop.page import clipboard
 from taleloom.ui.desktop.panels.book_map import MapDialog
 from tests.support.planted import Recorder
@@ -83,3 +90,55 @@ def test_a_change_of_lore_is_not_pasted_into_another_story(page):
     data = clipboard.copied(page.story.passages.styled(0, 15), None, "salt")
     for story_id, count in [("salt", 1), ("tar", 0)]:
         assert sum(map(is_lore_change, clipboard.pasted(data, "\n", story_id).spans)) == count
+
+
+def test_inherited_lore_is_listed_and_copied_to_be_changed(page, tmp_path):
+    bram = LoreEntry("Bram", text="He has one eye.")
+    with closing(Story(tmp_path / "Salt.tale")) as first:
+        change_lore(first, None, bram)
+        change_lore(first, None, LoreEntry("The spy", text="It is Bram.", secret=True))
+    panel = page.window.sidebar.lore
+    page.window.sidebar.reveal(panel)
+    follow(page.story, tmp_path / "Salt.tale")
+    book = panel.tree.topLevelItem(0)
+    assert (book.text(0), book.childCount()) == ("From “Salt”", 1)
+    panel.tree.setCurrentItem(book.child(0))
+    assert panel.inherited.text.toPlainText() == bram.text
+    panel.inherited.copy.click()
+    assert list(page.story.lore.values()) == [bram]
+    assert (panel.tree.topLevelItemCount(), panel.tree.currentItem().text(0)) == (1, "Bram")
+
+
+def test_a_new_card_takes_its_title_and_then_its_synopsis(page):
+    page.window.view_menu.show_board(True)
+    page.window.board.add()
+    page.type("The Weir", QApplication.focusWidget())
+    page.qtbot.keyClick(QApplication.focusWidget(), Qt.Key.Key_Return)
+    page.type("Odile rows.", QApplication.focusWidget())
+    page.window.board.add()
+    page.type("The Bell", QApplication.focusWidget())
+    page.open(page.story.path)
+    cards = [(entry.title, entry.card.synopsis) for entry in page.story.entries()]
+    assert cards == [("The Weir", "Odile rows."), ("The Bell", "")]
+
+
+def test_the_last_reply_can_be_changed(page):
+    page.story.type(0, 0, BOOK)
+    comment = comments.add_comment(page.story, 11, 16, "Who?")
+    comments.reply_to(page.story, comment, "The pilot")
+    panel = page.window.sidebar.comments
+    page.window.sidebar.reveal(panel)
+    panel.show_note(comment.id)
+    panel.form.thread_view.anchorClicked.emit(QUrl("change"))
+    page.type("s", panel.form.reply)
+    page.qtbot.keyClick(panel.form.reply, Qt.Key.Key_Return)
+    (changed,) = comments.comments_of(page.story)
+    assert [reply.words for reply in changed.value.replies] == ["The pilots"]
+
+
+def test_conversations_are_exported_and_come_back_as_research(story, cli, tmp_path):
+    keep_exchange(story, Exchange(1, "Why?", "For salt.", "Bram", [], "", [], 0, 0))
+    (tmp_path / "all.json").write_bytes(exported(story, "json"))
+    cli.json("import", tmp_path / "all.json", tmp_path / "back.tale")
+    with closing(Story(tmp_path / "back.tale")) as back:
+        assert research_of(back) == {1: "Conversation 1\n\nYou: Why?\n\nBram: For salt."}

@@ -207,6 +207,7 @@ def test_a_book_is_planned_on_the_board(empty_studio):
     empty_studio.press("Ctrl+Shift+B")
     for synopsis in ["A boat comes.", "It is empty."]:
         board.add()
+        empty_studio.press("Return")
         empty_studio.type(synopsis, QApplication.focusWidget())
     cards = [(each.title, each.card.synopsis) for each in empty_studio.story.entries()]
     assert cards == [("New Chapter", "A boat comes."), ("New Chapter", "It is empty.")]

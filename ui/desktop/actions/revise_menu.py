@@ -67,7 +67,7 @@ class ReviseMenu(QObject):
         menu.addActions([commands["Add Comment"]])
         add("Next Co&mment", "Ctrl+Alt+N", self.next_comment_asked.emit)
         menu.addSeparator()
-        add("Re&vise…", "Ctrl+Shift+I", self.ask_how, idle)
+        add("Re&vise by Instruction…", "Ctrl+Shift+I", self.ask_how, idle)
         add("Rewr&ite", "Ctrl+Shift+R", partial(self.revise, "rewrite"), selected)
         add("&Expand", "Ctrl+Shift+E", partial(self.revise, "expand"), selected)
         add("Sh&orten", "Ctrl+Shift+T", partial(self.revise, "shorten"), selected)

@@ -212,8 +212,8 @@ class DraftDialog(_PlanningDialog):
         self.list.setPlaceholderText("Type them, or have them proposed.")
         self.number.setRange(scenes.LEAST_WORDS, scenes.MOST_WORDS)
         self.number.setSingleStep(scenes.WORDS_A_BEAT)
-        words = preferences.SCENE_WORDS.get() or scenes.USUAL_WORDS
-        self.number.setValue(min(words, scenes.MOST_WORDS))
+        self.number.setValue(min(scenes.offered_words(story, scene), scenes.MOST_WORDS))
+        self._offered_words = self.number.value()
         if scene.card.shown_synopsis:
             self.ask_button.setFocus()
         else:
@@ -225,8 +225,9 @@ class DraftDialog(_PlanningDialog):
         self.propose("Planning beats", proposals.beats_of(self._story, self._entry(), count))
 
     def take(self) -> None:
-        """Closes the dialog and starts the draft, remembering its length for the next scene."""
+        """Closes the dialog and starts the draft. A length that the writer chose is kept."""
         writer = scenes.SceneWriter(self._story, self._entry(), self.lines, self.number.value())
-        preferences.SCENE_WORDS.set(self.number.value())
+        if self.number.value() != self._offered_words:
+            preferences.SCENE_WORDS.set(self.number.value())
         self.accept()
         self._start(writer)

@@ -31,7 +31,7 @@ class ReviseDialog(Dialog):
     """A dialog with an instruction, to be followed in the selection, the scene or the chapter."""
 
     def __init__(self, editor: Editor, revising: RevisingController) -> None:
-        super().__init__(editor, "Revise", SIZE)
+        super().__init__(editor, "Revise by Instruction", SIZE)
         self._revising = revising
         self.banner = Banner()
         self.instruction = _instruction_box()

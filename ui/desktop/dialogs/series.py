@@ -4,10 +4,11 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QFileDialog, QListWidget, QWidget
 
-from taleloom.app.recall.series import Series, follow
+from taleloom.app.recall.series import Series
 from taleloom.app.saving.database import SUFFIX
 from taleloom.app.story.story import Story
 from taleloom.app.text.prose import counted
+from taleloom.app.tools.sequels import follow
 from taleloom.ui.desktop.widgets.basic import (
     Banner,
     Dialog,
@@ -20,8 +21,8 @@ from taleloom.ui.desktop.widgets.basic import (
 
 SIZE = (480, 320)
 ABOUT = (
-    "A sequel knows the lore, the synopses and the passages of the books before it. Those are only "
-    "read. To change an entry of their lore, make one with the same name here."
+    "A sequel knows the lore, the synopses and the passages of the books before it, and takes over "
+    "their voice. Those books are only read."
 )
 
 

@@ -1,7 +1,7 @@
 """The split view: another place in the book, a snapshot of this scene or a research note."""
 
 from PySide6.QtCore import QTimer, Signal
-from PySide6.QtWidgets import QStackedWidget, QWidget
+from PySide6.QtWidgets import QStackedWidget
 
 from taleloom.app.saving.keys import SNAPSHOTS
 from taleloom.app.story.drafts import restoring
@@ -15,6 +15,7 @@ from taleloom.app.story.outline.entries import entry_at, numbered
 from taleloom.ui.desktop.page.appearance import Appearance
 from taleloom.ui.desktop.page.difference import DifferenceView
 from taleloom.ui.desktop.page.editor import Editor
+from taleloom.ui.desktop.panels.following import StoryPanel
 from taleloom.ui.desktop.state.workspace import Workspace
 from taleloom.ui.desktop.widgets.basic import (
     TextBox,
@@ -34,15 +35,14 @@ NOT_YET = "This scene was not yet in the book at that snapshot."
 Source = tuple[str, int]  # "book", "snapshot" with its step, or "research" with its id
 
 
-class Beside(QWidget):
+class Beside(StoryPanel):
     """The pane beside the page, with the choice of what it shows."""
 
     closed = Signal()
 
     def __init__(self, workspace: Workspace, page: Editor) -> None:
-        super().__init__()
         opened = workspace.opened
-        self._opened = opened
+        super().__init__(opened)
         self._writing = workspace.writing
         self._page = page
         self._sources: list[tuple[str, Source]] = []
@@ -203,8 +203,3 @@ class Beside(QWidget):
         self._compared = ()
         self._sources = []
         self.refresh()
-
-    def _refresh_if_shown(self) -> None:
-        """Refreshes the pane, unless it is hidden."""
-        if self.isVisible() and not self._opened.closed:
-            self.refresh()

@@ -16,6 +16,7 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import (
     QAbstractItemView,
     QComboBox,
+    QLineEdit,
     QListView,
     QListWidget,
     QStyle,
@@ -25,6 +26,8 @@ from PySide6.QtWidgets import (
 )
 
 from taleloom.app.story.derived.counting import entry_words
+from taleloom.app.story.editing.arranging import stand_in_title
+from taleloom.app.story.outline.cards import LONGEST_TITLE
 from taleloom.app.story.outline.entries import Entry, all_of, shown_in
 from taleloom.app.story.outline.lines import Role
 from taleloom.app.story.outline.story_time import in_story_time
@@ -73,6 +76,7 @@ class _Cards(QListWidget):
     """The grid of cards, in which one can be dragged."""
 
     editor_closed = Signal()
+    title_due = Signal()  # one that is being typed must be kept at once
 
     def __init__(self, arranger: Arranger) -> None:
         super().__init__()
@@ -89,11 +93,39 @@ class _Cards(QListWidget):
         self.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self.setItemDelegate(_Painter(self))
+        self.verticalScrollBar().actionTriggered.connect(self.title_due)
 
     def close_box(self) -> None:
         """Closes the box of a synopsis, which would otherwise lie over another entry's card."""
         if box := self.indexWidget(self.currentIndex()):
             self.closeEditor(box, QStyledItemDelegate.EndEditHint.NoHint)
+
+    def ask_title(self) -> None:
+        """Lays a line over the chosen card's title. Enter goes on to its synopsis."""
+        entry = self.entries[self.currentRow()]
+        self.scrollTo(self.currentIndex())
+        middle = _middle(self.visualRect(self.currentIndex()))
+        line = named("Title", QLineEdit(entry.title, self.viewport(), maxLength=LONGEST_TITLE))
+        line.setGeometry(middle.left() - GAP, middle.top() - HEAD + GAP, middle.width(), HEAD - GAP)
+
+        def keep() -> None:
+            """Gives the entry the title, and takes the line away."""
+            line.blockSignals(True)
+            goes_on = line.hasFocus()
+            self.arranger.retitle(entry, line.text().strip() or entry.title)
+            line.hide()
+            line.deleteLater()
+            self.editor_closed.emit()
+            if goes_on:
+                self.edit(self.currentIndex())
+
+        line.editingFinished.connect(keep)
+        self.title_due.connect(line.editingFinished)
+        line.setText("")
+        line.insert(entry.title)  # only a line that was edited ends when it loses the focus
+        line.selectAll()
+        line.show()
+        line.setFocus()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         """Widens the cards so that they fill each row."""
@@ -236,17 +268,22 @@ class Board(QWidget):
         column(self, top, self.cards).setContentsMargins(10, 10, 0, 0)
         self.cards.editor_closed.connect(self.refresh)
         opened.switched.connect(self.refresh)
+        opened.leaving.connect(self.cards.title_due)
         OutlineFollower(self, opened, self.refresh)
         self.hide()
 
     def add(self) -> None:
-        """Adds a card after the chosen one, ready for its synopsis to be typed."""
+        """Adds a card after the chosen one, ready for any title and its synopsis to be typed."""
         entries = self.cards.entries
         chosen = entries[self.cards.currentRow()] if entries else None
         role: Role = "scene" if self.rank.currentIndex() else "chapter"
         self._arranger.add(role, after=chosen)
         self.refresh()
-        self.cards.edit(self.cards.currentIndex())
+        added = self.cards.entries[self.cards.currentRow()] if self.cards.entries else None
+        if added and added.title == stand_in_title(role):
+            self.cards.ask_title()
+        else:
+            self.cards.edit(self.cards.currentIndex())
 
     def refresh(self) -> None:
         """Brings the cards into line with the story, if the board is in view."""

@@ -49,6 +49,7 @@ class CommentForm(QWidget):
         self.footnote.setPlaceholderText("Ctrl+I and Ctrl+B work here.")
         self.footnote.typed.connect(lambda words: self._change(words=as_typed(words)))
         self.thread_view = named("Replies", QTextBrowser(openLinks=False))
+        self.thread_view.anchorClicked.connect(self._take_reply_back)
         self.reply = named("Reply", QLineEdit(placeholderText="Reply, and press Enter"))
         self.reply.setMaxLength(comments.LONGEST_COMMENT)
         self.reply.returnPressed.connect(self._send_reply)
@@ -116,8 +117,10 @@ class CommentForm(QWidget):
     def _show_thread(self, thread: list[Reply]) -> None:
         """Shows what others have said and what has been answered, if anything."""
         parts = []
-        for words, author, time in thread:
+        for number, (words, author, time) in enumerate(thread, 1):
             name = f"<b>{html.escape(author or WRITER)}</b> &nbsp;{local_time(time)}"
+            if number == len(thread) and not author:
+                name += ' &nbsp;<a href="change">Change</a>'
             parts.append(
                 f'<p style="white-space: pre-wrap; margin: 4px 0">{name}\n{html.escape(words)}</p>'
             )
@@ -142,6 +145,14 @@ class CommentForm(QWidget):
             self.reply.clear()
             with self._banner.catching():
                 comments.reply_to(self._opened.story, self._note, words)
+
+    def _take_reply_back(self) -> None:
+        """Moves the writer's last reply into the line, before anything that is typed there."""
+        if self._note and self._note.value.replies:
+            *earlier, last = self._note.value.replies
+            self._change(replies=tuple(earlier))
+            self.reply.setText(f"{last.words} {self.reply.text()}".rstrip())
+            self.reply.setFocus()
 
     def _keep_unsent(self) -> None:
         """Keeps each reply that was not sent as a private comment, when the story is left."""

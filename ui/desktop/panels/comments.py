@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import QEvent, QObject, QTimer
 from PySide6.QtGui import QTextCursor
-from PySide6.QtWidgets import QComboBox, QWidget
+from PySide6.QtWidgets import QComboBox
 
 from taleloom.app.story.content.anchored_comments import Comment
 from taleloom.app.story.content.comment_values import comment_from
@@ -16,6 +16,7 @@ from taleloom.app.text.styled import Style
 from taleloom.ui.desktop.page.editor import Editor
 from taleloom.ui.desktop.panels.chapter_list import ChapterList, Shown, one_line
 from taleloom.ui.desktop.panels.comment_form import CommentForm
+from taleloom.ui.desktop.panels.following import StoryPanel
 from taleloom.ui.desktop.state.open_story import OpenStory
 from taleloom.ui.desktop.widgets.basic import Banner, column, faint_label, named, push_button, row
 
@@ -32,12 +33,11 @@ ABOUT_FOOTNOTES = (
 )
 
 
-class CommentsPanel(QWidget):
+class CommentsPanel(StoryPanel):
     """The list of comments or of footnotes, in the order of the book."""
 
     def __init__(self, opened: OpenStory, editor: Editor) -> None:
-        super().__init__()
-        self._opened = opened
+        super().__init__(opened)
         self._editor = editor
         self._notes: dict[str, Comment] = {}
         self._numbers: dict[str, int] = {}  # of the footnotes
@@ -192,8 +192,3 @@ class CommentsPanel(QWidget):
         if here and here[-1] in self._notes:
             self.list.choose(here[-1])
             self.form.show_note(self._notes[here[-1]])
-
-    def _refresh_if_shown(self) -> None:
-        """Refreshes the list, unless it is hidden. The sidebar does that when it shows it."""
-        if self.isVisible() and not self._opened.closed:
-            self.refresh()

@@ -6,12 +6,13 @@ from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QMenu, QPushButton, QWidget
+from PySide6.QtWidgets import QMenu, QPushButton
 
 from taleloom.app.checking.finding import MISTAKES, TITLES, Finding, Kind
 from taleloom.app.text.prose import counted
 from taleloom.ui.desktop.page.corrector import Corrector
 from taleloom.ui.desktop.panels.chapter_list import ChapterList, Look, Shown, one_line
+from taleloom.ui.desktop.panels.following import StoryPanel
 from taleloom.ui.desktop.state.open_story import OpenStory
 from taleloom.ui.desktop.widgets.basic import (
     column,
@@ -35,15 +36,14 @@ GROUPS: dict[str, tuple[Kind, ...]] = {
 }
 
 
-class FindingsPanel(QWidget):
+class FindingsPanel(StoryPanel):
     """The list of findings, of some kinds or of all. The page underlines those that it lists."""
 
     kinds_changed = Signal()
     report_asked = Signal()
 
     def __init__(self, opened: OpenStory, corrector: Corrector) -> None:
-        super().__init__()
-        self._opened = opened
+        super().__init__(opened)
         self._corrector = corrector
         self._checker = corrector.checker
         self._listed: dict[str, Finding] = {}
@@ -208,8 +208,3 @@ class FindingsPanel(QWidget):
         for id_ in later[:1] or self.list.ids[-1:]:
             self.list.choose(id_)
             self._show()
-
-    def _refresh_if_shown(self) -> None:
-        """Refreshes the list, unless it is hidden. The sidebar does that when it shows it."""
-        if self.isVisible() and not self._opened.closed:
-            self.refresh()

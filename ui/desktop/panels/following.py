@@ -14,6 +14,23 @@ from taleloom.ui.desktop.widgets.basic import TextBox
 FOLLOWED_STEPS = {*OUTLINE_STEPS, "format"}
 
 
+class StoryPanel(QWidget):
+    """A panel that shows something of the open story, and does no work while it is hidden."""
+
+    def __init__(self, opened: OpenStory) -> None:
+        super().__init__()
+        self._opened = opened
+
+    def refresh(self) -> None:
+        """Brings what it shows up to date."""
+        raise NotImplementedError
+
+    def _refresh_if_shown(self) -> None:
+        """Refreshes it, unless it is hidden. Whatever shows it again refreshes it then."""
+        if self.isVisible() and not self._opened.closed:
+            self.refresh()
+
+
 class FieldsFollower(QObject):
     """Refreshes a panel that is in view after each event of its topics, unless it caused it.
 

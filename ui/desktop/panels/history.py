@@ -12,6 +12,7 @@ from taleloom.app.story.history.steps import ROOT, History
 from taleloom.app.story.outline.entries import Entry, entry_at
 from taleloom.app.story.story import Story
 from taleloom.ui.desktop.page.editor import Editor
+from taleloom.ui.desktop.panels.following import StoryPanel
 from taleloom.ui.desktop.panels.snapshots import SnapshotList
 from taleloom.ui.desktop.panels.step_view import StepView
 from taleloom.ui.desktop.state.workspace import Workspace
@@ -70,15 +71,14 @@ class _Steps(QAbstractListModel):
         return None
 
 
-class HistoryPanel(QWidget):
+class HistoryPanel(StoryPanel):
     """The snapshots, the list of steps, and what the chosen one changed."""
 
     chosen = Signal(int)
 
     def __init__(self, workspace: Workspace, editor: Editor) -> None:
-        super().__init__()
         opened = workspace.opened
-        self._opened = opened
+        super().__init__(opened)
         self._editor = editor
         self._listed_count = 0
         self._listed_entry = ""  # its id, if only one entry's steps are listed
@@ -153,8 +153,3 @@ class HistoryPanel(QWidget):
         steps = self._opened.story.history.steps
         self.view.show_step(steps.get(self._steps.id_at(index)) if index.isValid() else None)
         self._back.setEnabled(index.isValid())
-
-    def _refresh_if_shown(self) -> None:
-        """Lists the steps anew, if the panel is in view."""
-        if self.isVisible():
-            self.refresh()

@@ -6,6 +6,8 @@ from PySide6.QtCore import QEvent, QObject, Qt, Signal
 from PySide6.QtGui import QDropEvent, QGuiApplication, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QAbstractScrollArea, QLineEdit, QTreeWidgetItem, QWidget
 
+from taleloom.app.recall.series import inherited_lore
+from taleloom.app.saving.keys import BOOK_BEFORE
 from taleloom.app.settings.groups import LoreEntry
 from taleloom.app.story.content.pictures import marks_in, without_marks
 from taleloom.app.story.events import LoreChanged
@@ -14,6 +16,7 @@ from taleloom.app.writing.asking.pictures import pictures_first
 from taleloom.ui.desktop.page.editor import Editor
 from taleloom.ui.desktop.page.incoming import Incoming, holds_pictures
 from taleloom.ui.desktop.panels.following import FieldsFollower
+from taleloom.ui.desktop.panels.inherited_lore import InheritedLore
 from taleloom.ui.desktop.panels.lore_changes import LoreChanges
 from taleloom.ui.desktop.panels.lore_pictures import LorePictures
 from taleloom.ui.desktop.state.open_story import OpenStory
@@ -21,6 +24,7 @@ from taleloom.ui.desktop.widgets.basic import column, faint_label, push_button, 
 from taleloom.ui.desktop.widgets.form import Form
 
 ID = Qt.ItemDataRole.UserRole
+INHERITED = ID + 1  # the number of an earlier book's entry
 SECRET = " (secret)"
 LISTED = ["title", "folder", "secret"]
 EVERYDAY = ["name", "keys", "text", "folder", "constant", "secret"]
@@ -39,7 +43,8 @@ class LorePanel(QWidget):
         super().__init__()
         self._opened = opened
         self._chosen: int | None = None
-        self._follower = FieldsFollower(self, opened, self.refresh, LoreChanged)
+        self._inherited: list[LoreEntry] = []
+        self._follower = FieldsFollower(self, opened, self.refresh, LoreChanged, BOOK_BEFORE)
         self.filter = QLineEdit(placeholderText="Filter", clearButtonEnabled=True)
         self.filter.setAccessibleName("Filter the lore")
         self.filter.textChanged.connect(self._list_entries)
@@ -49,6 +54,8 @@ class LorePanel(QWidget):
         self.form.changed.connect(self._take)
         self._everything = self.form.add_unfolding(lambda _: self._fold())
         self.changes = LoreChanges(opened, editor)
+        self.inherited = InheritedLore()
+        self.inherited.copy_asked.connect(self._add)
         self.incoming = Incoming(self, opened)
         self.pictures = LorePictures(opened)
         self.pictures.add_asked.connect(lambda: self._add_to(self._chosen, self.incoming.choose()))
@@ -65,7 +72,7 @@ class LorePanel(QWidget):
         self._empty.setAlignment(Qt.AlignmentFlag.AlignTop)
         self._delete = push_button("Delete", self.delete)
         top = row(self.filter, push_button("Add", self.add), self._delete)
-        stretch = {self._empty: 1, self.tree: 1, self.form: 3}
+        stretch = {self._empty: 1, self.tree: 1, self.form: 3, self.inherited: 1}
         column(
             self,
             top,
@@ -74,6 +81,7 @@ class LorePanel(QWidget):
             self.pictures,
             self.form,
             self.changes,
+            self.inherited,
             stretch=stretch,
         )
 
@@ -92,11 +100,13 @@ class LorePanel(QWidget):
         """Adds an empty entry to the chosen one's folder, ready for its name to be typed."""
         lore = self._opened.story.lore
         folder = lore[self._chosen].folder if self._chosen in lore else ""
-        with self._follower.own_change():
-            self._chosen = change_lore(self._opened.story, None, LoreEntry(folder=folder))
-        self.filter.clear()
-        self.refresh()
+        self._add(LoreEntry(folder=folder))
         self.form.controls["name"].setFocus()
+
+    def _add(self, entry: LoreEntry) -> None:
+        """Adds an entry to the story, and chooses it."""
+        with self._follower.own_change():
+            self.choose(change_lore(self._opened.story, None, entry))
 
     def delete(self) -> None:
         """Deletes the chosen entry."""
@@ -164,28 +174,45 @@ class LorePanel(QWidget):
         change_lore(story, id_, replace(story.lore[id_], text=pictures_first(marks, words)))
 
     def _list_entries(self) -> None:
-        """Lists the entries that match the filter, by folder."""
+        """Lists the entries that match the filter: by folder, and then by earlier book."""
         lore = self._opened.story.lore
         wanted = self.filter.text().casefold()
         self.tree.blockSignals(True)
         self.tree.clear()
         folders = {"": self.tree.invisibleRootItem()}
         for id_, entry in sorted(lore.items(), key=lambda pair: pair[1].folder.casefold()):
-            if wanted in " ".join([entry.name, entry.folder, *entry.keys, entry.text]).casefold():
+            if _holds(entry, wanted):
                 if entry.folder not in folders:
                     folders[entry.folder] = QTreeWidgetItem(self.tree, [entry.folder])
                 item = QTreeWidgetItem(folders[entry.folder], [entry.title + SECRET * entry.secret])
                 item.setData(0, ID, id_)
                 if id_ == self._chosen:
                     self.tree.setCurrentItem(item)
+        self._list_inherited(wanted)
         self.tree.expandAll()
         self.tree.blockSignals(False)
-        self.tree.setVisible(bool(lore))
-        self._empty.setVisible(not lore)
+        has_any = bool(lore or self._inherited)
+        self.tree.setVisible(has_any)
+        self._empty.setVisible(not has_any)
+
+    def _list_inherited(self, wanted: str) -> None:
+        """Lists the entries of earlier books that hold some words, each under its book."""
+        story = self._opened.story
+        books: dict[str, QTreeWidgetItem] = {}
+        self._inherited = []
+        for title, entry in inherited_lore(story, list(story.lore.values())):
+            if _holds(entry, wanted):
+                if title not in books:
+                    books[title] = QTreeWidgetItem(self.tree, [f"From “{title}”"])
+                item = QTreeWidgetItem(books[title], [entry.title])
+                item.setData(0, INHERITED, len(self._inherited))
+            self._inherited.append(entry)
 
     def _choose(self, item: QTreeWidgetItem | None) -> None:
         """Shows the entry of the row that the writer has chosen. A folder has none."""
         self._show_entry(item.data(0, ID) if item else None)
+        if item and (number := item.data(0, INHERITED)) is not None:
+            self.inherited.show_entry(self._inherited[number])
 
     def _show_entry(self, id_: int | None) -> None:
         """Makes an entry the chosen one and fills the form, or hides the form."""
@@ -194,6 +221,7 @@ class LorePanel(QWidget):
         self._delete.setEnabled(id_ is not None)
         self.pictures.setVisible(id_ is not None)
         self.changes.show_entry(id_)
+        self.inherited.show_entry(None)
         if id_ is not None:
             entry = self._opened.story.lore[id_]
             self.pictures.show_marks(marks_in(entry.text))
@@ -219,3 +247,8 @@ class LorePanel(QWidget):
                 self.changes.show_entry(self._chosen)
             if any(getattr(before, name) != getattr(entry, name) for name in LISTED):
                 self._list_entries()
+
+
+def _holds(entry: LoreEntry, wanted: str) -> bool:
+    """Tells whether any text of an entry holds some case-folded words."""
+    return wanted in " ".join([entry.name, entry.folder, *entry.keys, entry.text]).casefold()

@@ -1,7 +1,5 @@
 """The places in the book from which a lore entry has another text."""
 
-from PySide6.QtWidgets import QWidget
-
 from taleloom.app.story.content.anchored_comments import Comment
 from taleloom.app.story.content.pictures import without_marks
 from taleloom.app.story.derived.standing_lore import lore_with_secrets
@@ -14,10 +12,12 @@ from taleloom.app.story.outline.entries import entry_at, outermost
 from taleloom.app.story.story import Story
 from taleloom.ui.desktop.page.editor import Editor
 from taleloom.ui.desktop.panels.chapter_list import one_line
+from taleloom.ui.desktop.panels.following import StoryPanel
 from taleloom.ui.desktop.state.open_story import OpenStory
 from taleloom.ui.desktop.widgets.basic import (
     TextBox,
     column,
+    faint_label,
     narrow_choice,
     offer,
     push_button,
@@ -29,12 +29,11 @@ QUOTED = 3  # words
 SEARCHED = 200  # characters before the cursor, for a word to hold on to
 
 
-class LoreChanges(QWidget):
+class LoreChanges(StoryPanel):
     """The chosen entry's changes, the text of one of them, and the button that adds one."""
 
     def __init__(self, opened: OpenStory, editor: Editor) -> None:
-        super().__init__()
-        self._opened = opened
+        super().__init__(opened)
         self._editor = editor
         self._id: int | None = None
         self._changes: list[Comment] = []
@@ -45,10 +44,11 @@ class LoreChanges(QWidget):
         self.text.setPlaceholderText("From there on it is known, as it stands above.")
         self.text.typed.connect(self._reword)
         self.add = push_button("", self._add)
+        self.cursor_place = faint_label("")  # for while the board hides the page
         self.delete = push_button("Delete", self._delete)
         chosen = row(self.places, self.delete)
         chosen.setStretchFactor(self.places, 1)
-        column(self, chosen, self.text, self.add).setContentsMargins(0, 0, 0, 0)
+        column(self, chosen, self.text, self.add, self.cursor_place).setContentsMargins(0, 0, 0, 0)
         opened.settled.connect(self._refresh_if_shown)
         opened.subscribe(self, self._follow_steps, HistoryChanged)
 
@@ -61,7 +61,10 @@ class LoreChanges(QWidget):
             return
         before = self._chosen
         self._changes = [each for each in lore_changes(story) if each.value.lore == id_]
-        offer(self.places, [_place_of(story, each) for each in self._changes])
+        offer(
+            self.places,
+            [f"From {_place_of(story, each.start, each.end)}" for each in self._changes],
+        )
         ids = [each.id for each in self._changes]
         self.places.setCurrentIndex(ids.index(before.id) if before and before.id in ids else 0)
         self._show_chosen()
@@ -69,6 +72,9 @@ class LoreChanges(QWidget):
         self.add.setText("Reveal It at the Cursor" if is_untold else "Change It from the Cursor On")
         for widget in [self.places, self.delete, self.text]:
             widget.setVisible(bool(self._changes))
+        start, end = _word_before(story, self._editor.selection[1])
+        self.cursor_place.setText(f"The cursor is in {_place_of(story, start, end)}.")
+        self.cursor_place.setVisible(start < end and self._editor.isHidden())
 
     @property
     def _chosen(self) -> Comment | None:
@@ -121,19 +127,18 @@ class LoreChanges(QWidget):
         if not self._editor.hasFocus():
             self._refresh_if_shown()
 
-    def _refresh_if_shown(self) -> None:
-        """Lists the changes anew, unless they are hidden."""
-        if self.isVisible() and not self._opened.closed:
-            self.show_entry(self._id)
+    def refresh(self) -> None:
+        """Lists the changes anew."""
+        self.show_entry(self._id)
 
 
-def _place_of(story: Story, change: Comment) -> str:
-    """Says from where on a change holds."""
-    entry = entry_at(story.entries(), change.start)
+def _place_of(story: Story, start: int, end: int) -> str:
+    """Names the place after a range, by its chapter and its last words."""
+    entry = entry_at(story.entries(), start)
     chapter = outermost(entry, "chapter").label if entry else ""
-    first = max(line_at(story, change.start)[0], change.end - SEARCHED)
-    words = story.passages.slice(first, change.end).lstrip("# ").split()[-QUOTED:]
-    return f"From {chapter}, after “{one_line(' '.join(words))}”"
+    first = max(line_at(story, start)[0], end - SEARCHED)
+    words = story.passages.slice(first, end).lstrip("# ").split()[-QUOTED:]
+    return f"{chapter}, after “{one_line(' '.join(words))}”"
 
 
 def _word_before(story: Story, position: int) -> tuple[int, int]:

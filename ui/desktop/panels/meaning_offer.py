@@ -37,7 +37,7 @@ class MeaningOffer(QWidget):
         self._show_progress("Getting ready", share=-1)
 
     def _decline(self) -> None:
-        """Hides the offer for good. The Book menu still has the switch."""
+        """Hides the offer for good. The Write menu still has the switch."""
         preferences.MEANING_DECLINED.set(True)
         self._indexer.switched.emit()
 

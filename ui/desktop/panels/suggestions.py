@@ -3,7 +3,7 @@
 from functools import partial
 
 from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QMenu, QPushButton, QWidget
+from PySide6.QtWidgets import QMenu, QPushButton
 
 from taleloom.app.story.content.span_json import local_time
 from taleloom.app.story.events import HistoryChanged, StoryEvent
@@ -11,6 +11,7 @@ from taleloom.app.story.suggestions.listing import Suggestion, suggestions_of
 from taleloom.app.text.prose import counted
 from taleloom.ui.desktop.page.reviewer import Reviewer, destination
 from taleloom.ui.desktop.panels.chapter_list import ChapterList, Look, Shown, one_line
+from taleloom.ui.desktop.panels.following import StoryPanel
 from taleloom.ui.desktop.state.open_story import OpenStory
 from taleloom.ui.desktop.widgets.basic import (
     column,
@@ -31,12 +32,11 @@ AROUND = 16  # characters of the text that a row shows before a change
 DECISIONS = ("accept", "refuse", "returned")
 
 
-class SuggestionsPanel(QWidget):
+class SuggestionsPanel(StoryPanel):
     """The list of suggestions, of one author or of all."""
 
     def __init__(self, opened: OpenStory, reviewer: Reviewer) -> None:
-        super().__init__()
-        self._opened = opened
+        super().__init__(opened)
         self._reviewer = reviewer
         self._open: dict[str, Suggestion] = {}
         self.authors = narrow_choice("Whose suggestions")
@@ -136,8 +136,3 @@ class SuggestionsPanel(QWidget):
         """Has the list follow a decision at once. Typing waits for a pause."""
         if isinstance(event, HistoryChanged) and event.kind in DECISIONS:
             self._soon.start()
-
-    def _refresh_if_shown(self) -> None:
-        """Refreshes the list, unless it is hidden. The sidebar does that when it shows it."""
-        if self.isVisible() and not self._opened.closed:
-            self.refresh()

@@ -63,7 +63,7 @@ COLUMN_WIDTHS = [240, 676, 364]
 LEAST_PAGE_WIDTH = 400
 CONTEXT_MENU = [
     "Cut", "Copy", "Paste", "Other Words", "Add Comment", "Write", "Bridge to What Follows",
-    "Revise", "Rewrite", "Expand", "Shorten", "Lore from the Selection",
+    "Revise by Instruction", "Rewrite", "Expand", "Shorten", "Lore from the Selection",
 ]  # fmt: skip
 TURN_HINTS = {"adventure": "What do you do?", "chat": "What do you say?"}
 
