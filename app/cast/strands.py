@@ -29,7 +29,10 @@ class BookMap:
     """The book's scenes, with all that another thread needs of the story to find the strands."""
 
     def __init__(self, story: Story, text: str) -> None:
-        """The `text` is the story's, with what is left out blanked."""
+        """Copies what the strands are made of.
+
+        The `text` is the story's, with what is left out blanked.
+        """
         self.text = text
         self.scenes = list(_scenes(story.entries()))
         self._dismissed = set(story.stored(DISMISSED_NAMES))

@@ -43,7 +43,10 @@ class Budget:
     def __init__(
         self, encoder: PromptEncoder, excerpt: Excerpt, *, tokens: int, frame: int, in_chat: bool
     ) -> None:
-        """Of the `tokens`, so many are taken by the `frame` around the text."""
+        """Sets the room for a context.
+
+        Of the `tokens`, so many are taken by the `frame` around the text.
+        """
         self.tokens = tokens
         self.in_chat = in_chat  # the directions are a message
         self.chosen = Chosen()

@@ -61,7 +61,7 @@ from taleloom.ui.desktop.widgets.basic import (
 
 T = TypeVar("T")
 SIZE = (940, 600)
-WELCOME_SIZE = (620, 300)
+WELCOME_SIZE = (620, 240)
 LEAST_WIDTH = 780
 ABOUT_LINES = 3
 BRANCH_WIDTH = 220
@@ -172,6 +172,8 @@ class ModelDialog(Dialog):
             stretch={self.welcome: 1, self._choices: 1},
         )
         self._choices.hide()
+        for button in self._buttons.findChildren(QPushButton):
+            button.setAutoDefault(False)
         self.open_button.setDefault(True)  # which holds only once it is in the dialog
 
     def _top_row(self) -> QHBoxLayout:
@@ -375,7 +377,11 @@ class ModelDialog(Dialog):
     def _enable_opening(self) -> None:
         """Enables Open, unless the worker is busy or the welcome has no model to offer yet."""
         has_choice = self.welcome.isHidden() or self.table.entry is not None
-        self.open_button.setEnabled(has_choice and not self._worker.busy)
+        may_open = has_choice and not self._worker.busy
+        is_new_offer = may_open and self.welcome.isVisible() and not self.open_button.isEnabled()
+        self.open_button.setEnabled(may_open)
+        if is_new_offer:
+            self.open_button.setFocus()
 
     def _follow_name(self) -> None:
         """Clears the table's selection as a name is typed, and offers a hub name's branches."""

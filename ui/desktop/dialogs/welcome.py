@@ -7,7 +7,7 @@ from taleloom.app.text.prose import counted
 from taleloom.ui.desktop.widgets.basic import column, faint_label, plain_label, title_label
 
 ABOUT = (
-    "Taleloom writes with you, by a language model that runs on this computer. "
+    "Taleloom helps you write, with a language model that runs on this computer. "
     "You can also type or import a book now, and choose a model later."
 )
 LOOKING = "Looking for the model that suits this computer…"

@@ -187,7 +187,10 @@ class _Reader:
     def __init__(
         self, package: Package, part: str, notes: _Notes | None, refuses: bool = False
     ) -> None:
-        """Tracked changes count as accepted, unless it `refuses` them."""
+        """Begins to read one part of a document.
+
+        Tracked changes count as accepted, unless it `refuses` them.
+        """
         self._refuses = refuses
         self._gone = INSERTIONS if refuses else DELETIONS
         self._package = package
