@@ -50,7 +50,9 @@ class Speller:
         rate: Callable[[str], float] = lambda _: 0,
         joins_nouns: bool = False,
     ) -> None:
-        """A word is also right if one of its `respellings` is. `rate` orders the suggestions.
+        """Wraps a dictionary.
+
+        A word is also right if one of its `respellings` is. `rate` orders the suggestions.
 
         With `joins_nouns`, any two nouns make a word, as in German.
         """

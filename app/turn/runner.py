@@ -44,7 +44,10 @@ class Runner:
     def __init__(
         self, story: Story, turn: Turn, index: Callable[[Story], None] = _index_quietly
     ) -> None:
-        """`index` brings the story's index up to date, when the model cannot read all of it."""
+        """Joins a story and a turn.
+
+        `index` brings the story's index up to date, when the model cannot read all of it.
+        """
         self._story = story
         self._turn = turn
         self._index = index

@@ -24,7 +24,10 @@ class StoryTurn:
     def __init__(
         self, turn: Turn, story: Story, command: Command, feedback: str | None = None
     ) -> None:
-        """`feedback` is the output of the turn before, if a script has asked for this one."""
+        """Copies what a command needs of the story.
+
+        `feedback` is the output of the turn before, if a script has asked for this one.
+        """
         task = command.task
         settings = command.settings
         self.turn = turn

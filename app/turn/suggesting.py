@@ -26,7 +26,10 @@ class Reviser:
     def __init__(
         self, story: Story, command: Command, loaded: LoadedModel, by_paragraph: bool = False
     ) -> None:
-        """`by_paragraph` is for a whole entry, and passes over what is left out of it."""
+        """Divides a revision into its parts.
+
+        `by_paragraph` is for a whole entry, and passes over what is left out of it.
+        """
         self._story = story
         self._loaded = loaded
         self._settings = replace(command.settings, count=1)

@@ -92,7 +92,7 @@ def decode(body: Spelling, request: Request, service: ServiceDependency) -> dict
 
 @router.get("/props", responses=AS_KOBOLD)
 def properties(service: ServiceDependency) -> dict[str, Any]:
-    """As llama.cpp gives them. SillyTavern derives its instruct format from the template."""
+    """Gives the model's properties as llama.cpp does. SillyTavern reads the template."""
     model = service.loaded.model
     template, tokens = model.tokenizer.template()
     return {

@@ -150,7 +150,7 @@ def check_replaceable(story: Story, start: int, end: int) -> None:
 
 
 def take_back(story: Story) -> Task | None:
-    """If the last step was generated, undoes it and gives the task that would write it anew.
+    """Undoes the last step if it was generated, and gives the task that would write it anew.
 
     What the writer has changed in the notes and the lore since then stays.
     """

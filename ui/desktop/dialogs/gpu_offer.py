@@ -21,7 +21,10 @@ class GpuOffer(QWidget):
     _status_found = Signal(str)
 
     def __init__(self, worker: Worker, announce: Callable[[str], None]) -> None:
-        """`announce` is given the outcome of a switch that ends after the line is gone."""
+        """Builds the line, and begins to look for a GPU.
+
+        `announce` is given the outcome of a switch that ends after the line is gone.
+        """
         super().__init__()
         self._worker = worker
         self._announce = announce

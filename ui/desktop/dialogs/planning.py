@@ -184,7 +184,10 @@ class DraftDialog(_PlanningDialog):
         asker: Asker,
         start: Callable[[scenes.SceneWriter], None],
     ) -> None:
-        """`entry` gives the scene as it stands when called, and `start` begins its draft."""
+        """Builds the dialog from the scene's card.
+
+        `entry` gives the scene as it stands when called, and `start` begins its draft.
+        """
         scene = entry()
         which = f"“{scene.label}”" if scene.title or scene.first_words else f"this {scene.role}"
         list_label = "The beats, one on each line"

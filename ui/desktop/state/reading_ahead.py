@@ -41,7 +41,10 @@ class ReadingAhead(QObject):
         next_retry: Callable[[], TaskInput | None],
         is_withheld: Callable[[int], bool],
     ) -> None:
-        """The functions tell what Write and Retry would ask for, and where the model may read."""
+        """Begins to follow the story.
+
+        The functions tell what Write and Retry would ask for, and where the model may read.
+        """
         super().__init__(opened)
         self._worker = worker
         self._opened = opened

@@ -34,7 +34,10 @@ class BarChart(QWidget):
     def __init__(
         self, name: str, bars: list[Bar], chapters: list[int], top: float, scale: str
     ) -> None:
-        """`chapters` has the words of each. `top` fills the height, and `scale` words a value."""
+        """Builds a chart of some bars.
+
+        `chapters` has the words of each. `top` fills the height, and `scale` words a value.
+        """
         super().__init__()
         self.bars = bars
         self._chapters = chapters

@@ -54,7 +54,10 @@ class Form(QWidget):
     changed = Signal(object)
 
     def __init__(self, group: Any, most: dict[str, int] | None = None) -> None:
-        """`most` gives some numbers, by name, another highest value than the declared one."""
+        """Builds a control for each setting of a group.
+
+        `most` gives some numbers, by name, another highest value than the declared one.
+        """
         super().__init__()
         most = most or {}
         self._value = group()

@@ -20,7 +20,10 @@ class Split(QSplitter):
     turned = Signal(bool)  # whether it is open
 
     def __init__(self, workspace: Workspace, editor: Editor, others: list[QWidget]) -> None:
-        """The `others` are hidden in turn while the pane is open, if it would else lack room."""
+        """Builds the splitter, with the pane closed.
+
+        The `others` are hidden in turn while the pane is open, if it would else lack room.
+        """
         super().__init__(childrenCollapsible=False, handleWidth=1)
         self._workspace = workspace
         self._editor = editor
