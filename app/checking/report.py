@@ -28,7 +28,7 @@ class Measures(NamedTuple):
 
 
 def measured(prose: Prose, top: list[Entry]) -> list[Measures]:
-    """Measures each chapter that is in the book, and each scene in it."""
+    """Measures each chapter of the story, and each scene in it."""
     starts = [paragraph.start for paragraph in prose.paragraphs]
     sentences = [[(start, count_words(text)) for start, text in each] for each in prose.sentences]
     narrated = [
@@ -52,6 +52,7 @@ def measured(prose: Prose, top: list[Entry]) -> list[Measures]:
     chapters = [
         measures(entry, entry.scenes or [entry])
         for entry in all_of(top)
+        if not entry.is_aside
         if entry.role == "chapter" or (entry.role == "scene" and not _is_in_chapter(entry))
     ]
     return [each for each in chapters if each.words]

@@ -221,7 +221,7 @@ class GenerationSettings(Group):
     )
 
     stop: tuple[str, ...] = setting((), "End a passage before this text.", section="Phrases")
-    ban: tuple[str, ...] = setting((), "Never write this, in any case or spelling in tokens.")
+    ban: tuple[str, ...] = setting((), "Never write this, in capitals or small letters.")
     ban_worn_phrases: bool = setting(
         True, "Ban the list of worn phrases, except those that you use yourself."
     )

@@ -196,7 +196,8 @@ def items_in(answer: str) -> list[str]:
     """
     lines = re.findall(r"^\W*\d+[.)] +(.+)", answer, re.MULTILINE)
     items = (" ".join(line.replace("*", "").split()) for line in lines)
-    return list(dict.fromkeys(map(_without_stray_mark, items)))
+    ended = (re.sub(r"[,;: ]+\.$", ".", item) for item in items)  # as one that was cut short is
+    return list(dict.fromkeys(map(_without_stray_mark, ended)))
 
 
 def _without_stray_mark(item: str) -> str:

@@ -97,6 +97,10 @@ def test_likelihoods_agree_with_perplexity(llama):
     assert log_likelihoods(model, texts, ending, lambda: False) == pytest.approx(right, abs=0.02)
 
 
+def test_an_item_that_was_cut_short_ends_with_one_mark():
+    assert items_in("1. They part at dawn,.") == ["They part at dawn."]
+
+
 def test_an_item_keeps_its_closing_mark_only_if_that_closes_something():
     answer = '1. "One": They meet.”\n2. She says, “Go.”\n3. He says, "No."\n4. It ends."'
     assert items_in(answer) == [

@@ -83,3 +83,10 @@ def test_other_words_are_for_the_use_after_some_text(cli, book, smol):
         "alternatives", book, "--on", "sea", "--after", "gull", "--model", smol
     )
     assert (status, "does not occur after “gull”" in error) == (2, True)
+
+
+def test_front_matter_is_no_chapter_of_the_report(cli, story):
+    story.type(0, 0, "## The Weir\n\nOdile rowed out.\n")
+    story.close()
+    cli.json("matter", story.path, "dedication", "--text", "For Rose")
+    assert [each["title"] for each in cli.json("report", story.path)["chapters"]] == ["The Weir"]

@@ -15,6 +15,7 @@ from taleloom.ui.desktop.dialogs import gpu_offer, open_model
 from taleloom.ui.desktop.dialogs.details import DetailsDialog
 from taleloom.ui.desktop.dialogs.quantize import QuantizeDialog
 from taleloom.ui.desktop.dialogs.revise import ReviseDialog
+from taleloom.ui.desktop.widgets.basic import Banner, Dialog, column
 from tests.support import adapters, tiny
 from tests.ui.desktop.conftest import PATIENCE
 
@@ -157,3 +158,13 @@ def test_a_story_that_is_untitled_takes_its_books_title(page):
     dialog.keep()
     assert page.story.path.name == "The Dead Light A Novel.tale"
     assert book_title(page.story) == "The Dead Light: A Novel"
+
+
+def test_a_dialog_grows_for_a_long_message(page):
+    dialog = Dialog(page.window, "Short", (300, 60))
+    column(dialog, banner := Banner())
+    dialog.show()
+    banner.show_note("A long message. " * 20)
+    label = banner.label
+    page.until(lambda: label.isVisible() and label.height() >= label.heightForWidth(label.width()))
+    assert dialog.height() > 100

@@ -182,7 +182,8 @@ def test_the_cast_drafts_lore_that_the_writer_corrects(real):
 
 
 def test_cards_are_proposed_and_one_is_drafted_beat_by_beat(real):
-    cards = dialog(real, "Propose Scene Cards")
+    cards = dialog(real, "Plan the Book")
+    cards.choice.setCurrentText("The next scenes")
     real.type("A pilot looks for her brother.", cards.source)
     cards.number.setValue(2)
     cards.ask_button.click()

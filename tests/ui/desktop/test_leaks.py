@@ -84,7 +84,7 @@ def test_no_path_of_the_window_sends_a_secret(empty_studio, llama, tmp_path, see
         desk.check()
 
         desk.run("Write the Missing Synopses")
-        for command in ["Propose Scene Cards", "Cast", "Summarise Chapter into Memory"]:
+        for command in ["Plan the Book", "Cast", "Summarise Chapter into Memory"]:
             desk.run(command)
             desk.check()
 

@@ -17,7 +17,7 @@ from taleloom.app.story.editing.arranging import chapter_span_at
 from taleloom.app.story.outline.entries import Entry
 from taleloom.app.turn.scenes import keep_beats, redraft_at
 from taleloom.app.writing.asking.lore_proposals import from_selection
-from taleloom.app.writing.asking.planning import Level, next_level
+from taleloom.app.writing.asking.planning import next_level
 from taleloom.ui.desktop.actions.commands import PLAN, WRITE, Commands
 from taleloom.ui.desktop.dialogs.cast import CastDialog
 from taleloom.ui.desktop.dialogs.goals import GoalsDialog
@@ -74,7 +74,6 @@ class BookMenu(QObject):
         menu = commands.menu(PLAN)
         add = partial(commands.add, menu)
         add("Pl&an the Book…", "", self.plan, idle)
-        add("&Propose Scene Cards…", "", partial(self.plan, Level("scene")), idle)
         add("&Goals…", "", lambda: GoalsDialog(self._editor, self._opened.story).open())
         add("S&eries…", "", self.show_series, idle)
         menu.addSeparator()
@@ -121,11 +120,11 @@ class BookMenu(QObject):
         start, end = chapter_span_at(self._opened.story, self._editor.selection[0])
         self._writing.summarise(start, end)
 
-    def plan(self, level: Level | None = None) -> None:
-        """Shows the dialog that proposes cards, by default at the level that is due next."""
+    def plan(self) -> None:
+        """Shows the dialog that proposes cards, at the level that is due next."""
         self._writing.cancel()
         story = self._opened.story
-        level = level or next_level(story, self._editor.selection[0])
+        level = next_level(story, self._editor.selection[0])
         dialog = CardsDialog(self._editor, story, self._workspace.new_asker(), level)
         dialog.accepted.connect(lambda: self.board_needed.emit(dialog.level.role))
         dialog.open()

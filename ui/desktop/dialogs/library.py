@@ -32,7 +32,7 @@ from taleloom.ui.desktop.widgets.basic import (
 
 Answer = QMessageBox.StandardButton
 SIZE = (720, 420)
-TIME_FORMAT = "%d %b %Y, %H:%M"
+TIME_FORMAT = "{0.day} {0:%b %Y, %H:%M}"
 
 
 class LibraryDialog(Dialog):
@@ -139,7 +139,7 @@ class LibraryDialog(Dialog):
         for path in self._paths:
             changed = "missing"
             if path.exists():
-                changed = f"{datetime.fromtimestamp(path.stat().st_mtime):{TIME_FORMAT}}"
+                changed = TIME_FORMAT.format(datetime.fromtimestamp(path.stat().st_mtime))
             item = QListWidgetItem(f"{path.stem}  ({changed})", self.stories)
             item.setToolTip(tip_text(str(path)))
         self.stories.setCurrentRow(self._paths.index(chosen))
@@ -148,6 +148,6 @@ class LibraryDialog(Dialog):
         """Lists the backups of the story at this index of the list."""
         self._backup_times = list(backups(self._paths[index])) if index >= 0 else []
         self.backups.clear()
-        self.backups.addItems([f"{time:{TIME_FORMAT}}" for time in self._backup_times])
+        self.backups.addItems([TIME_FORMAT.format(time) for time in self._backup_times])
         self.backups.setCurrentRow(0)
         self._restore.setEnabled(bool(self._backup_times))

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QHBoxLayout, QListWidget, QTextBrowser, QWidget
 from taleloom.ui.desktop.widgets.basic import Dialog, named
 
 SIZE = (1000, 640)
-LIST_WIDTH = 210
+LIST_WIDTH = 260
 PICTURE_WIDTH = 700
 MARGIN = 18
 PAGES = [

@@ -209,7 +209,9 @@ class DraftDialog(_PlanningDialog):
         self._start = start
         self.source.show_text(scene.card.shown_synopsis)
         if any(each.first_words for each in all_of([scene])):
-            self.middle.insertWidget(2, faint_label("They go after the text that it has."))
+            hint = faint_label("after the text that it has")
+            hint.setWordWrap(False)
+            self.middle.insertWidget(2, hint)
         self.list.setPlainText(scene.card.beats)
         self.list.document().setModified(True)
         self.list.setPlaceholderText("Type them, or have them proposed.")

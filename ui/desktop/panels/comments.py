@@ -165,7 +165,7 @@ class CommentsPanel(StoryPanel):
             "resolved" * value.is_resolved,
             "shared" * (value.is_shared and not value.author),
         ]
-        words = one_line(value.words) or "Empty comment"
+        words = one_line(value.words.strip()) or "Empty comment"
         about = one_line(self._opened.story.passages.slice(note.start, note.end))
         facts.append(f"on “{about}”")
         return Shown(value.author or WRITER, " · ".join(filter(None, facts)), [(words, "plain")])

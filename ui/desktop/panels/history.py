@@ -61,7 +61,7 @@ class _Steps(QAbstractListModel):
         if role == Qt.ItemDataRole.DisplayRole:
             chapters = self.touched.chapters_named(step.id)
             time = datetime.fromtimestamp(step.time)
-            return f"{time:%d %b %H:%M}   {chapters}\u2028{step.description}"
+            return f"{time.day} {time:%b %H:%M}   {chapters}\u2028{step.description}"
         if role == Qt.ItemDataRole.ForegroundRole and step.id not in self._on_page:
             return QApplication.palette().placeholderText()
         if role == Qt.ItemDataRole.FontRole and step.id == self.history.current:

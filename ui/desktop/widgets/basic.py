@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import TypeVar
 
-from PySide6.QtCore import QModelIndex, QPersistentModelIndex, Qt, Signal
+from PySide6.QtCore import QEvent, QModelIndex, QPersistentModelIndex, Qt, Signal
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QCheckBox,
@@ -185,6 +185,15 @@ class Dialog(QDialog):
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         if size:
             self.resize(*size)
+
+    def event(self, event: QEvent) -> bool:
+        """Makes the dialog taller when wrapped text, such as a message, would be cut off."""
+        is_handled = super().event(event)
+        layout = self.layout()
+        if layout and event.type() in (QEvent.Type.LayoutRequest, QEvent.Type.Show):
+            needed = layout.minimumHeightForWidth(self.width())
+            self.resize(self.width(), max(self.height(), needed))
+        return is_handled
 
     def buttons(self, kinds: Button, accept: Callable[[], None]) -> QDialogButtonBox:
         """Makes a box of standard buttons, in which accepting calls `accept` and Cancel closes."""

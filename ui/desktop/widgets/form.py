@@ -254,7 +254,7 @@ def _prose_box(about: str, report: Report) -> _Control:
 
 def _list_box(about: str, report: Report) -> _Control:
     """Makes the control for a list, with an item on each line and \\n for a line break in one."""
-    box = QPlainTextEdit(tabChangesFocus=True, placeholderText=f"{about} One a line.")
+    box = QPlainTextEdit(tabChangesFocus=True, placeholderText=f"{about} One on each line.")
     box.setFixedHeight(LIST_HEIGHT)
     box.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
 
