@@ -188,12 +188,10 @@ class Dialog(QDialog):
 
     def event(self, event: QEvent) -> bool:
         """Makes the dialog taller when wrapped text, such as a message, would be cut off."""
-        is_handled = super().event(event)
-        layout = self.layout()
-        if layout and event.type() in (QEvent.Type.LayoutRequest, QEvent.Type.Show):
-            needed = layout.minimumHeightForWidth(self.width())
+        if event.type() in (QEvent.Type.LayoutRequest, QEvent.Type.Show) and (own := self.layout()):
+            needed = own.minimumHeightForWidth(self.width())
             self.resize(self.width(), max(self.height(), needed))
-        return is_handled
+        return super().event(event)
 
     def buttons(self, kinds: Button, accept: Callable[[], None]) -> QDialogButtonBox:
         """Makes a box of standard buttons, in which accepting calls `accept` and Cancel closes."""
