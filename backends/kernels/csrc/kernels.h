@@ -30,6 +30,12 @@ static constexpr int blocks(const tl_matrix& matrix) {
   return matrix.segments * matrix.segment_blocks;
 }
 
+// Whether it is of a GGUF type that has one minimum for each block.
+static constexpr bool has_block_minima(const tl_matrix& matrix) {
+  const int format = matrix.format;
+  return format == TL_Q4_1 || format == TL_Q5_1 || format == TL_Q4_K || format == TL_Q5_K;
+}
+
 constexpr int kRowsPerTask = 8;  // that a thread rounds: eight Blocks fill whole cache lines
 
 // 32 activations of one row. A matrix's input is laid out as [block][row].
@@ -37,8 +43,10 @@ struct Block {
   int8_t codes[kBlock];
   float scale;
   union {
-    float sum;             // of the values from the start of the segment to the end of this block
-    int16_t half_sums[2];  // for GGUF's types: of the first sixteen codes, and of the rest
+    // In groups, of the values from the start of the segment to the end of this block.
+    // With `has_block_minima`, of the block's codes.
+    float sum;
+    int16_t half_sums[2];  // for GGUF's other types: of the first sixteen codes, and of the rest
   };
 };
 

@@ -16,7 +16,8 @@ constexpr int kSpanRows = 128;
 // Whether one rounded input serves both.
 inline bool round_alike(const tl_matrix& a, const tl_matrix& b) {
   return a.order == b.order && a.segments == b.segments && a.segment_blocks == b.segment_blocks &&
-         (a.format == TL_GROUPED) == (b.format == TL_GROUPED);
+         (a.format == TL_GROUPED) == (b.format == TL_GROUPED) &&
+         has_block_minima(a) == has_block_minima(b);
 }
 
 // The greatest size(layer) of a model.

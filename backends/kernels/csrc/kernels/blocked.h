@@ -120,6 +120,12 @@ TL_INLINE I code_sum(const Block& x, int group, int times) {
   return dot_pairs(I{}, splat_lane(x.half_sums), splat_lane(picks));
 }
 
+// The sum of one group's activation codes, as a float in every lane.
+template <class Kind>
+TL_INLINE F float_sum(const Block& x, int group) {
+  return Kind::kGroups == 1 ? splat(x.sum) : to_float(code_sum<Kind>(x, group, 1));
+}
+
 // Adds one group's products to out[Rows][kPanel].
 template <int Rows, int Vectors, class Source, class Fetch>
 TL_INLINE void multiply_group(const Source& source, int block, int group, const Block* x,
@@ -137,8 +143,12 @@ TL_INLINE void multiply_group(const Source& source, int block, int group, const 
   }
   TL_UNROLL_TUNED
   for (int first = group * Kind::kQuads; first < (group + 1) * Kind::kQuads; first += kSteps) {
-    I partials[Rows][Vectors] = {};
     const auto get = [&](int quad, int v) TL_INLINE_LAMBDA { return source.codes(block, quad, v); };
+    if constexpr (kNarrow && kSteps == 2) {
+      dot_two_quads(dots, x, first, get, fetch);
+      continue;
+    }
+    I partials[Rows][Vectors] = {};
     dot_quads<kSteps, Kind::kBits == 8>(kNarrow ? partials : dots, x, first, get, fetch);
     TL_UNROLL_TUNED
     for (int i = 0; i < Rows * Vectors * kNarrow; ++i) {
@@ -154,7 +164,8 @@ TL_INLINE void multiply_group(const Source& source, int block, int group, const 
   }
   TL_UNROLL_TUNED
   for (int r = 0; r < Rows; ++r) {
-    const F scale = splat(x[r].scale), count = to_float(code_sum<Kind>(x[r], group, 1));
+    const F scale = splat(x[r].scale);
+    const F count = Kind::kMinima ? float_sum<Kind>(x[r], group) : F{};
     TL_UNROLL_TUNED
     for (int v = 0; v < Vectors; ++v) {
       float* cell = out + r * kPanel + v * kLanes;

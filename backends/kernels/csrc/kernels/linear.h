@@ -37,6 +37,8 @@ void quantise(const tl_matrix& matrix, const float* x, int rows, Block* out) {
       out->scale = peak / INT8_MAX;
       if (matrix.format == TL_GROUPED) {
         out->sum = sum += out->scale * total(halves[0] + halves[1]);
+      } else if (has_block_minima(matrix)) {
+        out->sum = total(halves[0] + halves[1]);
       } else {
         out->half_sums[0] = int16_t(lrintf(total(halves[0])));
         out->half_sums[1] = int16_t(lrintf(total(halves[1])));

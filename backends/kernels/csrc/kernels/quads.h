@@ -66,5 +66,30 @@ TL_INLINE void dot_quads(I (&sums)[Rows][Vectors], const Block* x, int first, Ge
   }
 }
 
+// Adds two quads to sums[row][v] of 32 bits, where no more fit in 16. Each row is widened at once,
+// since the narrow sums of all rows would not fit in the registers beside the wide ones.
+template <int Rows, int Vectors, class Get, class Fetch>
+TL_INLINE void dot_two_quads(I (&sums)[Rows][Vectors], const Block* x, int first, Get get,
+                             Fetch& fetch) {
+  constexpr int16_t kOnes[] = {1, 1};
+  I weights[2][Vectors];
+  TL_UNROLL_TUNED
+  for (int step = 0; step < 2; ++step) {
+    fetch(first + step);
+    TL_UNROLL_TUNED
+    for (int v = 0; v < Vectors; ++v) weights[step][v] = get(first + step, v);
+  }
+  TL_UNROLL_TUNED
+  for (int r = 0; r < Rows; ++r) {
+    const I one = splat_lane(x[r].codes + first * kQuad);
+    const I next = splat_lane(x[r].codes + (first + 1) * kQuad);
+    TL_UNROLL_TUNED
+    for (int v = 0; v < Vectors; ++v) {
+      const I narrow = dot_nibbles(dot_nibbles(I{}, weights[0][v], one), weights[1][v], next);
+      sums[r][v] = dot_pairs(sums[r][v], narrow, splat_lane(kOnes));
+    }
+  }
+}
+
 }  // namespace
 }  // namespace taleloom
