@@ -153,7 +153,7 @@ def find_models(options: LoadOptions) -> Iterator[Entry]:
     It reads only headers, and uses no network. An entry replaces an earlier one of its name.
     """
     for name in unfinished_downloads():
-        yield Entry(name, "unfinished", "Its download was stopped. Open carries on from there.")
+        yield Entry(name, "unfinished", "Its download was stopped, and goes on from there.")
     seen: set[str] = set()
     own_paths = list(model_paths())
     cached = (path for known in cached_names() for path in cached_paths(known))

@@ -67,12 +67,6 @@ def voices_folder(story_id: str) -> Path:
     return cache_folder() / "voices" / digest[:24]
 
 
-def copy_voices(story_id: str, target_id: str) -> None:
-    """Gives another story what models have learnt of a voice, if the disk takes it."""
-    with suppress(OSError):
-        shutil.copytree(voices_folder(story_id), voices_folder(target_id), dirs_exist_ok=True)
-
-
 def forget_voices(story_id: str) -> None:
     """Deletes all that models have learnt of a story's voice."""
     shutil.rmtree(voices_folder(story_id), ignore_errors=True)

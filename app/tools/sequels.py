@@ -31,4 +31,4 @@ def follow(story: Story, path: Path | None) -> None:
         relative = Path(os.path.relpath(book.path, story.path.resolve().parent)).as_posix()
     story.store(BOOK_BEFORE, {"path": relative, "place": str(book.path), "id": book.id})
     set_details(story, details_of(story).after(book.details))
-    inherit_voice(story, book.identity, book.path)
+    inherit_voice(story, book.identity)

@@ -1,4 +1,4 @@
-"""Learns a story's voice from the writer's own words, in it and in manuscripts that they choose."""
+"""Learns a story's voice from the writer's own words: in it, its series and other manuscripts."""
 
 from collections.abc import Callable
 from contextlib import closing
@@ -6,14 +6,15 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from taleloom.app.models.loading import LoadedModel
-from taleloom.app.saving.contexts import copy_voices, forget_voices
+from taleloom.app.recall.series import Series
+from taleloom.app.saving.contexts import forget_voices
 from taleloom.app.saving.database import SUFFIX
 from taleloom.app.settings import preferences
 from taleloom.app.story.derived.own_words import OwnWords
 from taleloom.app.story.files.library import open_to_read
 from taleloom.app.story.story import Story
 from taleloom.app.text.prose import count_words
-from taleloom.app.writing.voice.files import VoiceFiles
+from taleloom.app.writing.voice.files import VoiceFiles, copy_voices
 from taleloom.app.writing.voice.fitting import fitted_voice
 from taleloom.app.writing.voice.learnt import Habit, LearntVoice
 from taleloom.app.writing.voice.reading import Reading, SectionReader, checksum, sections_of
@@ -52,11 +53,11 @@ def keep_manuscripts(story: Story, paths: list[Path]) -> None:
         raise TaleloomError("The choice cannot be saved: the settings folder cannot be written.")
 
 
-def inherit_voice(story: Story, earlier_id: str, earlier: Path) -> None:
-    """Gives a story without a voice that of an earlier book, which it goes on learning from."""
+def inherit_voice(story: Story, earlier_id: str) -> None:
+    """Gives a story without a voice that of an earlier book, with its other manuscripts."""
     manuscripts = _manuscripts_for(earlier_id)
     if manuscripts is not None and manuscripts_of(story) is None:
-        keep_manuscripts(story, [earlier, *manuscripts][:MOST_MANUSCRIPTS])
+        keep_manuscripts(story, manuscripts)
         copy_voices(earlier_id, story.identity)
 
 
@@ -92,11 +93,12 @@ class VoiceLesson:
         self._story_id = story.identity
         self._own_words = OwnWords(story)
         self._manuscripts = manuscripts
+        self._series = Series.of(story)
 
     def sections(self, stopped: Callable[[], bool] = lambda: False) -> list[str]:
         """Lists the sections to learn from, or refuses if they have too few words."""
         texts = self._own_words.stretches()
-        for path in self._manuscripts:
+        for path in [*(book.path for book in self._series.books()), *self._manuscripts]:
             _give_way_if(stopped)
             texts += _writers_words_in(path)
         # The order of their checksums spreads the first sections over the book, and is stable.
@@ -120,6 +122,7 @@ class VoiceLesson:
             raise TaleloomError(NEEDS_LOCAL)
         sections = self.sections(stopped)
         files = VoiceFiles(self._story_id, loaded)
+        earlier = [VoiceFiles(book.identity, loaded) for book in self._series.books()]
         readings: dict[str, Reading] = {}
 
         def keep_voice() -> LearntVoice:
@@ -133,7 +136,8 @@ class VoiceLesson:
         is_new = files.voice() is None
         for section in sections:
             _give_way_if(stopped)
-            reading = files.reading(section)
+            known = (each.reading(section) for each in [files, *earlier])
+            reading = next(filter(None, known), None)
             if reading is None:
                 progress(STAGE, len(readings), len(sections))
                 key = (loaded.identity, section)

@@ -46,12 +46,11 @@ def beats_for(words: int) -> int:
 
 
 def offered_words(story: Story, entry: Entry) -> int:
-    """Gives the length to offer for a draft: by the book's goal, and no more than last chosen."""
-    chosen = preferences.SCENE_WORDS.get()
+    """Gives the length to offer for a draft: by the book's goal, or else as last chosen."""
     due = words_due(story, entry)
     if due is None:
-        return chosen or USUAL_WORDS
-    return max(min(round(due, -2), chosen or MOST_WORDS), LEAST_OFFERED_WORDS)
+        return preferences.SCENE_WORDS.get() or USUAL_WORDS
+    return max(round(due, -2), LEAST_OFFERED_WORDS)
 
 
 def check_length(words: int) -> None:

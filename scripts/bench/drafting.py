@@ -129,8 +129,12 @@ class Bench:
         text = book(self._given.books, BOOKS[number % 2])[self._place(number)[0] :]
         return Prompt(self.loaded.model.tokenizer.encode(text[: 8 * tokens])[:tokens])
 
+    def _peers_file(self) -> Path:
+        given = Path(self._given.model)
+        return given if given.suffix == ".gguf" else models.gguf(WRITER)
+
     def _llamas(self) -> list[LlamaCpp]:
-        file, threads = models.gguf(WRITER), self.loaded.plan.threads
+        file, threads = self._peers_file(), self.loaded.plan.threads
         ways = [] if self._given.alone else self._given.flash_attention
         return [LlamaCpp(file, threads, ("-fa", way)) for way in ways]
 
@@ -151,7 +155,7 @@ class Bench:
         text = b"".join(self.loaded.model.tokenizer.spell(prompt.tokens)).decode(errors="ignore")
         sizes = ["-t", str(self.loaded.plan.threads), "-c", str(len(prompt.tokens) + 192)]
         samplers = [part for flag in SAMPLERS for part in flag.split("=")]
-        command = [str(llama_cpp_tool(tool)), "-m", str(models.gguf(WRITER)), "-p", text]
+        command = [str(llama_cpp_tool(tool)), "-m", str(self._peers_file()), "-p", text]
         command += [*sizes, *samplers, "--ignore-eos", "--seed", "1", *flags]
         done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=True)
         return float(re.findall(figure, done.stderr.decode(errors="replace"))[-1])
@@ -161,7 +165,7 @@ def main() -> None:
     works = ["writing", "shortening", "mismatched", "reading", "long"]
     parser = argparse.ArgumentParser("scripts/bench/run drafting", description=__doc__)
     parser.add_argument("--books", type=Path, default=ROOT.parent / "shared/books")
-    parser.add_argument("--model", default=WRITER, help="llama.cpp always runs the default")
+    parser.add_argument("--model", default=WRITER, help="llama.cpp runs a GGUF file too")
     parser.add_argument("--drafter", default=DRAFTER)
     parser.add_argument("--rounds", type=int, default=5, help="each has a prompt of its own")
     parser.add_argument("--only", nargs="+", choices=works, default=works)

@@ -7,15 +7,15 @@ from taleloom.app.formats.write.book_text import replaced
 from taleloom.app.text.styled import Span, Styled, cut, spans_of
 
 LONGEST_WORD = 40
-FIRST_NOTE = re.compile(r"\n+\[1\] ")
-NOTE = re.compile(r"\n+\[(\d{1,6})\] ")
+FIRST_NOTE = re.compile(r"(?<!\n)\n+\[1\] ")
+NOTE = re.compile(r"(?<!\n)\n+\[(\d{1,6})\] ")
 NUMBER = re.compile(r"(?<=\S)\[(\d{1,6})\]")
 
 
 def with_footnotes(text: Styled) -> Styled:
     """Turns numbers such as [1], and the notes that the text ends with, into footnotes.
 
-    A text stays as it is if it ends with no notes, or if its numbers are not just theirs.
+    A text stays as it is if it ends with no notes, or if it does not cite each at most once.
     """
     starts = [found.start() for found in FIRST_NOTE.finditer(text)]
     if not starts:
@@ -24,7 +24,7 @@ def with_footnotes(text: Styled) -> Styled:
     notes = dict(zip(listed[::2], listed[1::2], strict=True))
     body = cut(text, 0, starts[-1])
     numbers = [found for found in NUMBER.finditer(body) if found[1] in notes]
-    if sorted(found[1] for found in numbers) != sorted(listed[::2]):
+    if not numbers or len({found[1] for found in numbers}) < len(numbers):
         return text
     bare = replaced(body, ((*found.span(), "") for found in numbers))
     spans = []

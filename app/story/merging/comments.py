@@ -111,7 +111,8 @@ class CommentsMerge:
         is_resolved = current.value.is_resolved
         if returned.is_resolved != given.value.is_resolved:
             is_resolved = returned.is_resolved
-        self._update(current, returned, is_resolved)
+        added = tuple(_new_replies(given.value, returned))  # the writer may have changed the rest
+        self._update(current, returned._replace(replies=added), is_resolved)
 
     def _add(self, comment: Comment) -> None:
         """Adds a comment, or only its new replies if an earlier import has brought it."""

@@ -110,8 +110,8 @@ def words_due(story: Story, entry: Entry) -> int | None:
     innermost = [each for each in _in_book(story) if not each.children]
     own = sum(entry.start <= each.start < entry.end for each in innermost)
     share = goal * own // max(len(innermost), 1)
-    is_whole_chapter = entry.parent is not None and len(entry.parent.children) == 1
-    role = entry.parent.role if entry.parent and is_whole_chapter else entry.role
+    is_lone_scene = entry.parent is not None and len(entry.parent.children) == 1
+    role: Role = "scene" if entry.role == "scene" and not is_lone_scene else "chapter"
     return min(share, WORDS_OF[role]) - entry_words(entry)  # the rest may not be planned yet
 
 

@@ -73,15 +73,26 @@ class Alternatives:
     def receive(
         self, index: int, text: str, considered: list[TokenProbabilities], last: bool = False
     ) -> None:
-        """Typesets the next piece of an alternative, and adds it to the story."""
-        if self._shown and index == self.picked:
-            text = self._held_text + text
-            considered = self._held_considered + considered
-            must_wait = not last and self._story.history.is_typing(TYPING_PAUSE_SECONDS)
-            self._held_text = text if must_wait else ""
-            self._held_considered = considered if must_wait else []
-            if must_wait:
-                return
+        """Adds the next piece of an alternative to the story, at once or when typing pauses."""
+        if not self._shown or index != self.picked:
+            self._add(index, text, considered, last)
+            return
+        self._held_text += text
+        self._held_considered += considered
+        if last or not self._story.history.is_typing(TYPING_PAUSE_SECONDS):
+            self.release(last)
+
+    def release(self, last: bool = False) -> None:
+        """Adds the words that have waited for a pause in the typing."""
+        text = self._held_text
+        considered = self._held_considered
+        self._held_text = ""
+        self._held_considered = []
+        if text or considered or last:
+            self._add(self.picked or 0, text, considered, last)
+
+    def _add(self, index: int, text: str, considered: list[TokenProbabilities], last: bool) -> None:
+        """Typesets a piece, and adds it to its alternative's step, which the first one begins."""
         step = self._steps[index]
         if step is None:
             if not text:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import shutil
 import zipfile
 from contextlib import suppress
 from functools import lru_cache
@@ -84,6 +85,15 @@ def voice_for(story_id: str, loaded: LoadedModel | None) -> LearntVoice | None:
         paths = voices_folder(story_id).glob(f"*/{VOICE}")
         return _voice_in(max(paths, key=lambda path: path.stat().st_mtime_ns))
     return None
+
+
+def copy_voices(story_id: str, target_id: str) -> None:
+    """Gives another story each model's voice, without the readings, which hold the text."""
+    readings = shutil.ignore_patterns(f"*{READING}")
+    with suppress(OSError):
+        shutil.copytree(
+            voices_folder(story_id), voices_folder(target_id), ignore=readings, dirs_exist_ok=True
+        )
 
 
 def _voice_in(path: Path) -> LearntVoice | None:

@@ -4,8 +4,10 @@ import re
 
 import pytest
 
+from taleloom.app.story.content.comment_values import Reply
 from taleloom.app.story.derived.pointing import find_span, numbered_entry
 from taleloom.app.story.editing import rearranging
+from taleloom.app.story.notes.comments import change_comment, comments_of
 from taleloom.app.story.outline.entries import all_of
 from tests.support.desk import TEXT, commented, paragraph, paragraph_with, rewritten, tracked
 
@@ -228,3 +230,12 @@ def test_a_plain_text_comes_back_with_its_footnotes(desk, line_end):
     found = run(desk, "suggestions")["suggestions"]
     assert [(each["old"], each["new"]) for each in found] == [("cat", "dog")]
     assert placed(desk) == [("harbour", "The footnote here should read: Since filled up.")]
+
+
+def test_a_reply_that_was_changed_meanwhile_does_not_come_back(desk):
+    share(desk, "cat", "Too cosy?")
+    run(desk, "comments", "--reply", "1", "--text", "Perhaps.")
+    sent = desk.send()
+    with desk.opened() as story:
+        change_comment(story, comments_of(story)[0], replies=(Reply("No."),))
+    assert desk.bring(sent)["comments"] == 0

@@ -387,7 +387,7 @@ def test_a_draft_fills_the_empty_paragraph_of_a_planned_chapter(story):
 
 @pytest.mark.parametrize(
     ("goal", "chosen", "offered"),
-    [(0, None, 500), (0, 800, 800), (3000, None, 1400), (3000, 800, 800), (90_000, None, 2900)],
+    [(0, None, 500), (0, 800, 800), (3000, None, 1400), (3000, 500, 1400), (90_000, None, 2900)],
 )
 def test_a_draft_is_offered_what_its_chapter_lacks_of_the_goal(home, story, goal, chosen, offered):
     story.type(0, 0, f"## One\n\n{'word ' * 100}\n\n## Two\n\n")

@@ -221,6 +221,8 @@ def test_a_sequel_starts_with_the_voice_of_the_book_before(loaded, story, learnt
     with closing(Story(tmp_path / "sequel.tale")) as sequel:
         follow(sequel, story.path)
         assert voice_for(sequel.identity, loaded).raised == learnt.raised
-        assert voices.manuscripts_of(sequel) == [story.path.resolve()]
+        assert not [*voices_folder(sequel.identity).rglob("*.reading")]
+        again = voices.VoiceLesson(sequel, []).learn(loaded, lambda *_: pytest.fail("it reads"))
+        assert again.raised == learnt.raised
         voices.forget_voice(sequel)
     assert voice_for(story.identity, loaded)

@@ -127,6 +127,7 @@ class ModelDialog(Dialog):
         else:
             self._buttons.button(Button.Cancel).setText("Not Now")
             self.table.recommend()
+            self.welcome.setFocus()  # a button with the focus would take Enter from Open
         self._follow_worker()
 
     def _show_choices(self) -> None:
@@ -172,8 +173,6 @@ class ModelDialog(Dialog):
             stretch={self.welcome: 1, self._choices: 1},
         )
         self._choices.hide()
-        for button in self._buttons.findChildren(QPushButton):
-            button.setAutoDefault(False)
         self.open_button.setDefault(True)  # which holds only once it is in the dialog
 
     def _top_row(self) -> QHBoxLayout:
@@ -377,11 +376,7 @@ class ModelDialog(Dialog):
     def _enable_opening(self) -> None:
         """Enables Open, unless the worker is busy or the welcome has no model to offer yet."""
         has_choice = self.welcome.isHidden() or self.table.entry is not None
-        may_open = has_choice and not self._worker.busy
-        is_new_offer = may_open and self.welcome.isVisible() and not self.open_button.isEnabled()
-        self.open_button.setEnabled(may_open)
-        if is_new_offer:
-            self.open_button.setFocus()
+        self.open_button.setEnabled(has_choice and not self._worker.busy)
 
     def _follow_name(self) -> None:
         """Clears the table's selection as a name is typed, and offers a hub name's branches."""

@@ -218,7 +218,6 @@ class DraftDialog(_PlanningDialog):
         self.number.setRange(scenes.LEAST_WORDS, scenes.MOST_WORDS)
         self.number.setSingleStep(scenes.WORDS_A_BEAT)
         self.number.setValue(min(scenes.offered_words(story, scene), scenes.MOST_WORDS))
-        self._offered_words = self.number.value()
         if scene.card.shown_synopsis:
             self.ask_button.setFocus()
         else:
@@ -230,9 +229,8 @@ class DraftDialog(_PlanningDialog):
         self.propose("Planning beats", proposals.beats_of(self._story, self._entry(), count))
 
     def take(self) -> None:
-        """Closes the dialog and starts the draft. A length that the writer chose is kept."""
+        """Closes the dialog and starts the draft, remembering its length for the next scene."""
         writer = scenes.SceneWriter(self._story, self._entry(), self.lines, self.number.value())
-        if self.number.value() != self._offered_words:
-            preferences.SCENE_WORDS.set(self.number.value())
+        preferences.SCENE_WORDS.set(self.number.value())
         self.accept()
         self._start(writer)

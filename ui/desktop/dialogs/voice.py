@@ -29,7 +29,7 @@ ABOUT = (
     "The model reads your own words once, and learns which words you use more and less than it "
     "does. It reads while it has nothing else to do, so you can close this and write."
 )
-THIS_STORY = "This story, without the model's words and what is left out"
+THIS_STORY = "This story and any before it, without the model's words and what is left out"
 
 
 class VoiceDialog(Dialog):

@@ -108,10 +108,9 @@ class _Cards(QListWidget):
         line = named("Title", QLineEdit(entry.title, self.viewport(), maxLength=LONGEST_TITLE))
         line.setGeometry(middle.left() - GAP, middle.top() - HEAD + GAP, middle.width(), HEAD - GAP)
 
-        def keep() -> None:
+        def keep(goes_on: bool = False) -> None:
             """Gives the entry the title, and takes the line away."""
             line.blockSignals(True)
-            goes_on = line.hasFocus()
             self.arranger.retitle(entry, line.text().strip() or entry.title)
             line.hide()
             line.deleteLater()
@@ -119,6 +118,7 @@ class _Cards(QListWidget):
             if goes_on:
                 self.edit(self.currentIndex())
 
+        line.returnPressed.connect(lambda: keep(goes_on=True))
         line.editingFinished.connect(keep)
         self.title_due.connect(line.editingFinished)
         line.setText("")

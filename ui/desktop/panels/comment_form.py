@@ -42,6 +42,7 @@ class CommentForm(QWidget):
         self._banner = banner
         self._note: Comment | None = None
         self._unsent: dict[str, str] = {}  # replies that were begun, by their comments' ids
+        self._changing: dict[str, Reply] = {}  # those that such words are to replace
         self.was_on = faint_label("")
         self.text = TextBox("Comment")
         self.text.typed.connect(lambda words: self._change(words=words))
@@ -49,7 +50,7 @@ class CommentForm(QWidget):
         self.footnote.setPlaceholderText("Ctrl+I and Ctrl+B work here.")
         self.footnote.typed.connect(lambda words: self._change(words=as_typed(words)))
         self.thread_view = named("Replies", QTextBrowser(openLinks=False))
-        self.thread_view.anchorClicked.connect(self._take_reply_back)
+        self.thread_view.anchorClicked.connect(self._begin_change)
         self.reply = named("Reply", QLineEdit(placeholderText="Reply, and press Enter"))
         self.reply.setMaxLength(comments.LONGEST_COMMENT)
         self.reply.returnPressed.connect(self._send_reply)
@@ -139,29 +140,38 @@ class CommentForm(QWidget):
                 comments.change_comment(self._opened.story, self._note, **fields)
 
     def _send_reply(self) -> None:
-        """Adds the words in the reply's line to the comment."""
+        """Adds the words in the reply's line to the comment, or puts them for a changed reply."""
+        if not self._note or self._opened.closed:
+            return
         words = self.reply.text()
-        if self._note and words.strip() and not self._opened.closed:
-            self.reply.clear()
+        self.reply.clear()
+        replies = list(self._note.value.replies)
+        if (old := self._changing.pop(self._note.id, None)) and old in replies:
+            at = replies.index(old)
+            replies[at : at + 1] = [old._replace(words=words)] if words.strip() else []
+            self._change(replies=tuple(replies))
+        elif words.strip():
             with self._banner.catching():
                 comments.reply_to(self._opened.story, self._note, words)
 
-    def _take_reply_back(self) -> None:
-        """Moves the writer's last reply into the line, before anything that is typed there."""
-        if self._note and self._note.value.replies:
-            *earlier, last = self._note.value.replies
-            self._change(replies=tuple(earlier))
+    def _begin_change(self) -> None:
+        """Puts the writer's last reply into the line, before anything that is typed there."""
+        if self._note and self._note.value.replies and self._note.id not in self._changing:
+            last = self._note.value.replies[-1]
+            self._changing[self._note.id] = last
             self.reply.setText(f"{last.words} {self.reply.text()}".rstrip())
-            self.reply.setFocus()
+        self.reply.setFocus()
 
     def _keep_unsent(self) -> None:
         """Keeps each reply that was not sent as a private comment, when the story is left."""
         story = self._opened.story
         self.show_note(None)
         for note in comments.comments_of(story) if any(self._unsent.values()) else []:
-            if words := self._unsent.get(note.id, "").strip():
+            words = self._unsent.get(note.id, "").strip()
+            if words and words not in (reply.words for reply in note.value.replies):
                 comments.add_comment(story, note.start, note.end, words)
         self._unsent.clear()
+        self._changing.clear()
 
     def _resolve(self) -> None:
         """Marks the comment as dealt with, or takes that mark away."""

@@ -26,4 +26,5 @@ class InheritedLore(QWidget):
         """Shows an entry, or hides the widget."""
         self._entry = entry
         self.text.show_text(entry.text if entry else "")
+        self.copy.setVisible(bool(entry and (entry.name or entry.keys)))  # by which it is replaced
         self.setVisible(entry is not None)

@@ -350,6 +350,7 @@ class WritingController(QObject):
             elif not self.choosing:
                 self._end_retry()
         if self._turn:
+            self._turn.alternatives.release()  # a failure brings no last piece
             self._end_beat()
             self._turn.turn.loaded = None  # the alternatives may outlast the model
         self._restart_if_due()

@@ -190,7 +190,8 @@ class Dialog(QDialog):
         """Makes the dialog taller when wrapped text, such as a message, would be cut off."""
         if event.type() in (QEvent.Type.LayoutRequest, QEvent.Type.Show) and (own := self.layout()):
             needed = own.minimumHeightForWidth(self.width())
-            self.resize(self.width(), max(self.height(), needed))
+            room = self.screen().availableSize().height()
+            self.resize(self.width(), max(self.height(), min(needed, room)))
         return super().event(event)
 
     def buttons(self, kinds: Button, accept: Callable[[], None]) -> QDialogButtonBox:

@@ -303,6 +303,7 @@ class Window(QMainWindow):
         self.writing.context_changed.connect(self.serving.share_story)
         self.appearance.changed.connect(self._follow_appearance)
         view.turned.connect(self._show_beats)
+        view.turned.connect(self.sidebar.lore.changes.refresh)
         self.opened.switched.connect(self._follow_mode)
         self.opened.subscribe(self, self._follow_mode, NotesChanged)
         self.opened.subscribe(self, self._show_beats, BEAT)
