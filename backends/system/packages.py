@@ -46,8 +46,11 @@ def activate(name: str) -> bool:
 
 
 def versions(package: str, page: str, stage: str, progress: Progress) -> list[str]:
-    """Lists the versions of a package that have a wheel for this computer, the newest first."""
-    printed = _pip(["index", "versions", package], page, stage, progress)
+    """Lists the versions that a page has as wheels for this computer, the newest first.
+
+    PyPI is left out, since pip would list its source packages too.
+    """
+    printed = _pip(["index", "versions", "--no-index", package], page, stage, progress)
     listed = printed.partition(VERSIONS_HEADING)[2].partition("\n")[0]
     return listed.replace(",", " ").split()
 

@@ -44,7 +44,8 @@ FAMILIES = {
     "smollm3": {"num_hidden_layers": 4},
 }
 IN_LLAMA_CPP = """import sys, numpy, pathlib
-from tests.support import tiny
+sys.path.append("tests")  # by its own name, it is hidden by the tests that spylls installs
+from support import tiny
 numpy.save(sys.argv[2], tiny.logits_of(tiny.open_model(pathlib.Path(sys.argv[1]), "gguf")))"""
 
 

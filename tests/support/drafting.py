@@ -31,8 +31,9 @@ def assistant_for(model, folder):
 def add_mtp_layer(model):
     """Under the names that published Qwen 3.5 has."""
     inner = model.network.model
-    layer = MtpLayer(inner.config, type(inner.layers[1]), type(inner.norm), 1).eval()
-    layer.mtp_block = copy.deepcopy(inner.layers[1])
+    full = inner.config.layer_types.index("full_attention")
+    layer = MtpLayer(inner.config, type(inner.layers[full]), type(inner.norm), full).eval()
+    layer.mtp_block = copy.deepcopy(inner.layers[full])
     tiny.randomise(layer)
     named = ((name.partition("."), tensor) for name, tensor in layer.state_dict().items())
     own = {f"mtp.{MTP_NAMES[first]}.{rest}": tensor.clone() for (first, _, rest), tensor in named}

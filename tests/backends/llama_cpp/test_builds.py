@@ -35,7 +35,8 @@ def page(home, tmp_path, monkeypatch):
     folder = tmp_path / "wheels"
     wheels.make(folder, "diskcache", "5.0")
     wheels.use_only(folder, monkeypatch)
-    monkeypatch.setattr(sys, "path", [path for path in sys.path if "bindings" not in path])
+    others = [path for path in sys.path if not Path(path, "llama_cpp/__init__.py").exists()]
+    monkeypatch.setattr(sys, "path", others)
     monkeypatch.setenv("PYTHONPATH", "")
     monkeypatch.setenv("GGML_DISABLE_VULKAN", "")
     monkeypatch.delitem(sys.modules, "llama_cpp", raising=False)
@@ -173,3 +174,12 @@ def test_a_cpu_build_for_another_processor_is_replaced(home, file, monkeypatch, 
     assert tasks == ["try_model", "try_model"]  # before and after, and not once it has passed
     builds.prepare_to_import()
     assert os.environ["GGML_DISABLE_VULKAN"] == "1"
+
+
+def test_a_version_that_only_pypi_has_is_not_tried(page, tmp_path, monkeypatch):
+    publish(page, "0.3.30")
+    (index := tmp_path / "simple/llama-cpp-python").mkdir(parents=True)
+    (index / "index.html").write_text('<a href="llama_cpp_python-0.3.31.tar.gz">source</a>')
+    monkeypatch.delenv("PIP_NO_INDEX")
+    monkeypatch.setenv("PIP_INDEX_URL", index.parent.as_uri())
+    assert packages.versions("llama-cpp-python", "a page", "", ignore_progress) == ["0.3.30"]
