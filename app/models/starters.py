@@ -86,7 +86,7 @@ STARTERS = [
     Starter(
         name="google/gemma-4-E2B-it-qat-q4_0-gguf/gemma-4-E2B_q4_0-it.gguf",
         title="Gemma 4 E2B",
-        about="The quickest, which also follows instructions. Half of its file can stay on disk",
+        about="It is the quickest, needs little memory, and follows instructions",
         kind="Q4_0 GGUF",
         download_bytes=3350 * MB,
         memory_bytes=1650 * MB,

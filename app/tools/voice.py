@@ -133,15 +133,20 @@ class VoiceLesson:
             files.keep_voice(voice)
             return voice
 
+        def advanced(share: float) -> None:
+            """Reports the progress, given the share of the present section that is read."""
+            progress(STAGE, int(100 * (len(readings) + share)), 100 * len(sections))
+
         is_new = files.voice() is None
         for section in sections:
             _give_way_if(stopped)
             known = (each.reading(section) for each in [files, *earlier])
             reading = next(filter(None, known), None)
             if reading is None:
-                progress(STAGE, len(readings), len(sections))
+                advanced(0)
                 key = (loaded.identity, section)
-                reading = self._begun.setdefault(key, SectionReader(section)).read(loaded, stopped)
+                reader = self._begun.setdefault(key, SectionReader(section))
+                reading = reader.read(loaded, stopped, advanced)
                 _give_way_if(stopped)
                 files.keep_reading(section, reading)
                 del self._begun[key]

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from itertools import takewhile
 
 from taleloom.app.context.scene_plan import Share, beats_on, drafted_entry
 from taleloom.app.generation.request import Request
@@ -16,7 +17,7 @@ from taleloom.app.story.editing.rearranging import set_card
 from taleloom.app.story.outline.entries import Entry
 from taleloom.app.story.outline.lines import markers
 from taleloom.app.story.story import Story
-from taleloom.app.text.prose import count_words
+from taleloom.app.text.prose import count_words, sentence_ends
 from taleloom.app.turn.commands import Command
 from taleloom.app.writing.asking.pictures import pictures_first
 from taleloom.app.writing.asking.planning import words_due
@@ -83,6 +84,18 @@ def keep_beats(story: Story, entry: Entry, beats: list[str]) -> None:
         set_card(story, entry, replace(entry.card, beats=lines))
 
 
+def beats_drafted(story: Story, entry: Entry, beats: list[str]) -> int:
+    """Counts how many of the first beats stand in an entry, each written to a sentence's end."""
+    done = set()
+    for drafted in drafted_passages(story):
+        if entry.start <= drafted.start < entry.end and not drafted.share.runs_on:
+            text = story.passages.slice(drafted.start, drafted.end)
+            if len(text) in dict(sentence_ends(text)):
+                done.add(drafted.beat)
+    written = takewhile(lambda beat: " ".join(beat.split()) in done, beats)
+    return len(list(written))
+
+
 class SceneWriter:
     """Gives the commands that draft an entry, after any text that it has.
 
@@ -90,12 +103,15 @@ class SceneWriter:
     whose share is long is written in several passages.
     """
 
-    def __init__(self, story: Story, entry: Entry, beats: list[str], words: int) -> None:
+    def __init__(
+        self, story: Story, entry: Entry, beats: list[str], words: int, skipped: int = 0
+    ) -> None:
+        """Plans so many words for the beats, but for the first `skipped`, which are written."""
         check_length(words)
         self.beats = list(filter(None, map(checked_beat, beats)))
         if not 1 <= len(self.beats) <= MOST_BEATS:
             raise TaleloomError(f"A draft takes from 1 to {MOST_BEATS} beats.")
-        self.beats_begun = 0
+        self.beats_begun = skipped
         self.words_written = 0
         self._story = story
         self._words = words

@@ -5,13 +5,23 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
+from taleloom.app.story.content.comment_values import words_of
 from taleloom.app.story.drafts.draft import Draft
 from taleloom.app.story.outline.entries import Entry, all_of, shown_in
 from taleloom.app.text.aligning.alignment import Range, aligned
 from taleloom.app.text.aligning.order import in_order
 from taleloom.app.text.aligning.words import Words
 from taleloom.app.text.prose import WORD
-from taleloom.app.text.styled import EMPHASES, SET_APART, Styled, matches, only, same
+from taleloom.app.text.styled import (
+    EMPHASES,
+    SET_APART,
+    Cutter,
+    Styled,
+    joined,
+    matches,
+    only,
+    same,
+)
 
 SHORTEST_MOVED = 20  # characters
 Change = Literal["same", "edited", "moved", "added", "removed"]
@@ -70,10 +80,16 @@ def _row(old: Draft, new: Draft, id_: str) -> Compared:
 
 
 def _own_text(draft: Draft, entry: Entry | None) -> Styled:
-    """Gives an entry's own words with their formatting, and none for an entry that is missing."""
+    """Gives an entry's own words with their formatting and footnotes. A missing one has none."""
     if not entry:
         return Styled()
-    return only(draft.passages.styled(*draft.own_range(entry)), [*EMPHASES, *SET_APART])
+    text = draft.passages.styled(*draft.own_range(entry))
+    return joined([only(text, [*EMPHASES, *SET_APART]), "\n", footnotes_in(text)])
+
+
+def footnotes_in(text: str) -> str:
+    """Gives the words of a text's footnotes, each on a line."""
+    return "\n".join(words_of(span.value) for span in only(text, ["footnote"]).spans)
 
 
 def _moved(old: Draft, new: Draft) -> Iterator[str]:
@@ -154,9 +170,13 @@ def hunks(old: str, new: str) -> list[Hunk]:
             edges.append((at, segment.carried(at)))
         cuts.update(each for each in edges if _ends_line(old, each[0]) and _ends_line(new, each[1]))
     found = []
+    old_cutter = Cutter(only(old, ["footnote"]))
+    new_cutter = Cutter(only(new, ["footnote"]))
     for (old_start, new_start), (old_end, new_end) in pairwise(sorted(cuts)):
         changes = alignment.touching(old_start, old_end)
-        differs = any(
+        old_notes = footnotes_in(old_cutter.cut(old_start, old_end))
+        new_notes = footnotes_in(new_cutter.cut(new_start, new_end))
+        differs = old_notes != new_notes or any(
             each.is_change
             and old_start <= each.old_start <= each.old_end <= old_end
             and new_start <= each.new_start <= each.new_end <= new_end

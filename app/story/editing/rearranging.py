@@ -219,12 +219,12 @@ def place_after(story: Story, edits: list[Edit]) -> int:
 
 
 def text_start(story: Story, entry: Entry) -> int:
-    """Gives where an entry's text begins: after a scene break, but before a heading.
+    """Gives where an entry's text begins: after a scene break, but before a heading."""
+    return entry.start if entry.is_headed else body_start(story, entry)
 
-    In an empty scene, that is on an empty line.
-    """
-    if entry.is_headed:
-        return entry.start
+
+def body_start(story: Story, entry: Entry) -> int:
+    """Gives where the text after an entry's heading or break begins, or an empty line for it."""
     start = entry.start + len(entry.line)
     after = after_gap(story, start)
     if entry.line and entry.end <= after and entry.end < story.length:

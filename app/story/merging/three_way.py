@@ -15,6 +15,7 @@ from taleloom.app.story.content.ids import id_from
 from taleloom.app.story.content.suggestion_values import Tracked
 from taleloom.app.story.derived.withholding import readable_parts
 from taleloom.app.story.history.outlasting import range_near
+from taleloom.app.story.merging.replacements import with_replacements_whole
 from taleloom.app.story.suggestions.proposing import Proposed
 from taleloom.app.text.aligning.alignment import Alignment, Move, Range, Segment, aligned
 from taleloom.app.text.aligning.words import Words
@@ -77,6 +78,9 @@ class ThreeWay:
 
     def changes(self, author: str, tracked: list[Tracked] | None = None) -> list[Proposed]:
         """Lists the reader's changes. Those that no `tracked` place is near are the `author`'s."""
+        if tracked:
+            places = [each.position + len(LEAD) for each in tracked]
+            self._to_theirs = with_replacements_whole(self._to_theirs, self._theirs.text, places)
         found = [*self._edits(), *filter(None, map(self._move, self._to_theirs.moves))]
         found.sort(key=lambda each: each[0].new_start)
         met = Counter[str]()

@@ -81,8 +81,13 @@ class SectionReader:
         self._likeliest = [np.empty((0, LIKELIEST), np.int32)]
         self._chances = [np.empty((0, LIKELIEST), np.float16)]
 
-    def read(self, loaded: LoadedModel, stopped: Callable[[], bool]) -> Reading:
-        """Reads the rest, in windows that fit the context. Raises `Cancelled` if stopped."""
+    def read(
+        self,
+        loaded: LoadedModel,
+        stopped: Callable[[], bool],
+        advanced: Callable[[float], None] = lambda share: None,
+    ) -> Reading:
+        """Reads the rest, and reports the share that is done. Raises `Cancelled` if stopped."""
         model = loaded.local
         opening = model.tokenizer.start_ids
         tokens = model.tokenizer.encode(self._section)
@@ -97,6 +102,7 @@ class SectionReader:
                 self._expected += rows.sum(axis=0)
                 self._note(window[first : first + len(rows) + 1], rows)
                 self._done = start + first + len(rows) + 1 - len(opening)
+                advanced(self._done / len(tokens))
         before, following = np.concatenate(self._pairs).T
         noted = np.flatnonzero(self._expected > LEAST_EXPECTED).astype(np.int32)
         return Reading(

@@ -19,7 +19,13 @@ from taleloom.app.story.outline.cards import Card
 from taleloom.app.text.prose import count_words
 from taleloom.app.text.styled import joined, styled
 from taleloom.app.turn.fitting import for_model
-from taleloom.app.turn.scenes import SceneWriter, offered_words, redraft_at, redraft_beat
+from taleloom.app.turn.scenes import (
+    SceneWriter,
+    beats_drafted,
+    offered_words,
+    redraft_at,
+    redraft_beat,
+)
 from taleloom.app.writing.directing.attempts import Attempts
 from taleloom.app.writing.directing.slips import Slips
 from taleloom.app.writing.passage import tasks
@@ -409,3 +415,11 @@ def test_typing_while_the_model_writes_is_one_step(story, monkeypatch):
         texts.append(story.text)
         story.undo()
     assert texts == ["Ah, Odile. She ran far off.", "Ah, Odile. She", "Odile. She"]
+
+
+def test_a_stopped_draft_goes_on_from_its_unfinished_beat(story, scene):
+    draft(story, scene, ["The gull took it.", "Tavish rowed and"])
+    entry = story.entries()[1]
+    assert beats_drafted(story, entry, BEATS) == 1
+    task = SceneWriter(story, entry, BEATS, 60, skipped=1).next_command(SETTINGS, 1024).task
+    assert (task.beat, task.share.number) == (BEATS[1], 2)

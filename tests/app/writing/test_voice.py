@@ -161,7 +161,7 @@ def test_learning_goes_on_where_it_stopped_and_survives_damage(loaded, story, mo
     read = []
 
     class Short(SectionReader):
-        def read(self, loaded, stopped):
+        def read(self, loaded, stopped, advanced):
             if len(read) == 1:
                 read.append("stopped")
                 raise Cancelled

@@ -94,6 +94,7 @@ def empty_studio(qtbot, monkeypatch, home):
     studio = Studio(qtbot, monkeypatch)
     yield studio
     studio.window.close()
+    QApplication.clipboard().clear()  # offscreen, its contents would outlive Python
     for window in QApplication.topLevelWidgets():
         if isinstance(window, Window) and window.opened.closed:
             window.deleteLater()  # or each would follow every later change of theme

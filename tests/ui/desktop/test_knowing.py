@@ -71,10 +71,11 @@ def test_a_reply_is_kept_leads_to_its_passage_and_becomes_a_note(empty_studio, t
         story = empty_studio.story
         story.type(0, 0, BOOK)
         talk = window.sidebar.talk
-        window.sidebar.reveal(talk)
-        talk.message.setPlainText("What of the bell?")
-        talk.send()
+        empty_studio.press("Ctrl+Alt+T")
+        empty_studio.type("What of the bell?", QApplication.focusWidget())
+        empty_studio.press("Ctrl+Return")
         empty_studio.until(lambda: not talk.message.toPlainText())
+    assert story.text == BOOK
     assert conversations_of(story)[1][0].answer in talk.said.toPlainText()
     assert talk.said.toHtml().count("<a href") == 2  # the passage, and what it read
     story.type(0, 0, "Before. ")
@@ -106,6 +107,7 @@ def test_inherited_lore_is_listed_and_copied_to_be_changed(page, tmp_path):
     assert panel.inherited.text.toPlainText() == bram.text
     panel.inherited.copy.click()
     assert list(page.story.lore.values()) == [bram]
+    assert QApplication.focusWidget() is panel.form.controls["text"]
     assert (panel.tree.topLevelItemCount(), panel.tree.currentItem().text(0)) == (1, "Bram")
 
 

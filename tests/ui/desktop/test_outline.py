@@ -211,3 +211,23 @@ def test_a_book_is_planned_on_the_board(empty_studio):
         empty_studio.type(synopsis, QApplication.focusWidget())
     cards = [(each.title, each.card.synopsis) for each in empty_studio.story.entries()]
     assert cards == [("New Chapter", "A boat comes."), ("New Chapter", "It is empty.")]
+
+
+@pytest.mark.parametrize("body", ["Old.\n\n", "\n\n"])
+def test_typing_after_a_click_on_a_chapter_goes_under_its_heading(page, body):
+    page.story.type(0, 0, f"## One\n\n{body}## Two\n\nEnd.")
+    page.window.arranger.go_to(page.story.entries()[0])
+    page.type("New.")
+    assert page.story.text.startswith("## One\n\nNew.")
+    assert [entry.title for entry in page.story.entries()] == ["One", "Two"]
+
+
+def test_a_rename_keeps_the_panels_and_the_learning_of_a_voice(page):
+    page.story.type(0, 0, "## One\n\nRain.")
+    window = page.window
+    window.start_without_model()
+    window.view_menu.turn_to("Plan")
+    shown = window.view_menu.shown_panels
+    window.workspace.voice.is_asked = True
+    window.opened.rename("Salt")
+    assert (window.view_menu.shown_panels, window.workspace.voice.is_asked) == (shown, True)

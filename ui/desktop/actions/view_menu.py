@@ -190,6 +190,8 @@ class ViewMenu(QObject):
         if self._sidebar.search.isVisible():
             self._sidebar.search.query.setFocus()
             self._sidebar.search.query.selectAll()
+        elif self._sidebar.talk.isVisible() and not by_switch:
+            self._sidebar.talk.message.setFocus()
 
     def _toggle_panels(self) -> None:
         """Shows or hides the sidebar."""

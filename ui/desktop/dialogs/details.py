@@ -84,6 +84,7 @@ class DetailsDialog(Dialog):
         buttons = self.buttons(Button.Ok | Button.Cancel, self.keep)
         column(self, tabs, self.banner, buttons, stretch={tabs: 1})
         self._show_cover(self._cover)
+        self.lines["title"].setFocus()
 
     def keep(self) -> None:
         """Stores the details and closes, or says which one is wrong."""

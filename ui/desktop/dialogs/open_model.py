@@ -112,7 +112,7 @@ class ModelDialog(Dialog):
         self.packed_button = PackedCopiesButton(self.banner)
         self._buttons = self.buttons(Button.Cancel, self._open)
         role = QDialogButtonBox.ButtonRole
-        self.others_button = self._buttons.addButton("Other Models", role.ResetRole)
+        self.others_button = QPushButton("Other Models")
         self.stop_button = self._buttons.addButton("Stop", role.ActionRole)
         self.leave_button = self._buttons.addButton("Type Meanwhile", role.ActionRole)
         self.open_button = self._buttons.addButton("Open", role.AcceptRole)
@@ -169,7 +169,7 @@ class ModelDialog(Dialog):
             self.banner,
             self._bar.stage,
             self._bar,
-            self._buttons,
+            row(self.others_button, self._buttons),
             stretch={self.welcome: 1, self._choices: 1},
         )
         self._choices.hide()

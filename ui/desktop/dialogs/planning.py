@@ -18,7 +18,15 @@ from taleloom.app.writing.asking.answers import items_in
 from taleloom.app.writing.asking.planning import Level
 from taleloom.ui.desktop.dialogs.asking import AskingDialog
 from taleloom.ui.desktop.state.asker import Asker
-from taleloom.ui.desktop.widgets.basic import TextBox, column, faint_label, named, plain_label, row
+from taleloom.ui.desktop.widgets.basic import (
+    TextBox,
+    check_box,
+    column,
+    faint_label,
+    named,
+    plain_label,
+    row,
+)
 
 SIZE = (680, 520)
 SOURCE_HEIGHT = 96
@@ -207,12 +215,17 @@ class DraftDialog(_PlanningDialog):
         self._story = story
         self._entry = entry
         self._start = start
+        self._drafted = 0  # of the first beats
         self.source.show_text(scene.card.shown_synopsis)
         if any(each.first_words for each in all_of([scene])):
             hint = faint_label("after the text that it has")
             hint.setWordWrap(False)
             self.middle.insertWidget(2, hint)
+        self.goes_on = check_box("", is_on=True)
+        self.rows.insertWidget(self.rows.indexOf(self.list) + 1, self.goes_on)
         self.list.setPlainText(scene.card.beats)
+        self.list.textChanged.connect(self._offer_going_on)
+        self._offer_going_on()
         self.list.document().setModified(True)
         self.list.setPlaceholderText("Type them, or have them proposed.")
         self.number.setRange(scenes.LEAST_WORDS, scenes.MOST_WORDS)
@@ -223,6 +236,12 @@ class DraftDialog(_PlanningDialog):
         else:
             self.list.setFocus()
 
+    def _offer_going_on(self) -> None:
+        """Offers to pass over the beats that a stopped draft has written."""
+        self._drafted = scenes.beats_drafted(self._story, self._entry(), self.lines)
+        self.goes_on.setText(f"Go on from beat {self._drafted + 1}, since the draft stopped there")
+        self.goes_on.setVisible(0 < self._drafted < len(self.lines))
+
     def ask(self) -> None:
         """Has the model propose as many beats as the scene's length needs."""
         count = scenes.beats_for(self.number.value())
@@ -230,7 +249,9 @@ class DraftDialog(_PlanningDialog):
 
     def take(self) -> None:
         """Closes the dialog and starts the draft, remembering its length for the next scene."""
-        writer = scenes.SceneWriter(self._story, self._entry(), self.lines, self.number.value())
-        preferences.SCENE_WORDS.set(self.number.value())
+        skipped = self._drafted if self.goes_on.isChecked() and not self.goes_on.isHidden() else 0
+        words = self.number.value()
+        writer = scenes.SceneWriter(self._story, self._entry(), self.lines, words, skipped)
+        preferences.SCENE_WORDS.set(words)
         self.accept()
         self._start(writer)

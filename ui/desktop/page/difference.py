@@ -7,7 +7,7 @@ from PySide6.QtGui import QColor, QTextBlockFormat, QTextCharFormat, QTextCursor
 from PySide6.QtWidgets import QTextBrowser
 
 from taleloom.app.story.content.pictures import marks_named
-from taleloom.app.story.drafts.comparing import Hunk, has_moved, hunks
+from taleloom.app.story.drafts.comparing import Hunk, footnotes_in, has_moved, hunks
 from taleloom.app.story.drafts.draft import Draft
 from taleloom.app.story.outline.lines import HASHES
 from taleloom.app.text.differences import Change, differences
@@ -75,6 +75,7 @@ class DifferenceView(QTextBrowser):
             if hunk.differs and is_marked:
                 for change, text in differences(before, after):
                     _insert(cursor, text, change)
+                self._add_footnotes(cursor, footnotes_in(before), footnotes_in(after))
             else:
                 _insert(cursor, before, "kept")
             (old_first, old_last), (new_first, new_last), _ = hunk
@@ -96,6 +97,13 @@ class DifferenceView(QTextBrowser):
         self.verticalScrollBar().setValue(
             round(top) - 3 * PADDING if scrolled is None else scrolled
         )
+
+    def _add_footnotes(self, cursor: QTextCursor, old: str, new: str) -> None:
+        """Ends a paragraph with the difference in its footnotes, if there is one."""
+        if old != new:
+            self._add_remark(cursor, "Footnote: ")
+            for change, text in differences(old, new):
+                _insert(cursor, text, change)
 
     def _add_remark(self, cursor: QTextCursor, words: str) -> None:
         """Ends a paragraph with some faint words about it."""

@@ -92,12 +92,16 @@ class Arranger(QObject):
         return "Out of date" if is_outrun(self._opened.story, current) else "By the model"
 
     def go_to(self, old: Entry) -> None:
-        """Shows an entry on the page, with the cursor at the start of its text."""
+        """Shows an entry on the page, with the cursor at the start of its text.
+
+        One that holds other entries gets the cursor in its heading, where commands mean all of it.
+        """
         entry = self.find(old)
         if not entry:
             return
         self.page_needed.emit()
-        at = rearranging.text_start(self._opened.story, entry)
+        start_of = rearranging.text_start if shown_in(entry) else rearranging.body_start
+        at = start_of(self._opened.story, entry)
         self._editor.select(at, at)
         top = entry.start if entry.line or not entry.parent else entry.parent.start
         self._editor.scroll_to(top, round(self._editor.face.line))

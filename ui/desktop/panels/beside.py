@@ -28,7 +28,7 @@ from taleloom.ui.desktop.widgets.basic import (
 )
 
 PAUSE_MILLISECONDS = 200
-LEAST_WIDTH = 320
+LEAST_WIDTH = 280
 BOOK = "Another place in the book"
 NOT_YET = "This scene was not yet in the book at that snapshot."
 

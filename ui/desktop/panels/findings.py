@@ -202,6 +202,7 @@ class FindingsPanel(StoryPanel):
         """Decides on the chosen finding, and goes to the next."""
         if not (finding := self._current()):
             return
+        self.list.setFocus()  # a button that is disabled would pass the keys on to the toolbar
         decide(finding)
         self.refresh()
         later = [id_ for id_, each in self._listed.items() if each.start >= finding.start]

@@ -55,7 +55,7 @@ class LorePanel(QWidget):
         self._everything = self.form.add_unfolding(lambda _: self._fold())
         self.changes = LoreChanges(opened, editor)
         self.inherited = InheritedLore()
-        self.inherited.copy_asked.connect(self._add)
+        self.inherited.copy_asked.connect(self._copy_inherited)
         self.incoming = Incoming(self, opened)
         self.pictures = LorePictures(opened)
         self.pictures.add_asked.connect(lambda: self._add_to(self._chosen, self.incoming.choose()))
@@ -102,6 +102,11 @@ class LorePanel(QWidget):
         folder = lore[self._chosen].folder if self._chosen in lore else ""
         self._add(LoreEntry(folder=folder))
         self.form.controls["name"].setFocus()
+
+    def _copy_inherited(self, entry: LoreEntry) -> None:
+        """Copies an earlier book's entry into this one, ready for its text to be changed."""
+        self._add(entry)
+        self.form.controls["text"].setFocus()
 
     def _add(self, entry: LoreEntry) -> None:
         """Adds an entry to the story, and chooses it."""

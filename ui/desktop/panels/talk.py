@@ -7,7 +7,8 @@ from functools import partial
 from html import escape
 from pathlib import Path
 
-from PySide6.QtCore import QUrl, Signal
+from PySide6.QtCore import QEvent, QObject, Qt, QUrl, Signal
+from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QLineEdit, QMenu, QPushButton, QTextBrowser, QWidget
 
 from taleloom.app.generation.request import Request
@@ -37,6 +38,7 @@ ABOUT = (
     "synopses, and looks passages up for each message."
 )
 NEW = "A new conversation"
+ENTER_KEYS = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
 BOX_HEIGHT = 72
 LONGEST_NAME = 60  # characters of the message that names a conversation
 
@@ -66,7 +68,8 @@ class TalkPanel(QWidget):
         self.said.anchorClicked.connect(self._follow_link)
         self.message = TextBox("Message")
         self.message.setFixedHeight(BOX_HEIGHT)
-        self.message.setPlaceholderText("Your message")
+        self.message.setPlaceholderText("Your message. Enter sends it.")
+        self.message.installEventFilter(self)
         speaker = QLineEdit(placeholderText="As a character", maxLength=LONGEST_SPEAKER)
         self.speaker = named("The character who replies", speaker)
         self.keep = QPushButton("Keep As")
@@ -95,6 +98,17 @@ class TalkPanel(QWidget):
         self._about.setVisible(not self._exchanges)
         self.keep.setEnabled(bool(self._exchanges))
         self._show()
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """Sends the message at Enter without Shift, also with Ctrl, which would else be Write."""
+        if not isinstance(event, QKeyEvent) or event.key() not in ENTER_KEYS:
+            return False
+        if event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
+            return False
+        if event.type() == QEvent.Type.KeyPress:
+            self.send()
+        event.accept()
+        return True
 
     def send(self) -> None:
         """Looks passages up for the message, which stays in its box until it is answered."""

@@ -32,11 +32,13 @@ class VoiceLearner(QObject):
         self.is_asked = False  # the writer has asked for learning that has not yet ended
         self._button = StopButton()
         self._begun: voices.Begun = {}
+        self._interrupted: str | None = None  # the identity of a story that was left meanwhile
         self.waiting = QTimer(self, singleShot=True)
         self.waiting.timeout.connect(self._learn)
-        for signal in [opened.edited, opened.switched, worker.loaded]:
+        opened.switched.connect(self._arrive)
+        for signal in [opened.edited, worker.loaded]:
             signal.connect(self._wait)
-        opened.leaving.connect(self.pause)
+        opened.leaving.connect(self._leave)
 
     @property
     def learnt(self) -> LearntVoice | None:
@@ -67,6 +69,18 @@ class VoiceLearner(QObject):
         self._begun = {}
         voices.forget_voice(self._opened.story)
         self.changed.emit()
+
+    def _leave(self) -> None:
+        """Stops learning as the story closes, and notes if the writer was waiting for it."""
+        if self.is_asked:
+            self._interrupted = self._opened.story.identity
+        self.pause()
+
+    def _arrive(self) -> None:
+        """Goes on with the learning if the story has only been renamed or read again."""
+        self.is_asked = self._interrupted == self._opened.story.identity
+        self._interrupted = None
+        self._wait()
 
     def _wait(self) -> None:
         """Waits for a pause in the writer's work."""

@@ -26,6 +26,7 @@ class Places(QObject):
         self._editor = editor
         self._view = view
         self._restored = False
+        self._last: dict[str, object] = {}  # the last place that was kept, by its story's identity
         self._pause = QTimer(self, singleShot=True, interval=PAUSE_MILLISECONDS)
         self._pause.timeout.connect(self.keep)
         editor.moved.connect(self._pause.start)
@@ -42,16 +43,17 @@ class Places(QObject):
         if end < story.length:  # the end stays the end, also if the story grows elsewhere
             top, _ = self._editor.visible_span()
             place |= {"cursor": start, "top": top}
+        self._last = {story.identity: place}
         places = preferences.PLACES.get()
         others = [(path, each) for path, each in places.items() if path != str(story.path)]
         newest_first = [(str(story.path), place), *others]
         preferences.PLACES.set(dict(newest_first[:MOST_RECENT]))
 
     def restore(self) -> None:
-        """Goes to where the writer was in the open story."""
+        """Goes to where the writer was in the open story, also if it has just been renamed."""
         self._restored = True
         story = self._opened.story
-        place = preferences.PLACES.get().get(str(story.path))
+        place = preferences.PLACES.get().get(str(story.path)) or self._last.get(story.identity)
         if not isinstance(place, dict):
             self._open_for_first_time()
             return
