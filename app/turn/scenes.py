@@ -85,13 +85,14 @@ def keep_beats(story: Story, entry: Entry, beats: list[str]) -> None:
 
 
 def beats_drafted(story: Story, entry: Entry, beats: list[str]) -> int:
-    """Counts how many of the first beats stand in an entry, each written to a sentence's end."""
-    done = set()
-    for drafted in drafted_passages(story):
-        if entry.start <= drafted.start < entry.end and not drafted.share.runs_on:
-            text = story.passages.slice(drafted.start, drafted.end)
-            if len(text) in dict(sentence_ends(text)):
-                done.add(drafted.beat)
+    """Counts how many of the first beats stand in an entry. One that was cut short does not."""
+    own = [each for each in drafted_passages(story) if entry.start <= each.start < entry.end]
+    done = {each.beat for each in own}
+    for last in own[-1:]:
+        text = story.passages.slice(last.start, last.end)
+        is_ended = len(text) in dict(sentence_ends(text)) and not last.share.runs_on
+        if not is_ended or count_words(text) < last.share.words / 2:
+            done.remove(last.beat)
     written = takewhile(lambda beat: " ".join(beat.split()) in done, beats)
     return len(list(written))
 

@@ -32,6 +32,6 @@ def with_footnotes(text: Styled) -> Styled:
     for found in numbers:
         end = found.start() - gone
         word = bare[max(0, end - LONGEST_WORD) : end].split()[-1]
-        spans.append(Span(end - len(word), end, "footnote", as_typed(notes[found[1]])))
+        spans.append(Span(end - len(word), end, "footnote", as_typed(notes[found[1]].strip())))
         gone += len(found[0])
     return Styled(bare, [*spans_of(bare), *spans])

@@ -61,6 +61,7 @@ class Tracked(NamedTuple):
     position: int
     author: str
     time: str
+    ends_insertion: bool = False  # which began at the place before
 
 
 class Insertion(NamedTuple):

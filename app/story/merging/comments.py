@@ -60,10 +60,13 @@ class CommentsMerge:
             for each in changes
             for span in only(each.new, ["footnote"]).spans
         }
+        own = {each.words for each, _ in self._today.values() if each.kind == "footnote"}
+        known = set(map(bare_words, suggested | own))
         for note in returned:
+            is_known = note in pairs or bare_words(note.words) in known
             if note.kind == "comment" and note not in loose_replies:
                 self._take_comment(note, pairs.get(note))
-            elif note.kind == "footnote" and note not in pairs and note.words not in suggested:
+            elif note.kind == "footnote" and not is_known:
                 self.remark(note.start, note.end, NEW_FOOTNOTE.format(words=note.words))
         self._miss_footnotes(returned, [each for each in given if each.words.strip()])
 

@@ -79,7 +79,7 @@ class ThreeWay:
     def changes(self, author: str, tracked: list[Tracked] | None = None) -> list[Proposed]:
         """Lists the reader's changes. Those that no `tracked` place is near are the `author`'s."""
         if tracked:
-            places = [each.position + len(LEAD) for each in tracked]
+            places = [each._replace(position=each.position + len(LEAD)) for each in tracked]
             self._to_theirs = with_replacements_whole(self._to_theirs, self._theirs.text, places)
         found = [*self._edits(), *filter(None, map(self._move, self._to_theirs.moves))]
         found.sort(key=lambda each: each[0].new_start)

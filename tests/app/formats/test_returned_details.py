@@ -239,3 +239,26 @@ def test_a_reply_that_was_changed_meanwhile_does_not_come_back(desk):
     with desk.opened() as story:
         change_comment(story, comments_of(story)[0], replies=(Reply("No."),))
     assert desk.bring(sent)["comments"] == 0
+
+
+def test_a_footnote_that_the_story_has_already_is_nothing_new(desk):
+    run(desk, "snapshot", "--save", "Before it")
+    run(desk, "footnotes", "--on", "kettle", "--text", "Of copper.")
+    run(desk, "export", "--output", sent := desk.path.with_suffix(".txt"))
+    assert desk.bring(sent)["comments"] == 0
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [[("the hidden pocket of her coat", "her stocking")], [("hidden", "torn"), ("coat", "dress")]],
+)
+def test_a_tracked_replacement_is_one_suggestion(desk, changes):
+    retype(desk, "kettle", "key in the hidden pocket of her coat")
+
+    def edit(xml):
+        for old, new in changes:
+            xml = tracked(xml, old, new)
+        return xml
+
+    bring_edited(desk, edit)
+    assert [(old.strip(), new.strip()) for old, new, _ in desk.suggestions] == changes

@@ -418,7 +418,7 @@ def test_typing_while_the_model_writes_is_one_step(story, monkeypatch):
 
 
 def test_a_stopped_draft_goes_on_from_its_unfinished_beat(story, scene):
-    draft(story, scene, ["The gull took it.", "Tavish rowed and"])
+    draft(story, scene, ["The gull took it.", "Tavish rowed."])
     entry = story.entries()[1]
     assert beats_drafted(story, entry, BEATS) == 1
     task = SceneWriter(story, entry, BEATS, 60, skipped=1).next_command(SETTINGS, 1024).task

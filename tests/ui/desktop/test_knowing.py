@@ -144,3 +144,18 @@ def test_conversations_are_exported_and_come_back_as_research(story, cli, tmp_pa
     cli.json("import", tmp_path / "all.json", tmp_path / "back.tale")
     with closing(Story(tmp_path / "back.tale")) as back:
         assert research_of(back) == {1: "Conversation 1\n\nYou: Why?\n\nBram: For salt."}
+
+
+def test_a_message_that_is_typed_during_a_reply_is_kept(empty_studio, smol):
+    window = empty_studio.open(model=smol)
+    empty_studio.story.type(0, 0, BOOK)
+    talk = window.sidebar.talk
+    window.sidebar.reveal(talk)
+    talk.message.setPlainText("Say only yes.")
+    talk.send()
+    empty_studio.until(lambda: window.worker.busy)
+    talk.message.setPlainText("My next thought")
+    talk.send()
+    empty_studio.wait()
+    assert len(conversations_of(empty_studio.story)[1]) == 1
+    assert talk.message.toPlainText() == "My next thought"

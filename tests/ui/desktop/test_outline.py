@@ -231,3 +231,14 @@ def test_a_rename_keeps_the_panels_and_the_learning_of_a_voice(page):
     window.workspace.voice.is_asked = True
     window.opened.rename("Salt")
     assert (window.view_menu.shown_panels, window.workspace.voice.is_asked) == (shown, True)
+
+
+@pytest.mark.parametrize("index", [0, 1])
+def test_a_part_or_a_chapter_with_scenes_is_typed_in_and_stays_chosen(page, index):
+    page.story.type(0, 0, "# Ebb\n\n## One\n\nOld.\n\n* * *\n\nMore.\n\n## Two\n\nEnd.")
+    part = page.story.entries()[0]
+    clicked = [part, part.children[0]][index]
+    page.window.arranger.go_to(clicked)
+    assert page.window.arranger.at_cursor().id == clicked.id
+    page.type("New.")
+    assert page.story.text.startswith("# Ebb\n\n## One\n\nNew.Old.")

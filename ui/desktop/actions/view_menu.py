@@ -176,11 +176,14 @@ class ViewMenu(QObject):
     def toggle_panel(self, index: int, by_switch: bool = False) -> None:
         """Shows a panel of the sidebar, or hides the sidebar if it shows that one.
 
-        Search gets the keys first, and is hidden only if it has them already or `by_switch`.
+        Search and Talk get the keys first, and are hidden only if they have them or `by_switch`.
         """
-        search = self._sidebar.search
-        is_other = self._sidebar.currentIndex() != index
-        wants_focus = search.isVisible() and not search.query.hasFocus() and not by_switch
+        sidebar = self._sidebar
+        fields = [sidebar.search.query, sidebar.talk.message]
+        is_other = sidebar.currentIndex() != index
+        wants_focus = not by_switch and any(
+            field.isVisible() and not field.hasFocus() for field in fields
+        )
         if self._sidebar.isHidden() or is_other or wants_focus:
             self._sidebar.reveal(self._sidebar.panels[index])
         else:

@@ -115,7 +115,7 @@ class VoiceDialog(Dialog):
 
     def _show_progress(self, progress: str) -> None:
         """Shows how far the reading is."""
-        if progress:
+        if progress and self._learner.is_asked:
             self.state.setText(progress)
 
     def _learn_or_pause(self) -> None:

@@ -49,6 +49,7 @@ class Arranger(QObject):
         self._editor = editor
         self._said: str | None = None  # in the banner, until the next change
         self._hidden: set[str] = set()  # ids
+        self._visited = (-1, "")  # where `go_to` has put the cursor, and the id of its entry
         self._opened.edited.connect(self._follow_edit)
 
     def narrow_to(self, scenes: list[Entry] | None) -> None:
@@ -67,8 +68,12 @@ class Arranger(QObject):
         return self._opened.story.entries()
 
     def at_cursor(self) -> Entry | None:
-        """Gives the innermost entry that is shown and holds the cursor."""
-        entry = entry_at(self.entries(), self._editor.selection[0])
+        """Gives the innermost entry that is shown and holds the cursor, or one just gone to."""
+        cursor, _ = self._editor.selection
+        entry = entry_at(self.entries(), cursor)
+        for holder in outwards(entry):
+            if (cursor, holder.id) == self._visited:
+                return holder
         if entry and entry.parent and not shown_in(entry.parent):
             return entry.parent
         return entry
@@ -92,16 +97,16 @@ class Arranger(QObject):
         return "Out of date" if is_outrun(self._opened.story, current) else "By the model"
 
     def go_to(self, old: Entry) -> None:
-        """Shows an entry on the page, with the cursor at the start of its text.
-
-        One that holds other entries gets the cursor in its heading, where commands mean all of it.
-        """
+        """Shows an entry on the page, with the cursor at its first text below any headings."""
         entry = self.find(old)
         if not entry:
             return
         self.page_needed.emit()
-        start_of = rearranging.text_start if shown_in(entry) else rearranging.body_start
-        at = start_of(self._opened.story, entry)
+        first = entry
+        while first.children:
+            first = first.children[0]
+        at = rearranging.body_start(self._opened.story, first)
+        self._visited = (at, entry.id)
         self._editor.select(at, at)
         top = entry.start if entry.line or not entry.parent else entry.parent.start
         self._editor.scroll_to(top, round(self._editor.face.line))

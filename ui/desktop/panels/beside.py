@@ -29,7 +29,7 @@ from taleloom.ui.desktop.widgets.basic import (
 
 PAUSE_MILLISECONDS = 200
 LEAST_WIDTH = 280
-BOOK = "Another place in the book"
+BOOK = "The book"
 NOT_YET = "This scene was not yet in the book at that snapshot."
 
 Source = tuple[str, int]  # "book", "snapshot" with its step, or "research" with its id

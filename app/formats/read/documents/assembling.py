@@ -86,7 +86,7 @@ def assembled(
     text = "".join(parts)
     changes = (each for each in remarks if each.words == "")
     imported.tracked = [
-        Tracked(each.position, each.signed.author, each.signed.time)
+        Tracked(each.position, each.signed.author, each.signed.time, each.ends_insertion)
         for each in changes
         if each.signed
     ]

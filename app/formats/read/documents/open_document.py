@@ -241,7 +241,7 @@ class _Reader:
 
     def _follow_change(self, mark: Element) -> None:
         """Notes a tracked change, and adds the deleted words that come back at its place."""
-        self._document.note_change(*self._changes.signed(mark))
+        self._document.note_change(*self._changes.signed(mark), is_end=mark.tag == "change-end")
         paragraphs = self._changes.follow(mark)
         for paragraph in paragraphs:
             layout, stresses = self._file.styles.paragraph(paragraph)

@@ -69,6 +69,7 @@ class Remark(NamedTuple):
     words: str | None  # None at its end, and empty for a tracked change
     is_footnote: bool = False
     signed: CommentValue | None = None  # its author and time, and a comment's replies
+    ends_insertion: bool = False  # if it is a tracked change
 
 
 class Note(NamedTuple):
@@ -228,10 +229,12 @@ class ParsedDocument:
                 self._add_waiting()
             self._block.remarks.append(Remark(self._length, key, words, is_footnote, signed))
 
-    def note_change(self, author: str, time: str) -> None:
+    def note_change(self, author: str, time: str, is_end: bool = False) -> None:
         """Notes who has made a tracked change at the end of the text so far, and when."""
         signed = CommentValue("", "", author, time)
-        self._block.remarks.append(Remark(self._length, "", "", signed=signed))
+        self._block.remarks.append(
+            Remark(self._length, "", "", signed=signed, ends_insertion=is_end)
+        )
 
     def end_comment(self, key: str) -> None:
         """Ends the range of the comment that was begun with this key."""

@@ -296,15 +296,15 @@ class _Reader:
         self._note_change(change)
         if change.tag not in self._gone:
             self._read_children(change, stresses, font)
-            self._note_change(change)
+            self._note_change(change, is_end=True)
             return
         for element in change.iter():
             if element.tag.startswith("comment"):
                 self._add_note(element.tag, element.get("id", ""))
 
-    def _note_change(self, change: Element) -> None:
+    def _note_change(self, change: Element, is_end: bool = False) -> None:
         """Notes who has made a tracked change."""
-        self._document.note_change(*signature(change.get("author"), change.get("date")))
+        self._document.note_change(*signature(change.get("author"), change.get("date")), is_end)
 
     def _is_gone(self, element: Element) -> bool:
         """Tells whether a tracked change takes away an element that holds paragraphs."""
