@@ -30,6 +30,7 @@ def wait():
 
 for model in islice(cycle(sys.argv[2:]), int(sys.argv[1]) + 1):
     window.models.choose()
+    window.dialog.others_button.click()
     window.dialog.name.setText(model)
     window.dialog.open_button.click()
     wait()

@@ -29,6 +29,7 @@ def real(empty_studio, smol):
 def dialog(studio, command):
     studio.window.commands[command].trigger()
     studio.until(QApplication.activeModalWidget)
+    studio.wait()
     return QApplication.activeModalWidget()
 
 

@@ -98,6 +98,7 @@ def test_no_path_of_the_window_sends_a_secret(empty_studio, llama, tmp_path, see
         talk.message.setPlainText("Where was Odile a pilot?")
         talk.send()
         empty_studio.until(lambda: not talk.message.toPlainText())
+        empty_studio.wait()
         desk.check()
         desk.run("A Synopsis of the Book")  # which reads synopses, and those may have no marks
         assert server.exchanges
