@@ -3,7 +3,6 @@ from itertools import count
 import pytest
 
 from taleloom.app import api
-from taleloom.app.checking import reading
 from taleloom.app.checking.other_words import other_words, place_at
 from taleloom.app.checking.proofreading import trying
 from taleloom.app.checking.proofreading.changes import Change
@@ -14,6 +13,7 @@ from taleloom.app.checking.proofreading.quotation_marks import mark_changes
 from taleloom.app.checking.prose import Prose
 from taleloom.app.generation.likelihood import log_likelihoods
 from taleloom.app.language.dictionaries import speller_for
+from taleloom.app.models.reader import Reader
 from taleloom.app.story.editing import arranging
 from taleloom.backends.system.errors import Cancelled, TaleloomError
 from taleloom.backends.system.progress import ignore_progress
@@ -86,8 +86,8 @@ def test_only_what_is_new_is_read_and_never_what_is_left_out(story, loaded, monk
     story.type(0, 0, "\n\n".join(["# One", WRONG[0], "# Cut", "A zebra.", "# Two", *RIGHT[1:]]))
     arranging.change_card(story, story.entries()[1], left_out=True)
     seen = []
-    real = reading.Reader.read
-    monkeypatch.setattr(reading.Reader, "read", lambda *a, **k: seen.extend(a[1]) or real(*a, **k))
+    real = Reader.read
+    monkeypatch.setattr(Reader, "read", lambda *a, **k: seen.extend(a[1]) or real(*a, **k))
     assert read(loaded, Prose.of(story), Memory(story.path)) == 3
     assert b"zebra" not in b"".join(loaded.local.tokenizer.spell(seen))
     story.type(story.length, story.length, " It rained.")

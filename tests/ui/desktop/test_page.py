@@ -115,7 +115,8 @@ def test_the_outline_and_word_counts(empty_studio):
         ("The Bell", "4"),
     ]
     window.outline.tree.itemClicked.emit(items[0], 0)
-    assert window.editor.selection[0] == window.editor.visible_span()[0] == 0
+    assert window.editor.selection[0] == len("Chapter 1\n")
+    assert window.editor.visible_span()[0] == 0
     studio.type("Two words ")
     studio.until(lambda: window.status.words.text() == "1,008 words")
 
