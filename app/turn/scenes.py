@@ -84,8 +84,8 @@ def keep_beats(story: Story, entry: Entry, beats: list[str]) -> None:
         set_card(story, entry, replace(entry.card, beats=lines))
 
 
-def beats_drafted(story: Story, entry: Entry, beats: list[str]) -> int:
-    """Counts how many of the first beats stand in an entry. One that was cut short does not."""
+def finished_beats(story: Story, entry: Entry) -> set[str]:
+    """Gives the beats that have been drafted in an entry, but for one that was cut short."""
     own = [each for each in drafted_passages(story) if entry.start <= each.start < entry.end]
     done = {each.beat for each in own}
     for last in own[-1:]:
@@ -93,7 +93,12 @@ def beats_drafted(story: Story, entry: Entry, beats: list[str]) -> int:
         is_ended = len(text) in dict(sentence_ends(text)) and not last.share.runs_on
         if not is_ended or count_words(text) < last.share.words / 2:
             done.remove(last.beat)
-    written = takewhile(lambda beat: " ".join(beat.split()) in done, beats)
+    return done
+
+
+def beats_drafted(beats: list[str], finished: set[str]) -> int:
+    """Counts how many of the first beats are among the finished ones."""
+    written = takewhile(lambda beat: " ".join(beat.split()) in finished, beats)
     return len(list(written))
 
 

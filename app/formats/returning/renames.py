@@ -21,12 +21,11 @@ def with_new_names(story: Story, since: int, changes: list[Proposed]) -> list[Pr
 def _renamings(story: Story, since: int) -> list[tuple[str, str]]:
     """Lists the old and the new name of each renaming since a step, the earliest first."""
     found = []
-    at = story.history.current
-    while at > since:
-        step = story.history.steps[at]
+    for step in story.history.lineage(story.history.current):
+        if step.id <= since:
+            break
         if step.kind == "rename" and (names := plainest_change(step.edits)):
             found.append(names)
-        at = step.parent
     return found[::-1]
 
 

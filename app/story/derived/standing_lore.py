@@ -27,10 +27,12 @@ def final_lore(story: Story) -> dict[int, LoreEntry]:
 
 def lore_with_secrets(story: Story, position: int, unread: Sequence[Span]) -> dict[int, LoreEntry]:
     """Gives every entry as it stands at a place. Changes in `unread` text do not count."""
-    changed = {
-        id_: entry for start, id_, entry in versions_of_lore(story, unread) if start <= position
-    }
-    return story.lore | changed
+    lore = dict(story.lore)
+    for start, id_, entry in versions_of_lore(story, unread):
+        if start > position:
+            break
+        lore[id_] = entry
+    return lore
 
 
 def versions_of_lore(story: Story, unread: Sequence[Span]) -> Iterator[tuple[int, int, LoreEntry]]:

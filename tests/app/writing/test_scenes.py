@@ -22,6 +22,7 @@ from taleloom.app.turn.fitting import for_model
 from taleloom.app.turn.scenes import (
     SceneWriter,
     beats_drafted,
+    finished_beats,
     offered_words,
     redraft_at,
     redraft_beat,
@@ -420,6 +421,6 @@ def test_typing_while_the_model_writes_is_one_step(story, monkeypatch):
 def test_a_stopped_draft_goes_on_from_its_unfinished_beat(story, scene):
     draft(story, scene, ["The gull took it.", "Tavish rowed."])
     entry = story.entries()[1]
-    assert beats_drafted(story, entry, BEATS) == 1
+    assert beats_drafted(BEATS, finished_beats(story, entry)) == 1
     task = SceneWriter(story, entry, BEATS, 60, skipped=1).next_command(SETTINGS, 1024).task
     assert (task.beat, task.share.number) == (BEATS[1], 2)

@@ -215,7 +215,7 @@ class DraftDialog(_PlanningDialog):
         self._story = story
         self._entry = entry
         self._start = start
-        self._drafted = 0  # of the first beats
+        self._finished = scenes.finished_beats(story, scene)
         self.source.show_text(scene.card.shown_synopsis)
         if any(each.first_words for each in all_of([scene])):
             hint = faint_label("after the text that it has")
@@ -236,9 +236,13 @@ class DraftDialog(_PlanningDialog):
         else:
             self.list.setFocus()
 
+    @property
+    def _drafted(self) -> int:
+        """How many of the list's first beats stand in the scene already."""
+        return scenes.beats_drafted(self.lines, self._finished)
+
     def _offer_going_on(self) -> None:
         """Offers to pass over the beats that a stopped draft has written."""
-        self._drafted = scenes.beats_drafted(self._story, self._entry(), self.lines)
         self.goes_on.setText(f"Go on from beat {self._drafted + 1}, since the draft stopped there")
         self.goes_on.setVisible(0 < self._drafted < len(self.lines))
 

@@ -121,9 +121,9 @@ class TalkPanel(QWidget):
             selection = self._editor.selection
             posed = Message(story, self._sent, self._number or 1, selection, self.speaker.text())
             self._posed = posed
-            self._indexer.search(posed.query, posed.unread, partial(self._ask, posed, self._sent))
+            self._indexer.search(posed.query, posed.unread, partial(self._ask, posed))
 
-    def _ask(self, posed: Message, sent: str, found: list[Found]) -> None:
+    def _ask(self, posed: Message, found: list[Found]) -> None:
         """Has the model reply, unless another message has been sent since."""
         if posed is not self._posed:
             return
@@ -139,7 +139,7 @@ class TalkPanel(QWidget):
             """Keeps the exchange, and empties the box unless more was typed."""
             with self.banner.catching():
                 keep_exchange(self._opened.story, replace(exchanges[0], answer=answer.strip()))
-                if self.message.toPlainText() == sent:
+                if self.message.toPlainText() == self._sent:
                     self.message.clear()
             self.refresh()
 
